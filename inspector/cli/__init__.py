@@ -1,4 +1,7 @@
-"""The command `graph-inspector`. Each module of `commands` is one subcommand."""
+"""The command `graph-inspector`. Each module of `commands` is one subcommand.
+
+The imports are inside the functions, so that Ctrl+C is handled while they run too.
+"""
 
 from __future__ import annotations
 
@@ -9,31 +12,28 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-import click
-
-from inspector.cli.output import print_error
-from inspector.cli.root import root
-from inspector.errors import explain
-from inspector.model.document import tune_garbage_collector
-
 WRONG_CALL = 2
 INTERRUPTED = 130
 
 
 def main() -> NoReturn:
-    tune_garbage_collector()
-    # We do no linear algebra, and numpy's threads for it spin on every core as they start.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    status = run(sys.argv[1:])
+    try:
+        _prepare_process()
+        status = run(sys.argv[1:])
+    except KeyboardInterrupt:
+        status = INTERRUPTED
     gc.freeze()  # Or leaving would search a large graph for cycles.
     sys.exit(status)
 
 
 def run(arguments: Sequence[str]) -> int:
     """Run a command line and return its exit status. Whatever goes wrong is one message."""
+    import click
+
+    from inspector.cli.output import print_error
+    from inspector.cli.root import root
+    from inspector.errors import explain
+
     try:
         status: int | None = root.main(list(arguments), "graph-inspector", standalone_mode=False)
     except click.ClickException as error:
@@ -46,3 +46,14 @@ def run(arguments: Sequence[str]) -> int:
     else:
         return status or 0
     return WRONG_CALL
+
+
+def _prepare_process() -> None:
+    from inspector.model.document import tune_garbage_collector
+
+    tune_garbage_collector()
+    # We do no linear algebra, and numpy's threads for it spin on every core as they start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")

@@ -32,12 +32,15 @@ def print_json(data: Json) -> None:
 
 
 @contextmanager
-def printed_page() -> Iterator[TextPage]:
+def printed_page(to_errors: bool = False) -> Iterator[TextPage]:
     """Yield a page, and then print it. Click drops the colours if the output is no terminal."""
     width = min(shutil.get_terminal_size((_MAX_WIDTH, 0)).columns, _MAX_WIDTH)
     page = TextPage(styled=not os.environ.get("NO_COLOR"), width=width)
     yield page
-    _print(str(page))
+    if to_errors:
+        click.echo(str(page), err=True)
+    else:
+        _print(str(page))
 
 
 def _print(text: str) -> None:

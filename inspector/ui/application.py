@@ -9,11 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from PySide6.QtCore import QEventLoop, QLoggingCategory, qInstallMessageHandler
+from PySide6.QtCore import QBuffer, QEventLoop, QLoggingCategory, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from inspector.errors import InspectorError, explain
-from inspector.files.saving import replacing
+from inspector.files.saving import save
 from inspector.model.state.session import Session
 from inspector.ui.frame.window import DEFAULT_SIZE, Window
 from inspector.ui.kit.styling import ThemeManager
@@ -106,6 +106,7 @@ def _wait_until_idle(application: QApplication, session: Session) -> None:
 
 
 def _save(window: Window, path: Path) -> None:
-    with replacing(path) as scratch:
-        if not window.grab().save(str(scratch), "PNG", PNG_QUALITY):
-            raise InspectorError(f"{path} cannot be written.")
+    png = QBuffer()
+    if not window.grab().save(png, "PNG", PNG_QUALITY):
+        raise InspectorError(f"Qt could not make the picture for {path}.")
+    save(path, bytes(png.data().data()))

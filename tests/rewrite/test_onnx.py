@@ -113,6 +113,33 @@ def test_weights_outside_the_models_folder_are_not_copied(tmp_path, capsys):
     assert "outside the model's folder" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(("linked", "status"), [(["weights"], 2), (["weights", "in.onnx"], 0)])
+def test_a_link_to_weights_is_followed_only_to_the_models_folder(tmp_path, capsys, linked, status):
+    real, links = tmp_path / "real", tmp_path / "links"
+    for folder in (real, links):
+        folder.mkdir()
+    onnx.save(heavy(), real / "in.onnx", save_as_external_data=True, location="weights")
+    for name in linked:
+        (links / name).symlink_to(real / name)
+    if "in.onnx" not in linked:
+        (real / "in.onnx").rename(links / "in.onnx")
+    assert command(links / "in.onnx", 3, tmp_path / "out.onnx") == status
+    assert ("outside the model's folder" in capsys.readouterr().err) == (status == 2)
+    assert (tmp_path / "out.onnx.data").exists() == (status == 0)
+
+
+def test_weights_are_not_copied_for_standard_output(tmp_path, monkeypatch, capfdbinary):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "from").mkdir()
+    onnx.save(heavy(), "from/in.onnx", save_as_external_data=True, location="weights")
+    assert command("from/in.onnx", 3, "-") == 0
+    printed, said = capfdbinary.readouterr()
+    assert b"Its weights stay in `weights`" in said
+    assert [path.name for path in tmp_path.iterdir()] == ["from"]
+    (tmp_path / "from/out.onnx").write_bytes(printed)
+    assert_same_rows(heavy(), onnx.load("from/out.onnx"), 3)
+
+
 def test_a_text_proto_stays_text_and_a_compressed_model_is_unpacked(tmp_path):
     original, source, output = heavy(), tmp_path / "in", tmp_path / "out"
     source.write_text(text_format.MessageToString(original))

@@ -27,6 +27,13 @@ def test_a_screenshot_waits_for_the_colours(qapp, graph, tmp_path):
     assert QColor(load_theme().swatch(Tone.FAULT).fill).rgb() in middle
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_screenshot_whose_name_is_not_unicode(qapp, graph, tmp_path):
+    assert launch([graph], screenshot=(shot := tmp_path / "mod\udce8le.png")) == 0
+    assert shot.read_bytes().startswith(b"\x89PNG")
+    assert set(tmp_path.iterdir()) == {graph, shot}
+
+
 def test_a_screenshot_with_a_bad_option_raises_and_writes_nothing(qapp, graph, tmp_path):
     options = {"batch": ("nobody:0",)}
     with pytest.raises(InspectorError, match="nobody"):

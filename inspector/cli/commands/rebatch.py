@@ -10,7 +10,7 @@ import click
 from inspector.cli import options as shared
 from inspector.cli.output import STATUS_OF_VERDICT, printed_page
 from inspector.errors import OptionError
-from inspector.files.saving import refuse_to_overwrite
+from inspector.files.saving import is_standard_output, refuse_to_overwrite
 from inspector.passes.batch import BATCH
 from inspector.passes.batch.codes import HARDCODED_BATCH
 from inspector.passes.batch.result import BatchResult
@@ -31,7 +31,7 @@ from inspector.rewrite.request import RebatchRequest
     metavar="N",
     help="The new batch size. For ONNX, a name such as `batch` makes the axis dynamic.",
 )
-@shared.output_option("The file to write, in the format of FILE.")
+@shared.output_option("The file to write, in the format of FILE. `-` is standard output.")
 @click.option("--batch", multiple=True, metavar=BATCH.metavar, help=BATCH.help)
 @click.option("--rule", multiple=True, metavar=RULE.metavar, help=RULE.help)
 @click.option("--allow", multiple=True, metavar=ALLOW.metavar, help=ALLOW.help)
@@ -61,7 +61,8 @@ def command(
     result = document.run("batch", options)
     assert isinstance(result, BatchResult)
     request = RebatchRequest(document.file, result, options, document.limits)
-    with printed_page() as page:
+    is_printed = is_standard_output(output)
+    with printed_page(to_errors=is_printed) as page:
         try:
             notes = rebatch(request, new_size, output)
         except NotBatchableError as refusal:
@@ -70,7 +71,8 @@ def command(
             page.paragraph(f"Nothing was written. {refusal}".strip(), bold=True)
             return STATUS_OF_VERDICT[result.verdict] or STATUS_OF_VERDICT[Verdict.UNDECIDED]
         page.paragraph(result.assumption())
-        page.line(f"Wrote {output}, with a batch size of {new_size}.")
+        written = "the graph" if is_printed else output
+        page.line(f"Wrote {written}, with a batch size of {new_size}.")
         for note in notes:
             page.paragraph(note)
     return 0

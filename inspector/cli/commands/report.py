@@ -17,7 +17,7 @@ from inspector.passes.registry import passes
 
 @click.command("report")
 @click.argument("path", metavar="FILE")
-@shared.output_option("The page to write.", "OUT.html")
+@shared.output_option("The page to write. `-` is standard output.", "OUT.html")
 @shared.pass_options
 @shared.read_options
 def command(path: str, output: Path, options: Options, reader: shared.ReadOptions) -> None:

@@ -82,6 +82,8 @@ def _text_edit(context: WorkerContext, what_if: WhatIfPage) -> TextEdit:
     for old, new in what_if.replace:
         if old not in text:
             raise OptionError(f"the graph's text has no `{old}` to replace.")
+        # Each pair can multiply the text, so its size is checked before it is made.
+        context.document.limits.check("bytes", len(text) + text.count(old) * (len(new) - len(old)))
         text = text.replace(old, new)
     return TextEdit(original, text)
 

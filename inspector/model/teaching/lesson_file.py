@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import os
 import re
 import tomllib
 from collections.abc import Collection, Mapping
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from inspector.files.bundled import RESOURCES, examples
+from inspector.files.text import decode, describe_undecodable
 from inspector.model.teaching.lesson import CaptionPage, Lesson, LessonError, WhatIfPage
 from inspector.model.worker.context import Run
 from inspector.passes.findings import Options, OptionValue
@@ -61,12 +63,17 @@ def read_lesson(path: Path) -> Lesson:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise LessonError(path, None, "this is too large to be a lesson.")
-        text = data.decode("utf-8-sig")
-        return _LessonParser(path, text).lesson(tomllib.loads(text))
+        text = decode(data, errors="strict")
+        table = tomllib.loads(text)
     except OSError as error:
         raise LessonError(path, None, f"it cannot be read: {error.strerror}.") from error
-    except (UnicodeDecodeError, tomllib.TOMLDecodeError, RecursionError) as error:
+    except UnicodeDecodeError as error:
+        raise LessonError(path, None, f"{describe_undecodable(error)}.") from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise LessonError(path, None, f"a lesson is TOML, and this is not: {error}.") from error
+    except ValueError as error:  # From Python's limit on the digits of an integer.
+        raise LessonError(path, None, "one of its numbers has too many digits.") from error
+    return _LessonParser(path, text).lesson(table)
 
 
 class _LessonParser:
@@ -99,7 +106,7 @@ class _LessonParser:
             raise self._error(None, "give either `graph`, a file, or `example`, one of ours.")
         if "graph" in table:
             path: Path = self._path.absolute().parent / table["graph"]
-            if not path.is_file():
+            if not os.path.isfile(path):  # noqa: PTH113 (never raises)
                 raise self._error(self._line_of("graph"), f"there is no file {path}.")
             return path
         shipped = {example.path.stem: example.path for example in examples()}
@@ -161,6 +168,8 @@ class _LessonParser:
             if type(value) is not types[key]:
                 message = f"`{key}` must be {_TYPE_NAMES[types[key]]}."
                 raise self._error(self._line_of(key, line), message)
+            if isinstance(value, int) and value.bit_length() > 64:
+                raise self._error(self._line_of(key, line), f"`{key}` has too many digits.")
         if missing := [key for key in needed if not table.get(key)]:
             raise self._error(line, f"{subject} needs `{missing[0]}`.")
 

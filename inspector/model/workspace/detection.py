@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-import codecs
+import re
 from pathlib import Path
+
+from inspector.files.text import decode
 
 MARKER = "graph-inspector-workspace"
 """The key whose value is the format's version."""
@@ -11,13 +13,11 @@ MAX_BYTES = 8 << 20
 
 
 def is_workspace(path: str | Path) -> bool:
-    """Whether a file's content is a workspace. A pipe never is, since looking would use it up."""
+    """Whether a file is a workspace, even a damaged one. A pipe is not: looking would empty it."""
+    file = Path(path)
     try:
-        if str(path) == "-" or not Path(path).is_file():
+        if str(path) == "-" or not file.is_file() or file.stat().st_size > MAX_BYTES:
             return False
-        with Path(path).open("rb") as file:
-            head = file.read(256)
-            is_object = head.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
-            return is_object and f'"{MARKER}"'.encode() in head + file.read(MAX_BYTES)
-    except (OSError, ValueError):
+        return bool(re.search(rf'"{MARKER}"\s*:', decode(file.read_bytes(), errors="ignore")))
+    except OSError:
         return False

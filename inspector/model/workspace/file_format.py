@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from inspector.errors import ReadError
 from inspector.files.saving import save
+from inspector.files.text import decode, describe_undecodable
 from inspector.model.workspace.detection import MARKER, MAX_BYTES
 from inspector.passes.findings import Options, OptionValue
 from inspector.passes.registry import passes
@@ -71,7 +72,7 @@ def write_workspace(path: Path, workspace: Workspace) -> None:
 def read_workspace(path: Path) -> Workspace:
     try:
         with path.open("rb") as file:
-            content = json.loads(file.read(MAX_BYTES))
+            content = json.loads(decode(file.read(MAX_BYTES), errors="strict"))
         return _parse(path, _checked(content, dict, "the file"))
     except OSError as error:
         raise ReadError(f"{path} cannot be read: {error.strerror}.") from error
@@ -79,6 +80,8 @@ def read_workspace(path: Path) -> Workspace:
         cause = f"its JSON breaks on line {error.lineno}"
     except _FormatError as error:
         cause = str(error)
+    except UnicodeDecodeError as error:
+        cause = describe_undecodable(error)
     except (ValueError, RecursionError):
         cause = "it is not JSON"
     raise ReadError(f"the workspace {path} is damaged: {cause}.")
@@ -150,6 +153,8 @@ def _options(pass_name: str, given: Any) -> Options:
     def option(name: str, value: Any) -> OptionValue:
         if isinstance(value, int | str | None):
             return value
+        if isinstance(value, float):
+            raise _FormatError(f"`{name}` should be a whole number, not {value}")
         return _texts(_checked(value, list, f"`{name}`"), name)
 
     named = _checked(given, dict, f"`{pass_name}`")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import mmap
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from onnx import TensorProto
 
 from inspector.files import wire
-from inspector.files.saving import refuse_to_overwrite, replacing
+from inspector.files.saving import is_stream, refuse_to_overwrite, writing
 from inspector.files.wire import Buffer
 from inspector.limits import Limits
 from inspector.readers.unpacking import read_path
@@ -32,8 +33,10 @@ def chunks(data: Buffer, span: wire.Span) -> Iterator[bytes]:
 class ExternalData:
     """Reads and copies the external data of a model in one folder."""
 
-    def __init__(self, folder: Path, limits: Limits) -> None:
-        self._folder = folder
+    def __init__(self, model: Path, limits: Limits) -> None:
+        self._folder = model.parent
+        # In Hugging Face's cache, a model and its weights are both links into one other folder.
+        self._real_folders = (_resolved(model.parent), _resolved(model).parent)
         self._limits = limits
 
     def files(self, tensors: Sequence[TensorProto]) -> list[Path]:
@@ -55,16 +58,18 @@ class ExternalData:
         first = f"`{files[0].relative_to(self._folder)}`{' and others' if len(files) > 1 else ''}"
         if not all(file.is_file() for file in files):
             return [f"Its weights, in {first}, are not all there. Put them beside it."]
+        if is_stream(output):
+            return [f"Its weights stay in {first}. Put them beside it."]
         if output.parent.samefile(self._folder):
             return [f"It shares the original's weights, in {first}."]
         copy = output.with_name(f"{output.name}.data")
         refuse_to_overwrite(copy, files)
         starts = {}
-        with stack.enter_context(replacing(copy)).open("wb") as stream:
-            for file in files:
-                starts[file] = stream.seek(-(-stream.tell() // _ALIGNMENT) * _ALIGNMENT)
-                data = read_path(file, self._limits)
-                stream.writelines(chunks(data, wire.Span(0, len(data))))
+        stream = stack.enter_context(writing(copy))
+        for file in files:
+            starts[file] = stream.seek(-(-stream.tell() // _ALIGNMENT) * _ALIGNMENT)
+            data = read_path(file, self._limits)
+            stream.writelines(chunks(data, wire.Span(0, len(data))))
         for tensor in tensors:
             file, offset = self._file(tensor), _number(tensor, "offset", 0)
             length = _number(tensor, "length", file.stat().st_size - offset)
@@ -78,7 +83,18 @@ class ExternalData:
         location = Path(_entry(tensor, "location"))
         if location.anchor or ".." in location.parts or "\0" in str(location):
             raise RewriteError(f"`{tensor.name}` is kept outside the model's folder")
-        return self._folder / location
+        file = self._folder / location
+        if not any(map(_resolved(file).is_relative_to, self._real_folders)):
+            raise RewriteError(
+                f"`{tensor.name}` is kept in `{location}`, which links to a file outside the "
+                "model's folder"
+            )
+        return file
+
+
+def _resolved(path: Path) -> Path:
+    """`Path.resolve` raises on a loop of links."""
+    return Path(os.path.realpath(path))
 
 
 def _entry(tensor: TensorProto, key: str) -> str:

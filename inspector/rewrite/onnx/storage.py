@@ -11,7 +11,8 @@ from google.protobuf import text_format
 from numpy.typing import NDArray
 from onnx import ModelProto, NodeProto, TensorProto, numpy_helper
 
-from inspector.files.saving import refuse_to_overwrite, replacing
+from inspector.files.saving import refuse_to_overwrite, writing
+from inspector.files.text import decode
 from inspector.files.wire import Buffer
 from inspector.graph.ir import File, Op
 from inspector.limits import Limits
@@ -19,7 +20,7 @@ from inspector.progress import silent
 from inspector.readers import text_proto
 from inspector.readers.onnx import FORMAT
 from inspector.readers.onnx.weights import MODEL, TENSOR_PATHS
-from inspector.readers.unpacking import decompress, encoding_of, read_path
+from inspector.readers.unpacking import decompress, read_path
 from inspector.readers.unwrapping import unwrap
 from inspector.readers.weights import WeightStripper, bookmark, restored
 from inspector.rewrite.onnx.external import ExternalData, chunks
@@ -37,12 +38,12 @@ class StoredModel:
             data = decompress(read_path(path, limits), str(path), limits, silent).data
         self._data = data
         self._is_binary = bool(FORMAT.is_binary and FORMAT.is_binary(data))
-        self._external = ExternalData(path.parent, limits)
+        self._external = ExternalData(path, limits)
         self.proto = ModelProto()
         if self._is_binary:
             self.proto.ParseFromString(WeightStripper(data, TENSOR_PATHS, limits).stripped(MODEL))
         else:
-            text, _ = unwrap(str(data, encoding_of(data) or "UTF-8", "replace"))
+            text, _ = unwrap(decode(data))
             lines = text_proto.message_lines(text, FORMAT, str(path), limits).lines
             text_proto.merge(lines, self.proto, str(path), silent)
 
@@ -66,10 +67,9 @@ class StoredModel:
         sources = self._external.files(external)
         refuse_to_overwrite(output, sources)
         with ExitStack() as stack:
-            scratch = stack.enter_context(replacing(output))
+            stream = stack.enter_context(writing(output))
             notes = self._external.relocate(external, output, stack)
-            with scratch.open("wb") as stream:
-                stream.writelines(self._pieces())
+            stream.writelines(self._pieces())
         return notes
 
     def _pieces(self) -> Iterator[bytes]:

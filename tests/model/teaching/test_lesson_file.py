@@ -22,6 +22,7 @@ answer = "So."
 options = { batch = "x:1" }
 """
 OPTIONS = 'options = { batch = "x:1" }'
+COMPOUNDING = f'replace = [["tanh", "{"§" * 50_000}"], ["§", "{"§" * 50_000}"]]'
 
 
 def check(tmp_path, capsys, text):
@@ -35,6 +36,12 @@ def test_a_good_lesson_is_in_order(tmp_path, capsys):
     assert check(tmp_path, capsys, GOOD) == (0, "mine.toml is in order: 3 pages.\n")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_lesson_that_was_saved_on_windows(tmp_path, encoding):
+    (path := tmp_path / "mine.toml").write_text(GOOD, encoding, newline="\r\n")
+    assert run(["lesson", str(path), "--check"]) == 0
+
+
 def test_the_manuals_lesson_is_in_order(tmp_path, capsys):
     manual = (Path(__file__).parents[3] / "docs" / "teaching.md").read_text()
     assert check(tmp_path, capsys, manual.split("```toml")[1].split("```")[0])[0] == 0
@@ -44,7 +51,11 @@ def test_the_manuals_lesson_is_in_order(tmp_path, capsys):
     ("old", "new", "message"),
     [
         ('"First."', "First.", "this is not: Invalid value (at line 6"),
-        ("Mine", "\udcff", "a lesson is TOML, and this is not"),
+        ("Mine", "\udcff", "line 1 is not valid UTF-8. Save the file as UTF-8."),
+        pytest.param('"%0"', "9" * 5000, "one of its numbers has too many digits", id="digits"),
+        pytest.param('after = "%0"', "step = 0x" + "f" * 5000, "line 7: `step` has too", id="hex"),
+        pytest.param('example = "', 'graph = "' + "x" * 5000, "there is no file", id="long name"),
+        pytest.param(OPTIONS, COMPOUNDING, "line 12: the graph has more than", id="compounding"),
         ('title = "Mine"', "", "a lesson needs `title`"),
         ('"batch"\n', '"bach"\n', "line 3: there is no pass `bach`. Did you mean `batch`?"),
         ("classifier", "clasifier", "line 2: there is no example `clasifier`. Did you mean"),

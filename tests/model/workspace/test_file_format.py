@@ -44,13 +44,18 @@ def test_what_is_written_reads_back(tmp_path):
     assert read_workspace(tmp_path / "w.json") == read_workspace(FIRST)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+def test_a_workspace_opens_in_any_unicode_encoding(tmp_path, encoding):
+    (path := tmp_path / "w.json").write_text(FIRST.read_text(), encoding, newline="\r\n")
+    assert is_workspace(path) and read_workspace(path) == read_workspace(FIRST)
+
+
 def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path, monkeypatch):
-    def fill_the_disk(path, content):
-        path.write_text("{")
+    def fill_the_disk(descriptor):
         raise OSError(28, "No space left on device")
 
     (path := tmp_path / "w.json").write_text("old")
-    monkeypatch.setattr(type(path), "write_bytes", fill_the_disk)
+    monkeypatch.setattr("os.fsync", fill_the_disk)
     with pytest.raises(InspectorError, match="No space left"):
         write_workspace(path, read_workspace(FIRST))
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
@@ -64,10 +69,14 @@ def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path, monkeypatch):
         ('"pass": "sharding",', '"pass": "sharding"', "its JSON breaks on line 9"),
         ('"path"', '"road"', "`path` should be a string"),
         (f'["{FIX}"]', "[2]", "each item of `pin` should be a string"),
+        (f'["{FIX}"]', "8.0", "`pin` should be a whole number, not 8.0"),
+        ("{", "// My pins\n{", "its JSON breaks on line 1"),
+        ("{", "<<<<<<< HEAD\n{", "its JSON breaks on line 1"),
+        ("mlp.mlir", "modèle.mlir", "line 4 is not valid UTF-8"),
     ],
 )
 def test_a_newer_or_damaged_file_is_refused_with_the_cause(tmp_path, old, new, message):
-    (path := tmp_path / "w.json").write_text(FIRST.read_text().replace(old, new))
+    (path := tmp_path / "w.json").write_text(FIRST.read_text().replace(old, new), "cp1252")
     assert is_workspace(path)
     with pytest.raises(ReadError, match=message):
         read_workspace(path)

@@ -1,0 +1,26 @@
+"""Turns the bytes of a text file into text."""
+
+from __future__ import annotations
+
+import io
+import json
+
+from inspector.files.wire import Buffer
+
+
+def encoding_of(data: Buffer) -> str:
+    """The codec's name: UTF-8, UTF-16 or UTF-32, with a byte order mark or without."""
+    # Our formats start with ASCII, as JSON does, so its rule holds for all of them.
+    return json.detect_encoding(data[:4])
+
+
+def decode(data: Buffer, errors: str = "replace") -> str:
+    """The text, with no byte order mark and with `\\n` at the end of each line."""
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    return newlines.decode(str(data, encoding_of(data), errors), final=True)
+
+
+def describe_undecodable(error: UnicodeDecodeError) -> str:
+    """A clause that says where decoding failed, and what to do."""
+    line = error.object[: error.start].decode(error.encoding).count("\n") + 1
+    return f"line {line} is not valid {error.encoding.upper()}. Save the file as UTF-8"
