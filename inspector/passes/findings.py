@@ -91,6 +91,8 @@ class Finding:
     """One change cures all such findings, so a report need show only the first in full."""
     is_waived: bool = False
     """It is a note only because of `--allow`."""
+    draft_rule: str = ""
+    """For an op that has no rule, the text of a `--rule` to start from."""
 
 
 class Rejection(NamedTuple):

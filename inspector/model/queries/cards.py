@@ -26,7 +26,6 @@ MAX_LAYERS = 2000
 _NAMES_COMPARED = 100
 _NUMBER = re.compile(r"\d+")
 _NAME = re.compile(r"`[^`]*`")
-_RULE_TO_WRITE = re.compile(r"--rule '([^']+)'")
 
 
 class Topic(Enum):
@@ -206,7 +205,6 @@ class _FindingCards(_CardIndex):
 
     def card(self, index: int) -> Card:
         finding = self.result.findings[index]
-        rule = _RULE_TO_WRITE.search(finding.help) if finding.undecided else None
         return Card(
             finding.code,
             finding.severity,
@@ -216,7 +214,7 @@ class _FindingCards(_CardIndex):
             consequence=finding.consequence,
             help=finding.help,
             remedy=finding.remedy,
-            rule=rule[1] if rule else "",
+            rule=finding.draft_rule if finding.undecided else "",
         )
 
     def node(self, index: int) -> int | None:

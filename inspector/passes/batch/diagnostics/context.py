@@ -19,6 +19,7 @@ class Diagnosis(NamedTuple):
     help: str
     is_fixed_size: bool = False
     """The op is right but for the batch size that it was traced at."""
+    draft_rule: str = ""
 
 
 class FaultContext:

@@ -61,6 +61,7 @@ def fault_findings(job: Job, analysis: BatchAnalysis) -> Iterator[Finding]:
             gist=diagnosis.gist,
             copies=(*mistake.copies, *mistake.later),
             shares_fix=diagnosis.is_fixed_size,
+            draft_rule=diagnosis.draft_rule,
         )
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shlex
+
 from inspector.graph.ir import UNKNOWN_KIND
 from inspector.graph.types import Tensor
 from inspector.ops.factors.notation import factor_name
@@ -33,13 +35,14 @@ def diagnose_unknown_op(site: FaultContext) -> Diagnosis:
     has_rule = site.propagation.job.rules.rule(node) is not None
     lacks = "has no rule for this axis" if has_rule else "has no rule"
     effect = "its result is the same in every row" if site.fault.chain else "it keeps rows apart"
+    draft = f"{rule_name(op)}: {_draft_rule(site, node)}"
     return Diagnosis(
         codes.NO_RULE,
         f"`{rule_name(op)}` {lacks}",
         f"{name} is a `{rule_name(op)}`, which {lacks}, so whether {effect} cannot be told.",
-        f"If it treats each row alone, say so with `--rule '{rule_name(op)}: "
-        f"{_draft_rule(site, node)}'`, "
+        f"If it treats each row alone, say so with `--rule {shlex.quote(draft)}`, "
         "where `b` is the batch and axes with one letter correspond.",
+        draft_rule=draft,
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator, Sequence
 
 from inspector.graph.instances import Instances
@@ -121,16 +122,18 @@ class FindingBuilder:
             value, name = analysis.unknown_ops[node], rule_name(graph.ops[node])
             slot = analysis.dataflow.slot_of[value]
             dim = analysis.propagation.sharding(slot).sharded_dims[0]
+            draft = f"{name}: {_draft_rule(graph, node)}"
             yield Finding(
                 codes.UNKNOWN_OP,
                 Severity.WARNING,
                 node,
                 f"{fmt.name(value)} is {fmt.sharding(slot)} at a `{name}`, which has no "
                 "rule, so the layouts around it and its communication cannot be told.",
-                f"Describe it with `--rule '{name}: {_draft_rule(graph, node)}'`, giving one "
+                f"Describe it with `--rule {shlex.quote(draft)}`, giving one "
                 "letter to the dimensions that correspond.",
                 self._path(analysis.causes.of(slot, dim), node),
                 undecided=True,
+                draft_rule=draft,
             )
 
     def _path(self, cause: AxisCause, node: int) -> Sequence[int]:
