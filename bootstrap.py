@@ -4,6 +4,7 @@
 python3 bootstrap.py          set up, and open an example with the batch pass run
 python3 bootstrap.py test     set up, and run the tests; further arguments go to pytest
 python3 bootstrap.py dev      set up, with the linters too, and run nothing
+python3 bootstrap.py oldest   as `test`, in `.venv-oldest`, with each dependency at its lower bound
 """
 
 from __future__ import annotations
@@ -16,11 +17,10 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-VENV = ROOT / ".venv"
-BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+BIN = Path("Scripts" if os.name == "nt" else "bin")
 PYTHON = BIN / ("python.exe" if os.name == "nt" else "python")
 OLDEST_PYTHON = (3, 11)
-EXTRAS = {"example": "", "test": "[test]", "dev": "[test,lint]"}
+EXTRAS = {"example": "", "test": "[test]", "dev": "[test,lint]", "oldest": "[test]"}
 
 
 def missing_qt_packages() -> list[str]:
@@ -52,22 +52,32 @@ def install_qt_packages() -> None:
     print(f"Could not install them. As root, run: apt-get install {' '.join(missing)}", flush=True)
 
 
-def install_project(extras: str) -> None:
+def lower_bounds() -> list[str]:
+    """Each `name>=version` of pyproject.toml, as `name==version`."""
+    import tomllib  # An older Python lacks it, and must get as far as `main`.
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    groups = [project["dependencies"], *project["optional-dependencies"].values()]
+    return [each.replace(">=", "==") for group in groups for each in group if ">=" in each]
+
+
+def install_project(venv: Path, extras: str, constraints: list[str]) -> None:
     """Does nothing if the same requirements were installed before."""
     requirements = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
-    stamp = VENV / f"installed{extras}"
-    enough = (stamp, VENV / f"installed{EXTRAS['dev']}")
+    stamp = venv / f"installed{extras}"
+    enough = (stamp, venv / f"installed{EXTRAS['dev']}")
     if any(each.exists() and each.read_text() == requirements for each in enough):
         return
-    print(f"Installing Graph Inspector into {VENV}", flush=True)
-    create = [sys.executable, "-m", "venv", str(VENV)]
-    pip = [str(PYTHON), "-m", "pip"]
+    print(f"Installing Graph Inspector into {venv}", flush=True)
+    create = [sys.executable, "-m", "venv", str(venv)]
+    pip = [str(venv / PYTHON), "-m", "pip"]
     if not succeeds([*pip, "--version"]) and not succeeds(create):
         # Debian's Python cannot give an environment a pip of its own without `python3-venv`.
         subprocess.run([*create, "--without-pip"], check=True)
-        pip = [sys.executable, "-m", "pip", "--python", str(PYTHON)]
+        pip = [sys.executable, "-m", "pip", "--python", str(venv / PYTHON)]
+    (pins := venv / "constraints.txt").write_text("\n".join(constraints))
     install = ["install", "--quiet", "--disable-pip-version-check", "--editable", f".{extras}"]
-    subprocess.run([*pip, *install], cwd=ROOT, check=True)
+    subprocess.run([*pip, *install, "--constraint", str(pins)], cwd=ROOT, check=True)
     stamp.write_text(requirements)
 
 
@@ -84,15 +94,17 @@ def main(task: str = "example", *arguments: str) -> int | str | None:
     if sys.version_info < OLDEST_PYTHON:
         return f"Graph Inspector needs Python 3.11 or later, and this is {sys.version.split()[0]}."
     install_qt_packages()
+    venv = ROOT / (".venv-oldest" if task == "oldest" else ".venv")
+    python = str(venv / PYTHON)
     try:
-        install_project(EXTRAS[task])
+        install_project(venv, EXTRAS[task], lower_bounds() if task == "oldest" else [])
     except subprocess.CalledProcessError as error:
         return f"Setting up failed, for the reason above, at: {' '.join(error.cmd)}"
     if task == "example":
-        print(f"The command is {BIN / 'graph-inspector'}\n", flush=True)
-        return subprocess.call([str(PYTHON), "-m", "inspector", "example", *arguments])
-    if task == "test":
-        return subprocess.call([str(PYTHON), "-m", "pytest", "-n", "auto", *arguments], cwd=ROOT)
+        print(f"The command is {venv / BIN / 'graph-inspector'}\n", flush=True)
+        return subprocess.call([python, "-m", "inspector", "example", *arguments])
+    if task in ("test", "oldest"):
+        return subprocess.call([python, "-m", "pytest", "-n", "auto", *arguments], cwd=ROOT)
     return 0
 
 
