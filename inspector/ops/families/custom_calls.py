@@ -9,7 +9,7 @@ from inspector.graph.attributes import NO_ATTRIBUTES, Attributes
 from inspector.ops.definition import OpDef, Trait
 from inspector.ops.errors import MismatchError, NotUnderstoodError
 from inspector.ops.factors.builder import RuleBuilder
-from inspector.ops.factors.rule import Mark
+from inspector.ops.factors.rule import FactorType, Mark
 from inspector.ops.families.contractions import Dot
 from inspector.ops.families.elementwise import broadcast_together
 from inspector.ops.families.linear_algebra import TriangularSolve
@@ -102,6 +102,7 @@ def _resize(call: CustomCall, op: RuleBuilder) -> None:
 
 
 def _top_k(call: CustomCall, op: RuleBuilder) -> None:
+    op.marked_type = FactorType.BLOCKED
     op.aligned([0, *op.results], {op.rank(0) - 1: Mark.MIXED})
     op.shape_operands(1)
 
@@ -109,6 +110,7 @@ def _top_k(call: CustomCall, op: RuleBuilder) -> None:
 def _approximate_top_k(call: CustomCall, op: RuleBuilder) -> None:
     if (axis := call.setting(r"reduction_dim\W+(\d{1,9})")) is None:
         raise NotUnderstoodError("its axis cannot be read")
+    op.marked_type = FactorType.BLOCKED
     op.aligned([*op.operands[: len(op.results)], *op.results], {int(axis): Mark.MIXED})
 
 
@@ -172,6 +174,11 @@ def _matrices(call: CustomCall, op: RuleBuilder) -> None:
     _stack_of(op, max(map(op.rank, op.operands), default=0) - 2)
 
 
+def _decomposition(call: CustomCall, op: RuleBuilder) -> None:
+    """Its first result has the shape of the matrix, and Shardy splits the two alike."""
+    _stack_of(op, op.rank(0) - 2, alike=op.shapes[op.result] == op.shapes[0])
+
+
 def _triangular_solve(call: CustomCall, op: RuleBuilder) -> None:
     """LAPACK's `side` is a character's code."""
     if side := call.setting(r"\bside = (\d{1,9})"):
@@ -184,9 +191,11 @@ def _vectors(call: CustomCall, op: RuleBuilder) -> None:
     _stack_of(op, op.rank(0) - 1)
 
 
-def _stack_of(op: RuleBuilder, leading: int) -> None:
+def _stack_of(op: RuleBuilder, leading: int, alike: bool = False) -> None:
     """Older calls also take scalar sizes and return workspaces, which are not part of the stack."""
     stack = op.shapes[max(op.operands, key=op.rank, default=op.result)][:leading]
+    for dim in range(max(leading, 0), op.rank(0)) if alike else ():
+        op.factor((0, dim), (op.result, dim), mark=Mark.MIXED)
     op.stacked([t for t in op.tensors if op.shapes[t][:leading] == stack], leading)
 
 
@@ -254,5 +263,5 @@ _TARGETS: dict[str, _Describe] = {
     r"lapack_[sdcz]trsm_ffi": _triangular_solve,
     r"(lapack|blas|(cu|hip)(solver|blas))_\w+": _matrices,
     r"__cusolver\$cholesky|__cublas\$triangularSolve": _matrices,
-    r"Cholesky|Eigh|Qr|LuDecomposition|ProductOfElementaryHouseholderReflectors": _matrices,
+    r"Cholesky|Eigh|Qr|LuDecomposition|ProductOfElementaryHouseholderReflectors": _decomposition,
 }

@@ -38,7 +38,7 @@ class Cholesky(OpDef, kind="cholesky"):
         return x
 
     def factors(self, op: RuleBuilder) -> None:
-        op.stacked(op.tensors, op.rank(0) - 2)
+        op.aligned(op.tensors, dict.fromkeys(range(op.rank(0) - 2, op.rank(0)), Mark.MIXED))
 
     def flops(self, op: OpShapes) -> Flops:
         return per_element(op.operands[0], dims.divide_up(op.operands[0][-1], 3))
@@ -57,6 +57,9 @@ class TriangularSolve(OpDef, kind="triangular_solve"):
         """Each right-hand side is solved alone: the columns of `b` on the left, else its rows."""
         free = op.rank(1) - (1 if self.left_side else 2)
         op.factor((1, free), (op.result, free))
+        solved = op.rank(1) - (2 if self.left_side else 1)
+        op.factor((0, solved), (1, solved), mark=Mark.MIXED)
+        op.factor((0, free), (op.result, solved), mark=Mark.MIXED)
         op.stacked(op.tensors, op.rank(0) - 2)
 
     def flops(self, op: OpShapes) -> Flops:

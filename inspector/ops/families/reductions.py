@@ -8,7 +8,7 @@ from inspector.ops.arithmetic import FUNCTIONS
 from inspector.ops.definition import Axes, BodySignature, FusionPattern, OpDef, Results, Trait
 from inspector.ops.errors import InvalidOpError, MismatchError
 from inspector.ops.factors.builder import RuleBuilder
-from inspector.ops.factors.rule import Mark
+from inspector.ops.factors.rule import FactorType, Mark
 from inspector.ops.flops import Flops, OpShapes, per_element
 from inspector.ops.promotion import Promotion
 from inspector.ops.shapes import exceeds, replaced, unify_shapes, without
@@ -135,6 +135,8 @@ class Sort(OpDef, kind="sort"):
         return [BodySignature.comparing(operands)]
 
     def factors(self, op: RuleBuilder) -> None:
+        if all(size == 1 for size in without(op.shapes[0], [self.dimension])):
+            op.marked_type = FactorType.BLOCKED  # A split has no other axis to move to.
         op.aligned([*op.operands, *op.results], {self.dimension: Mark.MIXED})
 
     def flops(self, op: OpShapes) -> Flops:
@@ -161,6 +163,7 @@ class TopK(OpDef, kind="top_k"):
 
     def factors(self, op: RuleBuilder) -> None:
         axis = op.rank(0) - 1 if self.dimension is None else self.dimension
+        op.marked_type = FactorType.BLOCKED
         op.aligned([0, *op.results], {axis: Mark.MIXED})
 
     def flops(self, op: OpShapes) -> Flops:
