@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from inspector.graph.dims import ceil_div
 from inspector.graph.types import Leaf, Shape, Tensor, element_bits
-from inspector.sharding.mesh import AxisList, num_shards
+from inspector.sharding.mesh import num_shards
 from inspector.sharding.sharding import DimAxes
 
 
@@ -45,8 +45,6 @@ class CollectiveCost(NamedTuple):
 
     kind: CollectiveKind
     bytes: int
-    axes: AxisList
-    """The mesh axes along which it runs."""
 
 
 class BufferShape(NamedTuple):
@@ -66,23 +64,3 @@ class BufferShape(NamedTuple):
 def buffer_of(type_: Leaf) -> BufferShape:
     bits = element_bits(type_.dtype) if isinstance(type_, Tensor) else 0
     return BufferShape(static_shape(type_.shape), bits)
-
-
-def all_gather(tile: int, axes: AxisList) -> CollectiveCost:
-    return _over(CollectiveKind.ALL_GATHER, tile, axes)
-
-
-def all_reduce(tile: int, axes: AxisList) -> CollectiveCost:
-    return _over(CollectiveKind.ALL_REDUCE, tile, axes)
-
-
-def all_to_all(tile: int, axes: AxisList) -> CollectiveCost:
-    return _over(CollectiveKind.ALL_TO_ALL, tile, axes)
-
-
-def collective_permute(part: int, axes: AxisList) -> CollectiveCost:
-    return CollectiveCost(CollectiveKind.COLLECTIVE_PERMUTE, part, axes)
-
-
-def _over(kind: CollectiveKind, tile: int, axes: AxisList) -> CollectiveCost:
-    return CollectiveCost(kind, kind.received(tile, num_shards(axes)), axes)

@@ -117,7 +117,7 @@ class Mesh:
             for part in (*(p for p in parts if p.name == full.name), AxisRef("", full.size, 1)):
                 if part.pre_size > pre_size:
                     unused.append(AxisRef(full.name, pre_size, part.pre_size // pre_size))
-                pre_size = part.next_pre_size
+                pre_size = max(pre_size, part.next_pre_size)
         return tuple(unused)
 
     def devices_along(self, axes: Iterable[AxisRef]) -> list[int]:

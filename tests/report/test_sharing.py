@@ -51,5 +51,5 @@ def test_a_warning_is_not_green_and_its_picture_shows_what_it_costs():
     html = inspector.check(graph, "sharding")._repr_html_()
     article = Parsed(html[html.index("<article") : html.index("</article>")])
     assert 'class="banner warnings"' in html
-    assert all(f"all-gather · {size} MiB" in article.text for size in (12, 24))
+    assert "all-gather · 24 MiB" in article.text
     assert "`" not in Parsed(html).text

@@ -5,16 +5,22 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-from inspector.graph.ir import Op
 from inspector.ops.loops import ExecutionCounts
 from inspector.passes.collectives.traffic import written_traffic
 from inspector.passes.job import Job
-from inspector.passes.sharding import DECLARED, codes
+from inspector.passes.sharding import DECLARED
 from inspector.passes.sharding.annotations.devices import main_mesh
 from inspector.passes.sharding.annotations.reading import Annotations
-from inspector.passes.sharding.partitioning.partitioner import DataTransfer, partition_op
+from inspector.passes.sharding.optimisation.collective import CompiledCollective
+from inspector.passes.sharding.optimisation.pipeline import optimise
+from inspector.passes.sharding.partitioning.partitioner import partition_op
+from inspector.passes.sharding.partitioning.program import (
+    Traffic,
+    is_shardy_collective,
+    place_transfers,
+)
 from inspector.passes.sharding.propagation.causes import AxisCause, AxisCauses
 from inspector.passes.sharding.propagation.dataflow import Site, build_dataflow
 from inspector.passes.sharding.propagation.gspmd import GspmdPropagation
@@ -27,29 +33,6 @@ from inspector.sharding.mesh import num_shards
 from inspector.sharding.sharding import Sharding, ShardingKind
 
 T = TypeVar("T")
-
-_REDUCTIONS = (codes.REDUCTION, codes.ONE_SIDED)
-
-
-class Traffic(NamedTuple):
-    """A data transfer at one site, and how many times it runs."""
-
-    site: Site
-    transfer: DataTransfer
-    runs: int
-
-    @property
-    def bytes(self) -> int:
-        """The bytes that one device receives each time."""
-        return sum(cost.bytes for cost in self.transfer.collectives)
-
-    @property
-    def total(self) -> int:
-        return self.bytes * self.runs
-
-
-def is_shardy_collective(op: Op) -> bool:
-    return op.kind == "sharding_constraint" and "out_sharding" in op.attributes.written
 
 
 class ShardingAnalysis:
@@ -117,16 +100,21 @@ class ShardingAnalysis:
 
     @cached_property
     def traffic(self) -> list[Traffic]:
-        """Every transfer, the most expensive first."""
-        graph, constants = self.graph, self.dataflow.constants
-        found = [
-            Traffic(site, transfer, self.executions.of(site.node))
-            for site, transfer in self._for_each_site(partition_op)
-            if site.slots[transfer.sharded_dim.tensor] not in constants
-            or transfer.code in _REDUCTIONS
-            if site.rule.kind != "boundary" and not is_shardy_collective(graph.ops[site.node])
-        ]
+        """The transfers that the partitioner inserts, the most expensive first."""
+        inserted = (t for t in self._transfers if t.transfer.collectives)
+        found = [t for t in inserted if not is_shardy_collective(self.graph.ops[t.site.node])]
         return sorted(found, key=lambda traffic: -traffic.total)
+
+    @cached_property
+    def _transfers(self) -> list[Traffic]:
+        found = self._for_each_site(partition_op)
+        return place_transfers(self.graph, self.dataflow, self.propagation, self.executions, found)
+
+    @cached_property
+    def compiled(self) -> list[CompiledCollective]:
+        """What is left of `traffic` once XLA's GPU pipeline has optimised it."""
+        layouts = self.sharding_ids
+        return optimise(self.graph, self.dataflow, layouts, self.executions, self._transfers)
 
     @cached_property
     def executions(self) -> ExecutionCounts:
@@ -136,21 +124,22 @@ class ShardingAnalysis:
     def ledger(self) -> Ledger:
         """The collectives that the file has, and those that the compiler will add."""
         written = written_traffic(self.job, self.executions, main_mesh(self.annotations))
-        predicted = [
-            LedgerEntry(
-                site.node,
-                kind,
-                size,
-                runs,
-                tuple(dict.fromkeys(axis.name for axis in axes if axis.name)),
-                2 if kind is CollectiveKind.COLLECTIVE_PERMUTE else num_shards(axes),
-                self.dataflow.values[site.slots[transfer.tensor]],
-                is_predicted=True,
-            )
-            for site, transfer, runs in self.traffic
-            for kind, size, axes in transfer.collectives
-        ]
+        predicted = map(self._entry, self.compiled)
         return Ledger([*written.entries, *predicted], [*written.uncounted, *self.unknown_ops])
+
+    def _entry(self, collective: CompiledCollective) -> LedgerEntry:
+        (site, transfer, _), kind, axes = collective.traffic, collective.kind, collective.axes
+        mesh_order = (axis.name for axis in transfer.source.mesh.axes)
+        return LedgerEntry(
+            site.node,
+            kind,
+            collective.bytes,
+            collective.executions,
+            tuple(name for name in mesh_order if any(axis.name == name for axis in axes)),
+            2 if kind is CollectiveKind.COLLECTIVE_PERMUTE else num_shards(axes),
+            collective.value,
+            is_predicted=not is_shardy_collective(self.graph.ops[site.node]),
+        )
 
     @cached_property
     def total_bytes(self) -> int:

@@ -38,7 +38,8 @@ def test_reshards(have, want, expected):
     ("left", "right", "expected", "found"),
     [
         ("[-, m]", "[m, -]", ("all-reduce", 768), []),
-        ("[-, m]", "[-, -]", ("all-reduce", 768), ["one-sided-sum"]),
+        ("[-, d*m]", "[-, -]", ("all-reduce", 896), ["one-sided-sum"]),
+        ("[-, m]", "[-, -]", ("all-gather", 1536), ["reshard"]),
         ("[-, -]", "[m, -]", ("all-gather", 192), ["reshard"]),
     ],
 )
@@ -70,7 +71,7 @@ def window(size, stride, low):
         (
             "stablehlo.slice %a [0:8, 0:16] : (t<8x32>) -> t<8x16>",
             "8x16",
-            [("collective-permute", 128)],
+            [("collective-permute", 128), ("collective-permute", 128)],
         ),
         (
             "stablehlo.concatenate %a, %a, dim = 1 : (t<8x32>, t<8x32>) -> t<8x64>",

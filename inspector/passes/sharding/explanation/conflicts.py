@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from inspector.passes.sharding import codes
-from inspector.passes.sharding.analysis import ShardingAnalysis, Traffic
+from inspector.passes.sharding.analysis import ShardingAnalysis
+from inspector.passes.sharding.partitioning.program import Traffic
 from inspector.passes.sharding.propagation.causes import AxisCause
 from inspector.passes.sharding.propagation.op_rules import PRODUCTS
 from inspector.passes.sharding.propagation.rejections import RejectedAxes

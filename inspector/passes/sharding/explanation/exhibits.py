@@ -8,8 +8,9 @@ from inspector.ops.definition import Trait
 from inspector.ops.registry import has_trait
 from inspector.passes.exhibits import Category, Devices, EdgeLabel, Tone
 from inspector.passes.sharding import codes
-from inspector.passes.sharding.analysis import ShardingAnalysis, is_shardy_collective
+from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.explanation.formatter import format_kinds, format_repeated
+from inspector.passes.sharding.partitioning.program import is_shardy_collective
 from inspector.sharding.mesh import Mesh
 from inspector.sharding.sharding import Sharding, ShardingKind
 from inspector.sharding.short_text import format_axes

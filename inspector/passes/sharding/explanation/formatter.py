@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from inspector.passes.findings import Step
 from inspector.passes.sharding import codes
-from inspector.passes.sharding.analysis import ShardingAnalysis, Traffic
+from inspector.passes.sharding.analysis import ShardingAnalysis
+from inspector.passes.sharding.partitioning.program import Traffic
 from inspector.passes.sharding.propagation.causes import AxisCause
 from inspector.passes.sharding.propagation.dataflow import Site
 from inspector.passes.sharding.propagation.op_rules import TensorDim
@@ -27,7 +28,7 @@ def format_cost(traffic: Traffic) -> str:
     """`an all-gather of 2 MiB per device`."""
     costs = [
         f"{'an' if kind[0] == 'a' else 'a'} {kind} of {format_bytes(size)}"
-        for kind, size, _ in traffic.transfer.collectives
+        for kind, size in traffic.transfer.collectives
     ]
     in_loop = f", {traffic.runs:,} times over ({format_bytes(traffic.total)} in all)"
     return f"{listed(costs)} per device" + (in_loop if traffic.runs > 1 else "")

@@ -7,12 +7,13 @@ from pathlib import PureWindowsPath
 
 from inspector.passes.exhibits import Prose, Table
 from inspector.passes.result import Json
-from inspector.passes.sharding.analysis import ShardingAnalysis, Traffic
+from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.explanation.formatter import (
     ShardingFormatter,
     format_kinds,
     format_repeated,
 )
+from inspector.passes.sharding.partitioning.program import Traffic
 from inspector.sharding.short_text import format_short
 from inspector.wording import format_bytes
 
@@ -48,7 +49,7 @@ def as_json(analysis: ShardingAnalysis) -> list[Json]:
             "code": transfer.code.name,
         }
         for site, transfer, runs in analysis.traffic
-        for kind, size, _ in transfer.collectives
+        for kind, size in transfer.collectives
     ]
     return sorted(entries, key=lambda entry: -entry["bytes"])
 

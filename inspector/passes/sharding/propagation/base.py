@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from inspector.passes.job import Job
 from inspector.passes.sharding.annotations.reading import Annotations
 from inspector.passes.sharding.propagation.dataflow import DataFlow, Site
 from inspector.passes.sharding.propagation.initial import (
+    annotated_root,
     constraints_to_apply,
     drop_non_divisible_axes,
     initial_shardings,
@@ -52,6 +54,7 @@ class ShardingPropagation(ABC):
         return self.shardings[self.id_of[slot]]
 
     def run(self) -> None:
+        self._open_root()
         self._apply_constraints()
         self._propagate()
         self._sweep(self._dataflow.dead_sites, Direction.FORWARD)
@@ -73,6 +76,12 @@ class ShardingPropagation(ABC):
             self._steps[key] = tuple((t, self._intern(new), updates) for t, new, updates in changes)
         return self._steps[key]
 
+    def _open_root(self) -> None:
+        if (root := annotated_root(self._annotations)) is not None:
+            self.id_of[self._annotations.results[0]], closed = self.id_of[root], self.sharding(root)
+            dims = tuple(dim._replace(is_open=True) for dim in closed.dims)
+            self.id_of[root] = self._intern(replace(closed, dims=dims))
+
     def _apply_constraints(self) -> None:
         for site in constraints_to_apply(self._annotations, self._dataflow, self._initial):
             constraint = self.sharding(site.slots[-1])
@@ -90,7 +99,11 @@ class ShardingPropagation(ABC):
 
     def _drop_non_divisible_axes(self) -> None:
         graph, annotations = self._job.graph, self._annotations
-        for slot in (*graph.entry.parameters, *annotations.results):
+        # In HLO, a root that is not a tuple is itself the result.
+        roots = (
+            graph.entry.results if annotations.is_gspmd and len(annotations.results) == 1 else ()
+        )
+        for slot in (*graph.entry.parameters, *annotations.results, *roots):
             sharding = self.sharding(slot)
             if sharding.axes and (slot not in annotations.shardings or slot in annotations.results):
                 shape = static_shape(graph.types[annotations.values[slot]].shape)

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import compress, takewhile
+from typing import Any, NamedTuple
 
-from inspector.graph.instances import Instances
-from inspector.graph.ir import UNKNOWN_KIND, Op
+from inspector.graph.ir import Op
 from inspector.graph.types import Leaf
 from inspector.ops.definition import Trait
-from inspector.ops.factors.rule import Rule
+from inspector.ops.liveness import live_values, with_dependencies
 from inspector.ops.registry import kinds_with
 from inspector.passes.job import Job
 from inspector.passes.sharding.annotations.manual import (
@@ -27,13 +27,17 @@ from inspector.passes.sharding.propagation.op_rules import (
     is_constraint,
     manual_boundary_rule,
     op_sharding_rule,
+    with_parallel_factors,
 )
+from inspector.passes.sharding.propagation.simplification import parallel_dimensions, undone_reshape
+from inspector.passes.sharding.propagation.written_rules import read_rule, written_rule_text
 from inspector.progress import REPORT_EVERY
-from inspector.sharding.costs import buffer_of
+from inspector.sharding.costs import BufferShape, buffer_of
+from inspector.sharding.errors import ShardingError
 from inspector.sharding.sharding import ShardingKind
 
 _ALIASES = ("tuple", "get_tuple_element")
-_EFFECTS = kinds_with(Trait.COLLECTIVE | Trait.SIDE_EFFECT) | {UNKNOWN_KIND}
+_INDEXING = ("gather", "scatter", "dynamic_update_slice")
 _FOLDABLE = kinds_with(Trait.ELEMENTWISE) | {"constant", "iota", "broadcast", "reshape", "slice"}
 
 
@@ -54,6 +58,8 @@ class DataFlow:
     """By slot, its value: those of `Annotations`, and then the copies of constants."""
     slot_of: list[int]
     """By value. Values that must be sharded alike, such as a loop's state, share a slot."""
+    is_live: list[bool]
+    """By value, whether the program needs it."""
     sites: list[Site] = field(default_factory=list)
     dead_sites: list[Site] = field(default_factory=list)
     """The compiler removes dead ops, so these only propagate to their own results."""
@@ -72,33 +78,17 @@ def build_dataflow(job: Job, annotations: Annotations) -> DataFlow:
     return _DataFlowBuilder(job, annotations).build()
 
 
-def _live_nodes(graph: Instances) -> set[int]:
-    """The nodes that a result, an effect or a constraint depends on."""
-    producer = graph.producer
-    pending = [producer[value] for value in graph.entry.results]
-    pending += [
-        node
-        for node, op in enumerate(graph.ops)
-        if op.kind in _EFFECTS or not op.results or is_constraint(op)
-    ]
-    live: set[int] = set()
-    while pending:
-        node = pending.pop()
-        if node not in live:
-            live.add(node)
-            pending += [producer[value] for value in graph.inputs[node]]
-            if node in graph.controls:
-                pending.append(producer[graph.controls[node]])
-    return live
-
-
 class _DataFlowBuilder:
     def __init__(self, job: Job, annotations: Annotations) -> None:
         self._job, self._graph, self._annotations = job, job.graph, annotations
-        self._dataflow = DataFlow(list(annotations.values), list(range(len(job.graph.types))))
-        self._op_rules: dict[Rule, OpShardingRule] = {}
+        self._dataflow = DataFlow(
+            list(annotations.values), list(range(len(job.graph.types))), live_values(job.graph)
+        )
+        self._op_rules: dict[Hashable, OpShardingRule] = {}
         self._edge_rules: dict[tuple[Leaf, int], OpShardingRule] = {}
         self._used_constants: set[int] = set()
+        self._connected: set[int] = set()
+        """The slots of loop invariants that have their edge."""
 
     def build(self) -> DataFlow:
         graph, dataflow = self._graph, self._dataflow
@@ -123,13 +113,19 @@ class _DataFlowBuilder:
         for slot, value in zip(self._annotations.results, graph.entry.results, strict=True):
             if slot in self._annotations.shardings or not self._annotates_result(value):
                 self._add_edge(dataflow.result_edges, graph.producer[value], [value], slot)
-        live = _live_nodes(graph)
+        live = self._live_nodes()
         dataflow.dead_sites = [site for site in dataflow.sites if site.node not in live]
         dataflow.sites = [site for site in dataflow.sites if site.node in live]
-        if self._annotations.is_shardy:
-            self._put_callees_last()
         self._find_multi_use()
         return dataflow
+
+    def _live_nodes(self) -> set[int]:
+        """The nodes that a result, an effect or a constraint depends on."""
+        graph, is_live = self._graph, self._dataflow.is_live
+        dead = (value for value, is_needed in enumerate(is_live) if not is_needed)
+        dangling = [value for value in dead if is_constraint(graph.op_of(value))]
+        live = set(compress(graph.producer, with_dependencies(graph, is_live, dangling)))
+        return live.union(node for node, outputs in enumerate(graph.outputs) if not outputs)
 
     def _annotates_result(self, value: int) -> bool:
         """For GSPMD, the annotation of a value that is returned is that of the result."""
@@ -182,10 +178,26 @@ class _DataFlowBuilder:
         for value in graph.outputs[node]:
             slot, sources = dataflow.slot_of[value], graph.sources(value)
             is_loop_parameter = len(sources) == 2 and graph.ops[node].kind == "parameter"
-            if slot == value or not (is_alias or is_loop_parameter):
+            if len(sources) == 2 and (is_loop_parameter or graph.ops[node].kind == "while"):
+                self._add_loop_edge(node, value)
+            elif slot == value or not is_alias:
                 self._add_edge(dataflow.sites, node, sources, slot)
             elif is_alias and sources[0] in dataflow.constants:
                 dataflow.constants.add(value)
+
+    def _add_loop_edge(self, node: int, value: int) -> None:
+        """Connect a part of a loop's state, which its result and its parameters share.
+
+        The edge comes after the body. But XLA takes out of the state whatever the body returns
+        unchanged, so that has its edge first.
+        """
+        graph, slot = self._graph, self._dataflow.slot_of[value]
+        loop = node if node in graph.controls else graph.frame_of[node].caller
+        if loop is not None and slot not in self._connected and graph.original(value) != value:
+            self._connected.add(slot)
+            self._add_edge(self._dataflow.sites, loop, graph.sources(value)[:1], slot)
+        elif slot not in self._connected and (slot == value or node == loop):
+            self._add_edge(self._dataflow.sites, node, graph.sources(value), slot)
 
     def _add_edge(self, sites: list[Site], node: int, sources: Sequence[int], slot: int) -> None:
         types = self._graph.types
@@ -203,17 +215,56 @@ class _DataFlowBuilder:
             dataflow.constants.update(v for v in outputs if v not in self._annotations.shardings)
         if not inputs or op.kind == "sharding_group" or is_shard_boundary(op):
             return
-        factor_rule = self._job.rules.rule(node)
+        if op.kind in ("reshape", "broadcast") and (chain := undone_reshape(graph, node)):
+            self._add_edge(dataflow.sites, node, chain[-1:], dataflow.slot_of[outputs[0]])
+            for value in takewhile(lambda value: len(graph.users[value]) == 1, chain[:-1]):
+                dataflow.is_live[value] = False
+        elif rule := self._rule(node):
+            if rule.factor_sizes:
+                slots = (*map(self._use, inputs), *map(dataflow.slot_of.__getitem__, outputs))
+                dataflow.sites.append(Site(node, rule, slots))
+        elif not self._job.rules.is_wrong(node):
+            dataflow.nodes_without_rule.append(node)
+
+    def _rule(self, node: int) -> OpShardingRule | None:
+        op, factor_rule = self._graph.ops[node], self._job.rules.rule(node)
         if factor_rule is None:
-            if not self._job.rules.is_wrong(node):
-                dataflow.nodes_without_rule.append(node)
-        elif factor_rule.sizes:
-            if factor_rule not in self._op_rules:
-                buffers = [buffer_of(graph.types[value]) for value in (*inputs, *outputs)]
-                shapes, bits = zip(*buffers, strict=True)
-                self._op_rules[factor_rule] = op_sharding_rule(op, factor_rule, shapes, bits)
-            slots = (*map(self._use, inputs), *map(dataflow.slot_of.__getitem__, outputs))
-            dataflow.sites.append(Site(node, self._op_rules[factor_rule], slots))
+            return self._written_rule(node)
+        details = self._details(node) if op.kind in _INDEXING else {}
+        key = (factor_rule, *details.values())
+        if key not in self._op_rules:
+            shapes, bits = zip(*self._buffers(node), strict=True)
+            rule = replace(op_sharding_rule(op, factor_rule, shapes, bits), **details)
+            # Only GSPMD propagates along parallel dimensions, though the partitioner uses them.
+            is_parallel = rule.parallel_dims and self._annotations.is_gspmd
+            self._op_rules[key] = with_parallel_factors(rule) if is_parallel else rule
+        return self._op_rules[key]
+
+    def _details(self, node: int) -> dict[str, Any]:
+        """The fields of a rule that depend on the op's body, or on what its operands are."""
+        op, inputs = self._graph.ops[node], self._graph.inputs[node]
+        if op.kind == "dynamic_update_slice":
+            starts = map(self._graph.original, inputs[2:])
+            return {"has_constant_starts": self._dataflow.constants.issuperset(starts)}
+        combines = any(inner.operands for body in op.bodies for inner in body.ops)
+        return {"combines": combines, "parallel_dims": parallel_dimensions(self._graph, node)}
+
+    def _written_rule(self, node: int) -> OpShardingRule | None:
+        op = self._graph.ops[node]
+        if not written_rule_text(op):
+            return None
+        buffers = self._buffers(node)
+        key: Hashable = op.attributes, tuple(buffers)
+        if key not in self._op_rules:
+            try:
+                self._op_rules[key] = read_rule(op, buffers, len(self._graph.inputs[node]))
+            except ShardingError as error:
+                self._annotations.add_error(op, "The sharding rule", error, node)
+        return self._op_rules.get(key)
+
+    def _buffers(self, node: int) -> list[BufferShape]:
+        graph = self._graph
+        return [buffer_of(graph.types[v]) for v in (*graph.inputs[node], *graph.outputs[node])]
 
     def _is_constant(self, op: Op, inputs: Sequence[int]) -> bool:
         if op.kind == "broadcast" and inputs and self._graph.types[inputs[0]].shape == ():
@@ -250,12 +301,6 @@ class _DataFlowBuilder:
         dataflow.values.append(value)
         dataflow.constants.add(len(dataflow.values) - 1)
         return len(dataflow.values) - 1
-
-    def _put_callees_last(self) -> None:
-        """Order the sites by function, as in the module, since Shardy does not inline calls."""
-        graph = self._graph
-        order = {function.name: index for index, function in enumerate(graph.module.functions)}
-        self._dataflow.sites.sort(key=lambda x: order.get(graph.frame_of[x.node].function.name, 0))
 
     def _find_multi_use(self) -> None:
         dataflow = self._dataflow

@@ -19,6 +19,7 @@ from inspector.passes.sharding.propagation.factors import project_to_dim, projec
 from inspector.passes.sharding.propagation.op_rules import PRODUCTS, OpShardingRule
 from inspector.passes.sharding.propagation.step import DimUpdate
 from inspector.sharding.mesh import num_shards
+from inspector.sharding.mesh_conversion import convert_to_mesh
 from inspector.sharding.prefixes import has_prefix, prefix_avoiding
 from inspector.sharding.sharding import Sharding
 
@@ -27,7 +28,6 @@ _PASS_THROUGH = (
     *("edge", "boundary", "reshape", "transpose", "concatenate"),
     *("dynamic_slice", "dynamic_update_slice"),
 )
-
 
 _VisitCache = dict[object, tuple[int, tuple[DimUpdate, ...]]]
 """From all that a visit reads to the id of the sharding that it infers, and the updates."""
@@ -83,9 +83,9 @@ class GspmdPropagation(ShardingPropagation):
 
 
 def _slots_read(site: Site, tensor: int) -> Sequence[int]:
-    """The slots that a visit reads. Only in a contraction does an operand read the others."""
+    """The slots that a visit reads. Only in some ops does an operand read the others."""
     _, rule, slots = site
-    if tensor in rule.results or rule.kind in PRODUCTS:
+    if tensor in rule.results or rule.kind in PRODUCTS or rule.kind == "scatter":
         return slots
     return (slots[tensor], *slots[rule.operand_count :])
 
@@ -100,8 +100,10 @@ def _infer(
     sources = list(rule.operands if is_forwards else rule.results)
     if is_contraction:
         sources.sort(key=rule.num_elements, reverse=True)
-    if rule.kind == "gather":
+    if rule.kind == "gather" and is_forwards:
         sources.reverse()  # The indices take precedence over the table.
+    if rule.kind == "scatter" and not is_forwards and tensor >= len(rule.results):
+        sources += [other for other in rule.operands[len(rule.results) :] if other != tensor]
     if is_forwards and rule.kind == "convolution":
         sources = _convolution_sources(rule, shardings[0], sources)
     proposals = [_project(rule, source, tensor, shardings) for source in sources]
@@ -139,8 +141,18 @@ def _convolution_sources(rule: OpShardingRule, image: Sharding, default: list[in
     if not (_has_window(rule) and (is_grouped or is_spatially_sharded)):
         return default
     spatial = zip(attributes["kernel_spatial_dims"], attributes["output_spatial_dims"], strict=True)
-    is_kernel_small = all(kernel[window] < result[dim] for window, dim in spatial)
-    return [0] if is_kernel_small and not image.dims[attributes["input_feature_dim"]].axes else []
+    is_small = _is_kernel_small([(kernel[window], result[dim]) for window, dim in spatial])
+    return [0] if is_small and not image.dims[attributes["input_feature_dim"]].axes else []
+
+
+def _is_kernel_small(sizes: list[tuple[int, int]]) -> bool:
+    """`IsConvolutionKernelSmall`, from the kernel's and the result's size in each dimension."""
+    window = positions = 1
+    for index, (width, size) in enumerate(sizes):
+        window, positions = window * width, positions * size
+        if width >= size and (index < 2 or width > 3 or window >= positions):
+            return False
+    return True
 
 
 def _project(
@@ -160,7 +172,8 @@ def _project(
             source_dim = next((projection[f].dim for f in factors if axes.get(f)), None)
             if new_axes and source_dim is not None:
                 updates.append(DimUpdate(dim, source, source_dim))
-    if not updates or (own.mesh.shape and own.mesh != incoming.mesh):
+    is_fixed = bool(excluded) and own.mesh != incoming.mesh
+    if not updates or is_fixed:
         return _Proposal(own)
     return _Proposal(replace(own, mesh=incoming.mesh, dims=tuple(dims)), tuple(updates))
 
@@ -175,18 +188,37 @@ def _maybe_improve(
     """The more specific of the two, or both merged: `MaybeImproveInstructionSharding`."""
     if not proposal.updates:
         return current
+    if (pair := _on_one_mesh(current, proposal)) is None:
+        return proposal if may_replace and _num_tiles(proposal) > _num_tiles(current) else current
+    unchanged, (current, proposal) = current, pair
     dim_axes = zip(proposal.sharding.dim_axes, current.sharding.dim_axes, strict=True)
     is_finer = all(has_prefix(proposed, own) for proposed, own in dim_axes)
     combined = _merge(current, proposal, is_finer) if may_merge or is_finer else None
     if combined and _num_tiles(combined) > _num_tiles(current):
         return combined
-    return proposal if may_replace and _num_tiles(proposal) > _num_tiles(current) else current
+    return proposal if may_replace and _num_tiles(proposal) > _num_tiles(current) else unchanged
+
+
+def _on_one_mesh(first: _Proposal, second: _Proposal) -> tuple[_Proposal, _Proposal] | None:
+    """Both on the mesh of either, since tile assignments may list the devices in two orders."""
+    if (
+        not (first.sharding.axes and second.sharding.axes)
+        or first.sharding.mesh == second.sharding.mesh
+    ):
+        return first, second
+    if converted := convert_to_mesh(second.sharding, first.sharding.mesh):
+        return first, second._replace(sharding=converted)
+    converted = convert_to_mesh(first.sharding, second.sharding.mesh)
+    return (first._replace(sharding=converted), second) if converted else None
 
 
 def _merge(first: _Proposal, second: _Proposal, may_extend: bool = False) -> _Proposal | None:
     """The axes of both, unless they shard a dimension differently or use an axis twice."""
     if not second.updates:
         return first
+    if (pair := _on_one_mesh(first, second)) is None:
+        return None
+    first, second = pair
     dims, updated = list(first.sharding.dims), set()
     for dim, (own, other) in enumerate(zip(dims, second.sharding.dims, strict=True)):
         if other.axes not in ((), own.axes):

@@ -44,6 +44,29 @@ def initial_shardings(annotations: Annotations, dataflow: DataFlow) -> list[Shar
     return shardings
 
 
+def annotated_root(annotations: Annotations) -> int | None:
+    """The entry function's one result, if only the op that makes it has a Shardy annotation.
+
+    XLA takes that for the annotation of the function's result, and leaves the op open.
+    """
+    graph, results = annotations.graph, annotations.graph.entry.results
+    if (
+        not annotations.is_shardy
+        or len(results) != 1
+        or annotations.results[0] in annotations.shardings
+    ):
+        return None
+    root, op = results[0], graph.op_of(results[0])
+    is_own = (
+        "sdy.sharding" in op.attributes.written and op.operands and root not in annotations.pinned
+    )
+    return (
+        root
+        if is_own and root in annotations.shardings and annotations.shardings[root].axes
+        else None
+    )
+
+
 def constraints_to_apply(
     annotations: Annotations, dataflow: DataFlow, shardings: list[Sharding]
 ) -> Iterator[Site]:
