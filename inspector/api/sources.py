@@ -14,7 +14,7 @@ _EXPORTERS = (
     "as_text",  # JAX's `Compiled`.
     "mlir_module",  # JAX's `Exported`.
     "as_serialized_hlo_module_proto",  # XLA's `XlaComputation` and `HloModule`.
-    "SerializeToString",  # An ONNX or HLO proto.
+    "SerializeToString",  # An ONNX, HLO or TensorFlow proto.
     "script",  # TVM's `IRModule`.
 )
 _LARGEST_WEIGHT_KEPT = 1 << 14
@@ -52,6 +52,8 @@ def _export(model: Any, as_hlo: bool) -> str | bytes:
         raise OptionError(
             "a PyTorch module is not yet a graph. Give `torch.export.export(model.eval(), inputs)`."
         )
+    elif hasattr(getattr(model, "graph", None), "as_graph_def"):  # TensorFlow's `ConcreteFunction`.
+        exported = model.graph.as_graph_def(add_shapes=True).SerializeToString()
     elif method := next(filter(None, (getattr(model, name, None) for name in _EXPORTERS)), None):
         exported = method()
     elif hasattr(model, "operation"):  # An MLIR module, which prints no locations unless asked.
@@ -61,8 +63,8 @@ def _export(model: Any, as_hlo: bool) -> str | bytes:
     else:
         raise OptionError(
             f"a `{type(model).__name__}` is not a graph. Give a path, a graph's text or bytes, "
-            "a JAX `Lowered` or `Compiled`, a PyTorch `ExportedProgram`, an `onnx.ModelProto` "
-            "or a TVM `IRModule`."
+            "a JAX `Lowered` or `Compiled`, a PyTorch `ExportedProgram`, a TensorFlow "
+            "`ConcreteFunction`, an `onnx.ModelProto` or a TVM `IRModule`."
         )
     return exported
 

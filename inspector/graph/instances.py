@@ -82,6 +82,10 @@ class Instances:
     def op_of(self, value: int) -> Op:
         return self.ops[self.producer[value]]
 
+    def data_inputs(self, node: int) -> tuple[int, ...]:
+        """The inputs but for any that give sizes or axes, such as the last of a `ConcatV2`."""
+        return self.inputs[node][: self.ops[node].attributes.get("data_count")]
+
     def sources(self, value: int) -> Sequence[int]:
         """The values that `value` may be a copy of: none if it is computed or is an input.
 

@@ -111,6 +111,8 @@ class Function:
     is_region: bool = False
     in_order: bool = True
     """False if some op may read a value that a later one defines."""
+    declares_types: bool = False
+    """Inference leaves it alone, even in an untyped module: StableHLO inside a SavedModel."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,5 +176,12 @@ class File:
     """The file is binary and `text` was made from it, so its lines mean nothing outside."""
     notes: list[str] = field(default_factory=list)
     """What had to be undone in order to read it: compression, a log's prefixes."""
+    own_opcodes: Counter[str] | None = None
+    """The file's counts, if they are not its modules' added up: signatures share functions."""
     content: bytes | None = field(default=None, repr=False)
     """What a listing was made from, for a runtime. None if it is large, and still at `name`."""
+
+    @property
+    def opcodes(self) -> Counter[str]:
+        """How often the file has each opcode."""
+        return self.own_opcodes or sum((module.opcodes for module in self.modules), Counter[str]())

@@ -15,12 +15,13 @@ from typing import Any, NamedTuple, TypeAlias
 from inspector.graph.attributes import Attributes
 from inspector.graph.ir import UNKNOWN_KIND, Function, Module, Op, Value
 from inspector.graph.order import captures, dependency_order
-from inspector.graph.types import UNKNOWN, Tensor, shapes_clash
+from inspector.graph.types import UNKNOWN, Opaque, Tensor, shapes_clash, variable_dtype
 from inspector.limits import Limits
 from inspector.ops.definition import OpDef, Trait
 from inspector.ops.errors import OpError
 from inspector.ops.families.control import Conditional, While
-from inspector.ops.registry import bind, has_trait
+from inspector.ops.families.sources import Constant
+from inspector.ops.registry import has_trait
 from inspector.ops.values import UNKNOWN_VALUE, AbstractValue, is_empty_list, join
 from inspector.progress import REPORT_EVERY, Progress, silent
 
@@ -35,9 +36,16 @@ class UnresolvedAttributes(Attributes):
     Ops that read alike should share one of these, since inference remembers its answers by it.
     """
 
-    def __init__(self, written: Callable[[], Mapping[str, str]], resolve: Resolve) -> None:
+    def __init__(
+        self,
+        written: Callable[[], Mapping[str, str]],
+        resolve: Resolve,
+        trusts_record: bool = False,
+    ) -> None:
         super().__init__(written, lambda _: {})
         self.resolve = resolve
+        self.trusts_record = trusts_record
+        """Even for a known op, the type on record counts where no rank can be inferred."""
 
 
 class Inferred(NamedTuple):
@@ -74,7 +82,7 @@ class Inference:
         self._answers: dict[object, tuple[str, Attributes, Values]] = {}
         self._copies: dict[Function, Function] = {}
         self._running: set[Function] = set()
-        self._faulty: dict[Op | None, Op | None] = {p.op: None for p in untyped.problems}
+        self._faulty: dict[Op | None, Op | None] = {p.op: p.op for p in untyped.problems}
 
     def run(self, inputs: Values = ()) -> Module:
         """The typed module. Inputs that are not given have their declared types."""
@@ -100,9 +108,16 @@ class Inference:
         """What to make of a type on record, where not even the rank can be inferred."""
         return value
 
+    def settled(self, value: Value, index: int, inferred: AbstractValue) -> AbstractValue:
+        """What to take an op's result for. `value` has its type on record."""
+        return inferred
+
     # Functions and ops.
 
     def _function(self, untyped: Function, arguments: Values, scope: _Scope) -> _Work:
+        if untyped.declares_types:
+            self._copies[untyped] = untyped
+            return untyped, list(map(_declared, untyped.results))
         typed = self._copies[untyped] = replace(untyped)
         self._running.add(untyped)
         argument_of = dict(zip(untyped.parameters, arguments, strict=False))
@@ -140,7 +155,9 @@ class Inference:
         if not isinstance(op.attributes, UnresolvedAttributes):
             declared = list(map(_declared, op.results))
             if op.kind == "constant":
-                declared = [bind(op).fold(declared[0], ())]
+                declared = [
+                    Constant(literal=op.attributes.get("literal")).fold(x, ()) for x in declared
+                ]
             return op.kind, op.attributes, declared
         key = (op.attributes, operands)
         if (answer := self._answers.get(key)) is None:
@@ -157,12 +174,15 @@ class Inference:
 
     def _define(self, op: Op, copy: Op, operands: Values, results: Values, scope: _Scope) -> None:
         trusts_record = copy.kind == UNKNOWN_KIND or (op.bodies and not scope.is_dead)
+        if isinstance(op.attributes, UnresolvedAttributes):
+            trusts_record = trusts_record or op.attributes.trusts_record
         branches = copy.bodies if copy.kind == Conditional.kind else ()
         typed = []
         for index, value in enumerate(op.results):
             known = results[index] if index < len(results) else UNKNOWN_VALUE
             if trusts_record and known.shape is None and _is_plausible(value, index, branches):
                 known = self.recorded(_declared(value), operands)
+            known = self.settled(value, index, known)
             is_tensor = isinstance(value.type, Tensor)
             typed.append(Value(value.name, known.type if is_tensor else value.type))
             scope.values[value] = typed[-1], known
@@ -178,7 +198,10 @@ class Inference:
         if self._running.intersection(op.bodies):  # Expansion reports the recursion.
             copy.bodies = [self._copies[body] for body in op.bodies if body in self._running]
             return ()
-        run = {"while": self._loop, "conditional": self._branches}.get(op.kind, self._call)
+        is_loop = op.kind == While.kind and len(op.bodies) == 2
+        run = (
+            self._loop if is_loop else self._branches if op.kind == Conditional.kind else self._call
+        )
         inferred = yield from run(op, copy, operands, scope)
         copy.attributes = _attributes(op, inferred)
         return inferred.results
@@ -247,6 +270,8 @@ def _read(value: Value, scope: _Scope) -> tuple[Value, AbstractValue]:
 
 
 def _declared(value: Value) -> AbstractValue:
+    if isinstance(value.type, Opaque) and (held := value.type.holds):
+        return AbstractValue(variable_dtype(held.dtype), held.shape)
     return AbstractValue.of(value.type if isinstance(value.type, Tensor) else UNKNOWN)
 
 

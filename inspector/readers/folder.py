@@ -12,7 +12,6 @@ from pathlib import Path
 from inspector.errors import OptionError, ReadError
 from inspector.readers.format import formats
 from inspector.readers.sniffing import detect_format
-from inspector.readers.unsupported import SAVED_MODEL
 
 _HEAD = 1 << 15
 _MOST_FILES = 20_000
@@ -24,8 +23,9 @@ _XLA_NAME = re.compile(
     r"(?P<module>[^.]+(?:\.(?!\d{4}\..*\.after_)\d+)*)\.(?P<stage>.+)"
 )
 _JAX_NAME = re.compile(r"jax_ir(?P<number>\d{1,9})_(?P<module>.+)_(?P<stage>[a-z]+)")
-_ENDINGS = re.compile(r"(?:\.(?:txt|hlo|pb|pbtxt|mlir|onnx|gz|xz))+$")
+_ENDINGS = re.compile(r"(?:\.(?:txt|hlo|pb|pbtxt|mlir|mlirbc|onnx|tflite|gz|xz))+$")
 _COMPRESSED_GRAPH = re.compile(r"(?:optimizations\.txt|\.(?:hlo|pb|pbtxt|mlir|onnx))\.(?:gz|xz)$")
+_SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 _REPORT = re.compile(r"buffer-assignment|memory-usage|live-range|thunk_|\.ll$|\.ptx$")
 
 
@@ -51,6 +51,12 @@ class DumpedModule:
     """Earliest first. The first is the graph as the model's author would know it."""
 
 
+def graph_file(path: str | Path) -> str | Path:
+    """The file that holds the graph, if the path is a SavedModel's folder. Else the path itself."""
+    files = (Path(path, name) for name in _SAVED_MODEL_FILES) if is_folder(path) else ()
+    return next(filter(os.path.isfile, files), path)
+
+
 def is_folder(path: str | Path) -> bool:
     try:
         return str(path) != "-" and Path(path).is_dir()
@@ -69,8 +75,6 @@ def list_folder(folder: str | Path) -> list[DumpedModule]:
             if title not in known or path.suffix == ".txt":
                 known[title] = Stage(title, path, path.stat().st_size)
     if not stages:
-        if any(Path(folder).glob("saved_model.pb*")):
-            raise SAVED_MODEL.error(str(folder))
         raise ReadError(f"{folder} is a folder, and no file in it holds a graph.")
     return [
         DumpedModule(name, number, tuple(sorted(stages[number, name].values(), key=_stage_order)))
@@ -80,6 +84,7 @@ def list_folder(folder: str | Path) -> list[DumpedModule]:
 
 def pick_file(path: str | Path, wanted: str | None) -> tuple[str | Path, str | None]:
     """Resolve `--module` in a folder. Returns the path to load, and the module to pick in it."""
+    path = graph_file(path)
     if wanted is None or not is_folder(path):
         return path, wanted
     modules = list_folder(path)

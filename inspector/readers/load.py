@@ -13,7 +13,7 @@ from inspector.files.wire import Buffer
 from inspector.graph.ir import File, Module, Problem
 from inspector.limits import DEFAULT_LIMITS, Limits
 from inspector.progress import Progress, silent
-from inspector.readers.folder import describe, is_folder, list_folder
+from inspector.readers.folder import describe, graph_file, is_folder, list_folder
 from inspector.readers.format import formats
 from inspector.readers.sniffing import detect_format
 from inspector.readers.unpacking import decompress, encoding_of, read_path
@@ -25,6 +25,7 @@ _START_OF_TEXT = 1 << 16
 
 def load(path: str | Path, limits: Limits = DEFAULT_LIMITS, progress: Progress = silent) -> File:
     """Read a file, or standard input if `path` is `-`. For a folder, see `folder.py`."""
+    path = graph_file(path)
     name = "<stdin>" if str(path) == "-" else str(path)
     with _reading(name):
         if is_folder(path):

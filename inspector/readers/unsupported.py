@@ -7,20 +7,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from inspector.errors import ReadError
-from inspector.files import wire
 from inspector.files.wire import Buffer
 from inspector.readers import pytorch
 
 _HEAD = 1 << 16
-_FROM_TENSORFLOW = (
-    "Export HLO with `tf.function(f, jit_compile=True).experimental_get_compiler_ir(*inputs)"
-    "(stage='hlo')`, or ONNX with `python -m tf2onnx.convert`."
+_FROM_KERAS = (
+    "Export the SavedModel that would be served, with `keras.models.load_model(FILE, "
+    "compile=False).export('model')`, and open the folder `model`."
 )
-_FROM_GRAPH_DEF = (
-    "Convert it to MLIR text with `tf.mlir.experimental.convert_graph_def(graph_def)`, or to ONNX "
-    "with `python -m tf2onnx.convert --graphdef`."
-)
-_FROM_KERAS = "Load it in Keras and export ONNX with `model.export('model.onnx', format='onnx')`."
 _FROM_PYTORCH = (
     "Load the model in Python, and with example inputs of 2 rows or more save "
     "`torch.export.save(torch.export.export(model.eval(), inputs), 'model.pt2')`."
@@ -66,20 +60,7 @@ def _zip_with(member: bytes) -> Callable[[Buffer], object]:
     return lambda data: data[:4] == b"PK\3\4" and re.search(member, data[:_HEAD] + data[-_HEAD:])
 
 
-def _node_at(*path: int) -> Callable[[Buffer], object]:
-    """Whether the fields lead to a TensorFlow `NodeDef`, whose field 2 names its op."""
-    return lambda data: re.fullmatch(
-        rb"[A-Z_]\w++", wire.word(data, wire.Span(0, len(data)), *path, 2)
-    )
-
-
-SAVED_MODEL = _Unsupported("a TensorFlow SavedModel", _node_at(2, 2, 1), _FROM_TENSORFLOW)
 _FORMATS = (
-    _Unsupported(
-        "a TensorFlow Lite model",
-        _starts(rb"....TFL3"),
-        "Convert it with `python -m tf2onnx.convert --tflite FILE --output model.onnx`.",
-    ),
     _Unsupported("an ExecuTorch program", _starts(rb"....ET\d\d"), _FROM_PYTORCH),
     _Unsupported(
         "an ONNX Runtime `.ort` model", _starts(rb"....ORTM"), "Open the `.onnx` original."
@@ -95,15 +76,6 @@ _FORMATS = (
     _Unsupported("a zip archive", _starts(rb"PK\x03\x04"), _UNPACK),
     _Unsupported("a tar archive", _starts(rb".{257}ustar"), _UNPACK),
     _Unsupported("compressed with Zstandard", _starts(rb"\x28\xb5\x2f\xfd"), "Run `unzstd` on it."),
-    SAVED_MODEL,
-    SAVED_MODEL._replace(matches=_has_line(rb"meta_graphs \{")),
-    _Unsupported("a TensorFlow MetaGraph", _node_at(2, 1), _FROM_TENSORFLOW),
-    _Unsupported("a TensorFlow GraphDef", _node_at(1), _FROM_GRAPH_DEF),
-    _Unsupported(
-        "a TensorFlow GraphDef",
-        _has_line(rb'node \{\s++name: "[^"\n]*+"\s++op: "'),
-        _FROM_GRAPH_DEF,
-    ),
     _Unsupported(
         "a jaxpr",
         _has_line(rb"(?:let \w++ = )?\{ lambda "),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 
 from inspector.graph.ir import File, Module
@@ -16,6 +15,8 @@ FORMAT_NAMES = {
     "mlir": "MLIR",
     "onnx": "ONNX",
     "relax": "Relax",
+    "tensorflow": "TensorFlow",
+    "tflite": "TFLite",
     "torch": "torch.export",
 }
 _MAX_PROBLEMS = 10
@@ -23,8 +24,10 @@ _MAX_ROWS = 20
 
 
 def write_info(page: TextPage, file: File, module: Module) -> None:
-    opcodes = sum((each.opcodes for each in file.modules), Counter[str]())
-    functions = counted(sum(len(each.functions) for each in file.modules), "function")
+    opcodes = file.opcodes
+    # Modules may share a function, and then its line shows that it is the same one.
+    distinct = {(f.name, f.line or id(f)) for each in file.modules for f in each.functions}
+    functions = counted(len(distinct), "function")
     contents = f"{counted(opcodes.total(), 'op')} in {functions}"
     page.line(
         f"{FORMAT_NAMES.get(file.format, file.format)}, {contents}", f"{file.name}: ", bold=True

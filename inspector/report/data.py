@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
-
 from inspector.graph.ir import File
 from inspector.graph.types import Tuple
 from inspector.passes.findings import Finding
@@ -14,7 +12,7 @@ SCHEMA = 1
 
 
 def info_json(file: File) -> Json:
-    opcodes = sum((module.opcodes for module in file.modules), Counter[str]())
+    opcodes = file.opcodes
     return {
         "schema": SCHEMA,
         "format": file.format,

@@ -16,7 +16,7 @@ from inspector.model.state.lesson_player import LessonPosition
 from inspector.model.state.opener import Opened
 from inspector.model.state.session import Session
 from inspector.model.teaching.lesson_file import SUFFIX, shipped_lessons
-from inspector.readers.folder import DumpedModule, Stage, is_folder, list_folder
+from inspector.readers.folder import DumpedModule, Stage, graph_file, is_folder, list_folder
 from inspector.ui.dialogs import Picker, PickerEntry
 from inspector.ui.preferences import Preferences
 
@@ -35,7 +35,7 @@ class FileCommands:
         session.lesson.position.watch(self._remember_lesson)
 
     def open(self, path: Path) -> None:
-        if is_folder(path):
+        if is_folder(path := Path(graph_file(path))):
             self.pick_from_folder(path)
         else:
             self._session.open(DocumentSource(str(path)))
@@ -44,7 +44,7 @@ class FileCommands:
         self.file_dialog("Open a graph or a workspace", self.open).open()
 
     def ask_for_folder(self) -> None:
-        self.file_dialog("Open a dump folder", self.open, _Mode.Directory).open()
+        self.file_dialog("Open a dump folder or a SavedModel", self.open, _Mode.Directory).open()
 
     def ask_for_lesson(self) -> None:
         dialog = self.file_dialog("Open a lesson", self._session.lesson.open)

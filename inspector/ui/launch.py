@@ -44,8 +44,9 @@ def launch(
         from inspector.model.queries.opening import DocumentSource
         from inspector.model.state.session import Session
         from inspector.model.worker.context import Run
-        from inspector.readers.folder import is_folder
+        from inspector.readers.folder import graph_file, is_folder
 
+        names = [name and str(graph_file(name)) for name in names]
         sessions = [Session(limits, spare) for spare in spares]
         run = Run(pass_name, options or {}) if pass_name else None
         can_pick = not (screenshot or module)

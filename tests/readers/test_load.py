@@ -19,7 +19,6 @@ from tests.support.reading import SAMPLES
 
 ZOO = (SAMPLES / "zoo.hlo").read_bytes()
 TINY = "HloModule {}\nENTRY main {{\n  x = f32[] parameter(0)\n}}\n"
-NODE = b"\x0a\x10\x0a\x01x\x12\x0bPlaceholder"
 
 
 def zipped(member):
@@ -61,16 +60,13 @@ def test_a_missing_file(tmp_path):
         (bytes(range(256)), "holds no graph"),
         (b"\x1f\x8b" + bytes(range(99)), "gzip, but it is damaged"),
         (gzip.compress(ZOO)[:12], "gzip, but it is cut short"),
-        (b"\x1c\0\0\0TFL3", "TensorFlow Lite.*tf2onnx"),
         (b'\x08\0\0\0\0\0\0\0{"w":{}}', "safetensors.*no graph"),
         (zipped("model/constants.pkl"), r"TorchScript model.*dynamo=False.*dynamic_axes"),
         (b"graph():\n    %x : [num_users=1] = placeholder[target=x]", r"print\(program\)"),
         (zipped("model/data.pkl"), "PyTorch checkpoint"),
+        (zipped("model.weights.h5"), r"Keras model.*load_model.*\.export\('model'\)"),
         (zipped("dump/a.txt"), "zip archive.*Unpack"),
         (pickle.dumps({}), "pickle"),
-        (NODE, "GraphDef.*convert_graph_def"),
-        (b'node {\n  name: "x"\n  op: "Placeholder"\n}\n', "GraphDef"),
-        (b"\x08\x01\x12\x14\x12\x12" + NODE, "SavedModel.*get_compiler_ir"),
         (b"{ lambda ; a:f32[4]. let b:f32[4] = sin a in (b,) }", "jaxpr.*as_text"),
     ],
 )
@@ -140,7 +136,7 @@ def test_folders_without_graphs(tmp_path):
     with pytest.raises(ReadError, match="no file in it holds a graph"):
         load(tmp_path)
     (tmp_path / "saved_model.pb").touch()
-    with pytest.raises(ReadError, match="SavedModel"):
+    with pytest.raises(ReadError, match=r"saved_model\.pb is empty"):
         load(tmp_path)
 
 

@@ -11,7 +11,7 @@ from inspector.readers.load import load_text
 
 SAMPLES = Path(__file__).parent / "samples"
 ALL_SAMPLES = sorted(SAMPLES.iterdir())
-TEXT_SAMPLES = [path for path in ALL_SAMPLES if path.suffix not in (".pb", ".onnx")]
+TEXT_SAMPLES = [path for path in ALL_SAMPLES if path.suffix not in (".pb", ".onnx", ".tflite")]
 
 
 def all_ops(file):

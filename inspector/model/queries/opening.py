@@ -29,6 +29,8 @@ class DocumentSource:
 
     @property
     def title(self) -> str:
+        if self.path and self.path.stem == "saved_model":  # It goes by its folder's name.
+            return f"{self.path.parent.name}/{self.path.name}"
         return self.path.name if self.path else self.name
 
 

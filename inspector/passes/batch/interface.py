@@ -78,7 +78,7 @@ class BatchFacts:
         rule = None if kind == "parameter" else self._rules.rule(node)
         if rule is None or rule.shape_operands:
             return None
-        shapes = [graph.types[v].shape or () for v in (*graph.inputs[node], value)]
+        shapes = [graph.types[v].shape or () for v in (*graph.data_inputs(node), value)]
         if rule.keeps_order:
             before = through_reshape(batch, shapes[-1], shapes[0])
             # An axis of size 1 that a reshape adds would otherwise stretch its neighbour.

@@ -20,9 +20,10 @@ from inspector.readers.scanning import excerpt
 from inspector.wording import counted, listed
 
 _LONGEST_KEY = 200
-_CALLS = ("func.call", "call", "tf.PartitionedCall", "tf.StatefulPartitionedCall")
+_OBJECT_GRAPH = "_CHECKPOINTABLE_OBJECT_GRAPH"
+"""The index of its objects that every checkpoint has, which is no variable."""
+_CALL_FIX = "Inline the call, or assign the variable inside the function."
 _REGION_FIXES = {
-    **dict.fromkeys(_CALLS, "Inline the call, or assign the variable inside the function."),
     "tf_device.cluster": "Assign the variable inside the cluster, or send the tensor from it.",
     "tf_executor.island": (
         "Dump the module at a later stage, or first run TensorFlow's passes "
@@ -45,10 +46,8 @@ class RestoreDiagnostics:
         """The variable's name in the model if the file has it, or else its handle's."""
         value = self._ops.variable(walk.assignment)
         node = self._graph.producer[self._graph.original(value)]
-        texts = (
-            self._ops.string_attribute(node, key)
-            for key in ("shared_name", "tf._user_specified_name")
-        )
+        keys = ("shared_name", "tf._user_specified_name", "_user_specified_name")
+        texts = (self._ops.annotation(node, key) for key in keys)
         return next(filter(None, texts), None) or self._names.short(value)
 
     def path(self, walk: TypeWalk, value: int) -> list[int]:
@@ -76,7 +75,7 @@ class RestoreDiagnostics:
                 f"{variable} holds {_format_held(walk)}, but what is assigned to it comes from "
                 f"{name}, and no shape is carried back through `{self._graph.ops[node].opcode}`."
             )
-        key = self._ops.string_attribute(node, "key")
+        key = self._ops.key(node)
         receives = f"{name} is received for {variable} under the key `{excerpt(key, _LONGEST_KEY)}`"
         if failure.code is codes.NO_SEND:
             return f"{receives}, and no `tf.DTensorSend` has that key."
@@ -122,8 +121,9 @@ class RestoreDiagnostics:
 
     def _help(self, failure: WalkFailure) -> str:
         op = self._graph.op_of(failure.value)
-        if failure.code is codes.UNEXPECTED_OP and (fix := _REGION_FIXES.get(op.opcode)):
-            return fix
+        calls = any(not body.is_region for body in op.bodies) and op.kind == "call"
+        if failure.code is codes.UNEXPECTED_OP and (calls or op.opcode in _REGION_FIXES):
+            return _CALL_FIX if calls else _REGION_FIXES[op.opcode]
         if failure.code is not codes.NO_SEND or not self._unreceived:
             return failure.code.fix
         keys = listed([f"`{excerpt(key, _LONGEST_KEY)}`" for key in self._unreceived[:2]])
@@ -131,7 +131,7 @@ class RestoreDiagnostics:
 
     @cached_property
     def _unreceived(self) -> list[str]:
-        received = {self._ops.string_attribute(node, "key") for node in self._ops.receives}
+        received = {self._ops.key(node) for node in self._ops.receives}
         return [key for key in self._ops.sends if key not in received]
 
     def _overruled(self, walk: TypeWalk) -> Finding | None:
@@ -149,10 +149,13 @@ class RestoreDiagnostics:
 
     def _left_unranked(self, restore: int) -> Finding | None:
         graph, code = self._graph, codes.UNRANKED
+        named = zip(self._ops.checkpoint_names(restore), graph.outputs[restore], strict=True)
         left = [
             value
-            for value in graph.outputs[restore]
-            if graph.types[value].shape is None and value not in self._inference.inferred
+            for name, value in named
+            if graph.types[value].shape is None
+            and value not in self._inference.inferred
+            and name != _OBJECT_GRAPH
         ]
         if not left:
             return None

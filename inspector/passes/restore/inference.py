@@ -6,10 +6,17 @@ from dataclasses import dataclass, field
 
 from inspector.graph.dims import provably_differ
 from inspector.graph.ir import UNDEFINED
-from inspector.graph.types import Opaque, Shape, Tensor, tensor
+from inspector.graph.types import Shape, Tensor, tensor
 from inspector.passes.findings import Code
 from inspector.passes.restore import codes
-from inspector.passes.restore.restore_ops import BLOCK_ARGUMENTS, CAST, RECEIVE, RESTORE, RestoreOps
+from inspector.passes.restore.restore_ops import (
+    BLOCK_ARGUMENTS,
+    RECEIVE,
+    RESTORE,
+    RestoreOps,
+    held_type,
+    is_cast,
+)
 from inspector.progress import REPORT_EVERY, Progress
 
 
@@ -66,11 +73,10 @@ class RestoreInference:
         resource, value = graph.inputs[assignment][:2]
         if any(graph.op_of(v).kind == UNDEFINED for v in (resource, value)):
             return
-        assigned, handle = graph.types[value], graph.types[resource]
+        assigned = graph.types[value]
         if not isinstance(assigned, Tensor) or assigned.shape is not None:
             return
-        held = handle.holds if isinstance(handle, Opaque) else None
-        walk = TypeWalk(assignment, held if held and held.shape is not None else None, [value])
+        walk = TypeWalk(assignment, held_type(graph.types[resource]), [value])
         self.walks.append(walk)
         if walk.type is None:
             self.failures.append(WalkFailure(codes.NO_SHAPE, walk, value))
@@ -85,7 +91,7 @@ class RestoreInference:
             if op.kind in ("parameter", UNDEFINED) or op.opcode == BLOCK_ARGUMENTS:
                 return None
             source = self.ops.source(node)
-            if source is None and op.opcode not in (RESTORE, RECEIVE):
+            if source is None and op.kind not in (RESTORE, RECEIVE):
                 return WalkFailure(codes.UNEXPECTED_OP, walk, value)
             if value not in self.inferred:
                 user = walk.path[-2] if len(walk.path) > 1 else None
@@ -95,9 +101,9 @@ class RestoreInference:
             elif not self._refine(walk, self.inferred[value]):
                 return None  # Whatever lies further back already has this shape.
             if source is None:
-                return WalkFailure(codes.NO_SEND, walk, value) if op.opcode == RECEIVE else None
+                return WalkFailure(codes.NO_SEND, walk, value) if op.kind == RECEIVE else None
             type_, operand = self.inferred[value].type, graph.types[source]
-            if op.opcode == CAST and isinstance(operand, Tensor):
+            if is_cast(op) and isinstance(operand, Tensor):
                 type_ = tensor(operand.dtype, type_.shape)
             walk.path.append(source)
 
@@ -106,7 +112,7 @@ class RestoreInference:
         earlier = self.inferred[value].walks
         if earlier[-1] is walk:
             cycle = walk.path[walk.path.index(value) :]
-            receive = next(v for v in cycle if self.ops.graph.op_of(v).opcode == RECEIVE)
+            receive = next(v for v in cycle if self.ops.graph.op_of(v).kind == RECEIVE)
             return WalkFailure(codes.CYCLE, walk, receive)
         other = next((w for w in earlier if shapes_differ(_shape(w), _shape(walk))), None)
         return WalkFailure(codes.CONFLICT, walk, value, other) if other else None

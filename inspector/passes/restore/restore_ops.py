@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 
 from inspector.graph.instances import Instances
-from inspector.readers.mlir.syntax import string
-from inspector.readers.scanning import STRING
+from inspector.graph.ir import Op
+from inspector.graph.types import Leaf, Opaque, Tensor, held_dtype, tensor
+from inspector.ops.families.variables import AssignVariable, ReceiveFromMesh, Restore, SendToMesh
+from inspector.readers.scanning import unquote
 
-ASSIGN = "tf.AssignVariableOp"
 BLOCK_ARGUMENTS = "block"
-"""The opcode that the reader gives to the arguments of a region's later blocks."""
-CAST = "tf.Cast"
-RECEIVE = "tf.DTensorRecv"
-RESTORE = "tf.RestoreV2"
-SEND = "tf.DTensorSend"
-IDENTITIES = frozenset({"tf.Identity", "tf.Relayout", "tf.DTensorLayout"})
+"""The opcode that a reader gives to the arguments of a region's later blocks."""
+RECEIVE, RESTORE = ReceiveFromMesh.kind, Restore.kind
 
-_CLUSTER = "tf_device.cluster"
-_STRINGS = re.compile(STRING)
+_IDENTITIES = frozenset({"Identity", "Relayout", "DTensorLayout"})
+"""The only copies through which TensorFlow's own pass carries a shape."""
+
+
+def is_cast(op: Op) -> bool:
+    return op.short_opcode == "Cast"
+
+
+def held_type(variable: Leaf) -> Tensor | None:
+    """What a variable holds, if even its rank is known."""
+    held = variable.holds if isinstance(variable, Opaque) else variable
+    return tensor(held_dtype(held.dtype), held.shape) if held and held.shape is not None else None
 
 
 class RestoreOps:
@@ -30,63 +36,74 @@ class RestoreOps:
 
     def __init__(self, graph: Instances) -> None:
         self.graph = graph
+        self._instances = _instances(graph)
         self._nodes: defaultdict[str, list[int]] = defaultdict(list)
-        for op, nodes in graph.nodes_of.items():
-            self._nodes[op.opcode].append(nodes[0])
-        self.assignments = self._in_file_order(ASSIGN, operands=2)
+        for op, nodes in self._instances.items():
+            if graph.ops[nodes[0]] is op:
+                self._nodes[op.kind].append(nodes[0])
+        self.assignments = self._in_file_order(AssignVariable.kind, operands=2)
         self.restores = self._in_file_order(RESTORE)
         self.receives = self._in_file_order(RECEIVE)
-        self.clusters = self._in_file_order(_CLUSTER)
+        self.clusters = [n for n in self._in_file_order("call") if self.annotation(n, "_mesh")]
         self.sends: dict[str, int] = {}
         """By key, the first send."""
-        for node in self._in_file_order(SEND, operands=1):
-            self.sends.setdefault(self.string_attribute(node, "key"), node)
+        for node in self._in_file_order(SendToMesh.kind, operands=1):
+            self.sends.setdefault(self.key(node), node)
 
-    def _in_file_order(self, opcode: str, operands: int = 0) -> list[int]:
-        nodes = (n for n in self._nodes[opcode] if len(self.graph.inputs[n]) >= operands)
+    def _in_file_order(self, kind: str, operands: int = 0) -> list[int]:
+        nodes = (n for n in self._nodes[kind] if len(self.graph.inputs[n]) >= operands)
         return sorted(nodes, key=lambda node: self.graph.ops[node].line or 0)
+
+    def instances(self, node: int) -> list[int]:
+        return self._instances[self.graph.ops[node]]
 
     def first_instance(self, value: int) -> int:
         graph = self.graph
         node = graph.producer[value]
-        first = graph.nodes_of[graph.ops[node]][0]
+        first = self.instances(node)[0]
         return graph.outputs[first].start + value - graph.outputs[node].start
 
-    def string_attribute(self, node: int, attribute: str) -> str:
-        return string(self.graph.ops[node].attributes.written.get(attribute, ""))
+    def key(self, node: int) -> str:
+        """That of a send or a receive."""
+        return str(self.graph.ops[node].attributes.get("key", ""))
+
+    def annotation(self, node: int, name: str) -> str:
+        """A string among the attributes that are no part of what the op computes."""
+        return unquote(self.graph.ops[node].attributes.written.get(name, ""), hex_pairs=True)
 
     def send_to(self, receive: int) -> int | None:
-        return self.sends.get(self.string_attribute(receive, "key"))
+        return self.sends.get(self.key(receive))
 
     def source(self, node: int) -> int | None:
         """The value that an identity, a cast or a receive passes on."""
-        opcode, inputs = self.graph.ops[node].opcode, self.graph.inputs
-        if opcode == RECEIVE:
+        op, inputs = self.graph.ops[node], self.graph.inputs
+        if op.kind == RECEIVE:
             send = self.send_to(node)
             return None if send is None else inputs[send][0]
-        return (
-            inputs[node][0] if inputs[node] and (opcode in IDENTITIES or opcode == CAST) else None
-        )
+        passes_on = op.short_opcode in _IDENTITIES or is_cast(op)
+        return inputs[node][0] if inputs[node] and passes_on else None
 
     def variable(self, assignment: int) -> int:
         return self.skip_identities(self.graph.inputs[assignment][0])
 
     def skip_identities(self, value: int) -> int:
         """A resource as it first appears: before any layout or identity."""
-        while self.graph.op_of(value).opcode in IDENTITIES and self.graph.dependencies(value):
+        while self.graph.op_of(value).short_opcode in _IDENTITIES and self.graph.dependencies(
+            value
+        ):
             value = self.graph.dependencies(value)[0]
         return value
 
     def mesh(self, node: int) -> str:
         """The mesh of a cluster, or of the cluster around a node, as the file spells it."""
         around = (node, *reversed(self.graph.callers(node)))
-        return next(filter(None, (self.string_attribute(n, "_mesh") for n in around)), "")
+        return next(filter(None, (self.annotation(n, "_mesh") for n in around)), "")
 
     def checkpoint_names(self, restore: int) -> list[str]:
         """The name that each result of a restore has in the checkpoint; empty if unknown."""
         inputs, count = self.graph.inputs[restore], len(self.graph.outputs[restore])
         node = self._defining_node(inputs[1]) if len(inputs) > 1 else restore
-        is_packed = self.graph.ops[node].opcode == "tf.Pack"
+        is_packed = self.graph.ops[node].kind == "stack"
         parts = [self._defining_node(v) for v in self.graph.inputs[node]] if is_packed else [node]
         names = [name for part in parts for name in self._strings(part) or [""]]
         if len(names) == 1:
@@ -103,9 +120,29 @@ class RestoreOps:
         return node
 
     def _strings(self, node: int) -> list[str]:
-        op = self.graph.ops[node]
-        text = op.attributes.written.get("value", "") if op.opcode == "tf.Const" else ""
-        return list(map(string, _STRINGS.findall(text)))
+        literal = self.graph.ops[node].attributes.get("literal")
+        return list(literal.strings) if literal else []
+
+
+def _instances(graph: Instances) -> dict[Op, list[int]]:
+    """Each op's nodes. Inference copies a function for each call, and the copies count as one."""
+    functions = {frame.function for frame in graph.frames}
+    if len({(function.name, function.line) for function in functions}) == len(functions):
+        return graph.nodes_of
+    of_place: dict[object, list[int]] = {}
+    instances = {}
+    for op, nodes in graph.nodes_of.items():
+        names = (value.name for value in (*op.operands, *op.results))
+        place = (
+            graph.frame_of[nodes[0]].function.name,
+            op.line,
+            op.opcode,
+            len(op.results),
+            *names,
+        )
+        instances[op] = of_place.setdefault(place, [])
+        instances[op] += nodes
+    return instances
 
 
 def format_mesh(mesh: str) -> str:

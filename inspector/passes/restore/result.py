@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from inspector.graph.mlir_types import format_type
-from inspector.graph.types import Leaf, Opaque, Tensor
+from inspector.graph.types import Leaf, Opaque, Tensor, is_variable
 from inspector.passes.exhibits import Category, EdgeLabel, Exhibit, Group, Table, Tone
 from inspector.passes.findings import Rejection, Step, Verdict
 from inspector.passes.job import Job
 from inspector.passes.restore import codes
 from inspector.passes.restore.findings import RestoreDiagnostics
 from inspector.passes.restore.inference import InferredType, RestoreInference, TypeWalk, WalkFailure
-from inspector.passes.restore.restore_ops import CAST, RECEIVE, RESTORE, format_mesh
+from inspector.passes.restore.restore_ops import RECEIVE, RESTORE, format_mesh, held_type, is_cast
 from inspector.passes.result import Appearance, Json, Result
 from inspector.passes.summaries import main_reason
 from inspector.wording import counted
@@ -119,7 +119,7 @@ class RestoreResult(Result):
             mesh = self._ops.mesh(first)
             if not mesh or any(self._ops.mesh(n) for n in graph.callers(first)[-1:]):
                 continue
-            for node in graph.nodes_of[graph.ops[first]]:
+            for node in self._ops.instances(first):
                 nodes = [inner for body in graph.bodies.get(node, ()) for inner in body.nodes]
                 groups.append(Group(f"mesh {format_mesh(mesh)}", [*nodes, node], category_of[mesh]))
         return groups
@@ -174,8 +174,9 @@ class RestoreResult(Result):
             after = format_type(inferred.type)
             variable = self._diagnostics.variable(inferred.walks[-1])
             return f"{name} was {before} and becomes `{after}`, for `{variable}`."
-        if isinstance(type_, Opaque) and type_.holds:
-            origin, held = self._ops.skip_identities(value), format_type(type_.holds)
+        is_handle = isinstance(type_, Opaque) or is_variable(type_.dtype)
+        if is_handle and (holds := held_type(type_)):
+            origin, held = self._ops.skip_identities(value), format_type(holds)
             if origin != value:
                 return f"{name} is the variable `{self.names.short(origin)}`, which holds `{held}`."
             return f"{name} is a variable that holds `{held}`."
@@ -206,7 +207,7 @@ class RestoreResult(Result):
         if (walk := self._walk_to(value)) is None:
             return ()
         path = self._diagnostics.path(walk, self._ops.first_instance(value))
-        receives = (v for v in path[1:-1] if self.graph.op_of(v).opcode == RECEIVE)
+        receives = (v for v in path[1:-1] if self.graph.op_of(v).kind == RECEIVE)
         sends = (self._ops.send_to(self.graph.producer[v]) for v in receives)
         return [walk.assignment, *(send for send in sends if send is not None)]
 
@@ -234,15 +235,17 @@ class RestoreResult(Result):
             message = f"{name} is assigned to `{variable}`, so it {becomes}."
             return Step(value, message, self.graph.inputs[walk.assignment][0])
         user = f"`{self.names.short(inferred.user)}`"
-        opcode = self.graph.op_of(inferred.user).opcode
-        if opcode == RECEIVE:
+        op = self.graph.op_of(inferred.user)
+        if op.kind == RECEIVE:
             mesh = format_mesh(self._ops.mesh(self.graph.producer[inferred.user]))
             how = f"is sent to {user}" + (f" in mesh `{mesh}`" if mesh else "")
-        elif opcode == CAST:
+        elif is_cast(op):
             how = f"is cast to {user}, which changes only the element type"
         else:
             how = f"passes unchanged to {user}"
-        is_routine = opcode not in (RECEIVE, CAST) and self.graph.op_of(value).opcode != RESTORE
+        is_routine = not (
+            op.kind == RECEIVE or is_cast(op) or self.graph.op_of(value).kind == RESTORE
+        )
         return Step(value, f"{name} {how}, so it {becomes}.", inferred.user, is_routine)
 
     @cached_property

@@ -34,4 +34,9 @@ def read_text(text: str, name: str, limits: Limits, progress: Progress) -> File:
         problem = next((problem for chunk in chunks for problem in chunk.problems), None)
         cause = f" Line {problem.line}: {problem.message}" if problem else ""
         raise ReadError(f"{name} looks like MLIR, but it holds no module or function.{cause}")
+    for index, module in enumerate(modules):
+        if any(opcode.startswith("tf.") for opcode in module.opcodes):
+            from inspector.readers.mlir.ops.tensorflow import with_tensorflow_ops  # It is large.
+
+            modules[index] = with_tensorflow_ops(module, limits, progress)
     return File(name, "mlir", modules, text)

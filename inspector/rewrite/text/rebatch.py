@@ -37,6 +37,11 @@ def write_text(request: RebatchRequest, size: int | str, output: Path) -> None:
 def rebatch_text(request: RebatchRequest, size: int | str) -> str:
     request.require_accepted()
     file, scale = request.file, request.scale(size)
+    if file.is_listing and file.format == "mlir":
+        raise OptionError(
+            f"{file.name} is MLIR bytecode, and rebatch writes MLIR only as text. Save JAX's "
+            "`lowered.as_text()` or `exported.mlir_module()`."
+        )
     if file.is_listing:
         raise OptionError(
             f"{file.name} is an HLO proto, and rebatch writes HLO only as text. Dump it with "

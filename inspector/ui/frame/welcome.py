@@ -43,10 +43,15 @@ open("model.mlir", "w").write(text)
 # Or every stage of every module:
 # XLA_FLAGS=--xla_dump_to=dump""",
     "TensorFlow": """\
-fn = tf.function(f, jit_compile=True)
-ir = fn.experimental_get_compiler_ir(*args)
-text = ir(stage="hlo")
-open("model.hlo", "w").write(text)""",
+model.export("model")  # Keras. Open the folder.
+
+# Or any module, with its source lines:
+debug = tf.saved_model.SaveOptions(
+    save_debug_info=True
+)
+tf.saved_model.save(module, "model", f, debug)
+
+# A .tflite file opens as it is.""",
     "PyTorch": """\
 # An example x of 2 rows or more:
 program = torch.export.export(
@@ -97,7 +102,9 @@ class Welcome(ScrollColumn):
         target = QFrame()
         target.setObjectName("drop")
         title = label("<b>Drop a graph or a dump folder here</b>")
-        formats = label("XLA HLO, StableHLO and other MLIR, ONNX, torch.export, TVM Relax", "muted")
+        formats = label(
+            "HLO, StableHLO and other MLIR, ONNX, torch.export, TensorFlow, TFLite, Relax", "muted"
+        )
         for text in (title, formats):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
         buttons = row(

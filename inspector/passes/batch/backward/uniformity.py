@@ -132,6 +132,7 @@ class Uniformity:
             arrays = inputs if op.kind == "sort" else inputs[:1]
             return [claim for a in arrays for claim in self._all_axes(a, [batch.axis])]
         if op.kind == "concatenate":
+            inputs = self._graph.data_inputs(node)
             pieces = split_axes(batch, [self._shape(v)[batch.axis] for v in inputs])
             if pieces is not None:
                 return zip(inputs, pieces, strict=True)

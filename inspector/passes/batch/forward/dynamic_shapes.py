@@ -17,6 +17,10 @@ from inspector.passes.batch.forward.factors import TransferResult
 from inspector.passes.batch.forward.size_folding import SizeFolder
 
 _TAKE_A_SHAPE = ("broadcast", "reshape")
+_BOUNDS = {
+    **dict.fromkeys(("slice", "subscript"), ("starts", "limits", "strides")),
+    "pad": ("lows", "highs"),
+}
 _TAKE_PARAMETERS = ("cumulative", "one_hot", "top_k", "triangle")
 """Their further operands decide what the result holds, and not only its shape."""
 
@@ -126,7 +130,7 @@ def _cuts_other_axes(op: Op, batch_axis: int) -> bool:
     named = op.attributes
     if op.kind == "split":
         return bool(named["dimension"] != batch_axis)
-    names = {"slice": ("starts", "limits", "strides"), "pad": ("lows", "highs")}.get(op.kind, ())
+    names = _BOUNDS.get(op.kind, ())
     cut = named.get("dimensions", range(len(named[names[0]]))) if names else ()
     bounds = (named[name][axis] for name in names for axis in cut if axis != batch_axis)
     return any(bound is None or mentions_batch(bound) for bound in bounds)

@@ -116,7 +116,12 @@ class RowNumberMatcher:
             never_wraps = self._is_always_false(inputs[0])
             return self.match(inputs[2], column, steps + 1) if never_wraps else None
         if op.kind == "concatenate":
-            return self._match_concatenation(inputs, op.attributes.get("dimension"), column, steps)
+            return self._match_concatenation(
+                inputs[: op.attributes.get("data_count")],
+                op.attributes.get("dimension"),
+                column,
+                steps,
+            )
         if op.kind not in MOVERS or not inputs:
             return None
         return self._match_moved(value, inputs[0], column, steps)

@@ -98,7 +98,7 @@ class SymbolicRowNumberMatcher:
         """By node, the axis that is indexed by row numbers, and those numbers."""
         graph, found = self._graph, {}
         for node in graph.entry.nodes:
-            op, inputs = graph.ops[node], graph.inputs[node]
+            op, inputs = graph.ops[node], graph.data_inputs(node)
             is_lookup = op.kind in LOOKUPS and len(inputs) == 2 + (op.kind == "scatter_nd")
             if not is_lookup or op.attributes.get("batch_dim_count"):
                 continue
@@ -125,11 +125,10 @@ class SymbolicRowNumberMatcher:
         if steps > _MAX_STEPS or not is_integer or not any(map(mentions_batch, shape)):
             return None
         if column is not None and (column, shape[-1]) != (0, 1):
-            is_concatenation = (
-                op.kind == "concatenate" and op.attributes.get("dimension") == len(shape) - 1
-            )
-            is_by_column = is_concatenation and column < len(graph.inputs[node]) == shape[-1]
-            return self._match_input(node, column, 0, steps) if is_by_column else None
+            joins = op.kind in ("concatenate", "stack")
+            is_last = joins and op.attributes.get("dimension") == len(shape) - 1
+            is_by_column = is_last and column < len(graph.data_inputs(node)) == shape[-1]
+            return self._match_input(node, column, None, steps) if is_by_column else None
         if op.kind == "iota":
             return _ScaledIota(node) if shape == (BATCH_SIZE,) else None
         if has_trait(op, Trait.MOVES_DATA) or (

@@ -125,8 +125,8 @@ class TransferFunctions:
         via, first = next((i, fact) for i, fact in enumerate(facts) if isinstance(fact, BatchAxis))
         if first.axis != self._graph.ops[node].attributes["dimension"]:
             return None
-        extents = [self.sizes.shape(value)[first.axis] for value in self._graph.inputs[node]]
-        return merged_axes.concatenated(facts, extents, via)
+        extents = [self.sizes.shape(value)[first.axis] for value in self._graph.data_inputs(node)]
+        return merged_axes.concatenated(facts[: len(extents)], extents, via)
 
     def _slice_or_pad(self, node: int, rule: Rule, facts: Facts) -> TransferResult | None:
         """The three bounds are attributes, or else the op's last three operands."""

@@ -19,7 +19,7 @@ from inspector.graph.dims import (
 from inspector.graph.types import Shape
 from inspector.ops.definition import OpDef
 from inspector.ops.families.layout import WILDCARD, Broadcast, Reshape
-from inspector.ops.families.windows import Resample, SamplingGrid
+from inspector.ops.families.windows import Resample, SamplingGrid, TransposedConvolution
 from inspector.ops.shapes import broadcast_shapes, replaced
 from inspector.ops.values import AbstractValue
 from inspector.passes.batch.facts import HardcodedBatch
@@ -38,6 +38,10 @@ def without_hardcoded_batch(
     op: OpDef, operands: Sequence[AbstractValue], traced: TracedBatch
 ) -> tuple[OpDef, HardcodedBatch | None]:
     """The op as it was meant, and the literal that had to be replaced in it, if any."""
+    if isinstance(op, TransposedConvolution) and op.stated_shape and operands[0].shape:
+        axis, size = op.output_batch_dim, _batch_extent(operands[0], op.input_batch_dim)
+        if size and isinstance(op.stated_shape[axis], int):
+            return op, HardcodedBatch(len(operands) - 1, op.stated_shape, axis, {axis: size})
     if op.data_count != 1 or operands[0].shape is None:
         return op, None
     x = operands[0]

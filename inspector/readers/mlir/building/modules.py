@@ -132,7 +132,9 @@ def _link(callers: list[Op], functions: list[Function], external: set[str]) -> I
             yield Problem("ill-formed", message, function.line, help="Rename one.")
     for op in callers:
         written = op.attributes.written
-        names = [symbol(written.get(attribute, "")) for attribute in opcodes.CALLEES[op.opcode]]
+        texts = (written.get(attribute, "") for attribute in opcodes.CALLEES[op.opcode])
+        listed = (elements(text) if text.startswith("[") else [text] for text in texts)
+        names = [symbol(reference) for references in listed for reference in references]
         missing = [name for name in names if name not in by_name]
         if not missing:
             op.bodies = [by_name[name] for name in names]

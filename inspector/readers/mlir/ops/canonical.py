@@ -18,16 +18,14 @@ from inspector.ops.promotion import Promotion
 from inspector.ops.registry import definition_of, kinds_with
 from inspector.readers.mlir.aliases import Aliases
 from inspector.readers.mlir.ops.literals import parse_literal
-from inspector.readers.mlir.ops.opcodes import DATA_COUNTS, hlo_name
+from inspector.readers.mlir.ops.opcodes import CALLEES, DATA_COUNTS, hlo_name
 from inspector.readers.mlir.syntax import fields, string
 from inspector.readers.mlir.types import parse_type
 
 _MAX_SPLAT = 4096
 """No list of dimensions is longer, so a splat that claims to be is malformed."""
 
-_DECODED_WITH_TYPES = frozenset(
-    {"constant", "convolution", "per_channel", "softmax", "sort", "take"}
-)
+_DECODED_WITH_TYPES = frozenset({"constant", "convolution", "sort", "take"})
 _GATHER_NAMES = """
     offset_dims collapsed_slice_dims operand_batching_dims start_indices_batching_dims
     start_index_map index_vector_dim
@@ -198,20 +196,6 @@ def _axis(name: str, default: int | None = None) -> Decoder:
     return decoder
 
 
-def _last_axis(raw: RawAttributes) -> int:
-    return len(raw.operand_shape(0)) - 1
-
-
-def _channel_axis(raw: RawAttributes) -> int:
-    return 1 if "NCHW" in raw.written.get("data_format", "") else _last_axis(raw)
-
-
-def _transposed(raw: RawAttributes) -> tuple[bool, ...]:
-    """TensorFlow's `MatMul` and `BatchMatMul` name the same two flags differently."""
-    sides = (("transpose_a", "adj_x"), ("transpose_b", "adj_y"))
-    return tuple(any(raw.written.get(name) == "true" for name in side) for side in sides)
-
-
 def _literal(raw: RawAttributes) -> Literal:
     return parse_literal(raw.written["value"], raw.result_types[0], raw.aliases.resource)
 
@@ -303,6 +287,7 @@ _DECODERS: dict[str, Mapping[str, Decoder]] = {
     "broadcast": {"dimensions": _broadcast_dimensions},
     "compare": {"direction": _direction, **_BROADCASTING},
     "concatenate": _DIMENSION,
+    "conditional": {"shares_arguments": lambda raw: raw.opcode in CALLEES},
     "constant": {"literal": _literal},
     "convolution": {
         "feature_group_count": _integer("feature_group_count", 1),
@@ -323,13 +308,11 @@ _DECODERS: dict[str, Mapping[str, Decoder]] = {
     "get_dimension_size": _DIMENSION,
     "get_tuple_element": {"index": _integer("index")},
     "iota": {"dimension": _integer("iota_dimension")},
-    "matmul": {"transposed": _transposed},
     "pad": {
         "lows": _integers("edge_padding_low"),
         "highs": _integers("edge_padding_high"),
         "interiors": _integers("interior_padding"),
     },
-    "per_channel": {"dimension": _channel_axis},
     "ragged_dot": {
         name: _ragged("ragged_dot_dimension_numbers", field)
         for name, field in zip(_RAGGED_NAMES.split(), _RAGGED_FIELDS.split(), strict=True)
@@ -352,7 +335,6 @@ _DECODERS: dict[str, Mapping[str, Decoder]] = {
         "limits": _integers("limit_indices"),
         "strides": _integers("strides"),
     },
-    "softmax": {"dimensions": lambda raw: (_last_axis(raw),)},
     "sort": {"dimension": _axis("dimension", -1)},
     "take": {"dimension": _axis("dim"), "batch_dim_count": _integer("batch_dims")},
     "top_k": {"k": _integer("k")},

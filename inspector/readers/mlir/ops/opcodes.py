@@ -44,6 +44,8 @@ CALLEES = {
     "tf.PartitionedCall": ("f",),
     "tf.StatefulPartitionedCall": ("f",),
     "tf.LegacyCall": ("f",),
+    "tf.Case": ("branches",),
+    "tf.If": ("then_branch", "else_branch"),
     "tf.While": ("cond", "body"),
     "tf_device.cluster_func": ("func",),
     "tf_device.launch_func": ("func",),
