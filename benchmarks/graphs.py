@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks.generators import hlo, mlir, onnx_model
+from benchmarks.generators import hlo, mlir, onnx_model, torch_archive
 from benchmarks.generators.transformer import Transformer
 from benchmarks.measuring import in_subprocess
 
@@ -40,6 +40,8 @@ RECIPES: dict[str, Callable[[], bytes]] = {
     "50_mb.hlo": partial(_hlo, 280_000),
     "light.onnx": partial(onnx_model.perceptron, 4),
     "heavy.onnx": partial(onnx_model.perceptron, 400),
+    "light.pt2": partial(torch_archive.perceptron, 4),
+    "heavy.pt2": partial(torch_archive.perceptron, 400),
     **{
         pattern.format(size): partial(make, count)
         for pattern, make in _AT_EVERY_SIZE.items()

@@ -49,8 +49,8 @@ def _restore(graphs: Graphs) -> Cell:
     return [*cost_cell(many), growth]
 
 
-def _onnx(graphs: Graphs) -> Cell:
-    light, heavy = (first_picture(graphs, graphs[name]) for name in ("light.onnx", "heavy.onnx"))
+def _weights(suffix: str, graphs: Graphs) -> Cell:
+    light, heavy = (first_picture(graphs, graphs[name + suffix]) for name in ("light", "heavy"))
     growth = Figure(heavy.megabytes / light.megabytes, "× the memory with 4 MB", 1.1)
     return [*cost_cell(heavy, 2), growth]
 
@@ -64,7 +64,8 @@ _TASKS: dict[str, Callable[[Graphs], Cell]] = {
     "`diff batch`, 100,000 ops with every name changed": _diff,
     "`info`, an HLO proto of 100,000 ops": _proto,
     "`check restore`, 10,000 tensors": _restore,
-    "first picture, ONNX with 400 MB of weights": _onnx,
+    "first picture, ONNX with 400 MB of weights": partial(_weights, ".onnx"),
+    "first picture, `.pt2` with 400 MB of weights": partial(_weights, ".pt2"),
 }
 
 

@@ -29,6 +29,13 @@ def test_a_made_graph_has_its_size_and_verdict(tmp_path, name, pass_name, verdic
     assert document.run(pass_name).verdict.value == verdict
 
 
+def test_the_made_archive_is_read_with_its_weights_as_constants(tmp_path):
+    (path := tmp_path / "light.pt2").write_bytes(RECIPES[path.name]())
+    document = Document.open(path)
+    assert (len(document.graph.ops), len(document.graph.entry.parameters)) == (301, 1)
+    assert document.run("batch").verdict.value == "accepted"
+
+
 def test_a_given_graph_is_unpacked_rather_than_made(tmp_path):
     (given := tmp_path / "given").mkdir()
     (given / "infer_1k.hlo.xz").write_bytes(lzma.compress(b"mine"))

@@ -91,7 +91,8 @@ class FxNode:
 
     @property
     def graphs(self) -> list[FxGraph]:
-        return [leaf for leaf in leaves_of(self.values) if isinstance(leaf, FxGraph)]
+        arguments = self.values if self.target.startswith("higher_order.") else ()
+        return [leaf for leaf in leaves_of(arguments) if isinstance(leaf, FxGraph)]
 
 
 @dataclass(slots=True, eq=False, repr=False)
