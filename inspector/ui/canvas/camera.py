@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from inspector.drawing.layers import overlapping
 from inspector.drawing.painter import Rect
 from inspector.layout import metrics
 from inspector.layout.scene import Floats, Scene
@@ -18,6 +19,8 @@ MAX_SCALE = 4.0
 _READING_SCALE = 0.9
 _MIN_OPENING_SCALE = 0.6
 """Titles can still be read, and the whole of a model says more than its top at full size."""
+_SMALL_SCENE, _MIN_SMALL_SCALE = 24, 0.5
+"""No more boxes than this are shown whole at an even smaller scale."""
 _HEADROOM = 14
 """Pixels above a scene's top that are left to the breadcrumb."""
 _FIT_MARGIN = 10
@@ -78,6 +81,9 @@ class Camera:
         x, y, scale = self.viewport
         return Rect.from_centre(x, y, self.width / scale, self.height / scale)
 
+    def shows(self, rect: Rect) -> bool:
+        return self.area.intersected(rect) == rect
+
     def fitted(self) -> Viewport:
         width, height = max(self.scene.width, 1), max(self.scene.height, 1)
         # A scene's own margin shrinks with it, and would leave no room for a ring round a fault.
@@ -87,19 +93,43 @@ class Camera:
         scale = min(whole, max(across - margin, 1) / width, max(down - margin, 1) / height)
         return Viewport(width / 2, (height - _HEADROOM / scale) / 2, scale)
 
+    @property
+    def can_show_whole(self) -> bool:
+        """Whether the scene can be read when it is fitted."""
+        is_small = len(self.scene.boxes) <= _SMALL_SCENE
+        return self.fitted().scale >= (_MIN_SMALL_SCALE if is_small else _MIN_OPENING_SCALE)
+
     def initial(self) -> Viewport:
         """The whole scene if it is readable at that size, or else where it starts."""
-        fitted = self.fitted()
-        if fitted.scale >= _MIN_OPENING_SCALE or not len(self.scene.boxes):
-            return fitted
+        if self.can_show_whole or not len(self.scene.boxes):
+            return self.fitted()
+        return self._at_start_of(Rect(0, 0, self.scene.width, self.scene.height), 1.0)
+
+    def opening(self, outline: Rect) -> Viewport:
+        """Bring a scope into view: whole if it is readable so, or else where it starts."""
+        if self.shows(outline):
+            return self.viewport
+        scale, margin = self.viewport.scale, 2 * _SCROLL_MARGIN
+        fit = min((self.width - margin) / outline.width, (self.height - margin) / outline.height)
+        if fit < min(scale, _MIN_OPENING_SCALE):
+            return self._at_start_of(outline, max(scale, _READING_SCALE))
+        zoomed = replace(self, viewport=self.viewport._replace(scale=min(scale, fit)))
+        return self._within_scene(zoomed.including(outline))
+
+    def _at_start_of(self, rect: Rect, max_scale: float) -> Viewport:
+        """The first boxes in a rectangle, with its whole breadth if that can be read."""
         along = int(not self.scene.is_left_to_right)
-        sides, rects = (self.width, self.height), self.scene.boxes.rects
-        across = sides[1 - along] / (self.scene.width, self.scene.height)[1 - along]
-        scale = min(1.0, across) if across >= MIN_READABLE_SCALE else _READING_SCALE
-        first = rects[rects[:, along] <= rects[:, along].min() + sides[along] / scale / 2]
-        middles = np.sort(first[:, 1 - along] + first[:, 3 - along]) / 2
-        middle = float(middles[len(middles) // 2])
-        x, y = (middle, 0.0) if along else (0.0, middle)
+        across, sides = 1 - along, (self.width, self.height)
+        fit = sides[across] / (rect.width, rect.height)[across]
+        scale = min(max_scale, fit) if fit >= _MIN_OPENING_SCALE else _READING_SCALE
+        rects = self.scene.boxes.rects[overlapping(self.scene.boxes.rects, rect)]
+        middle = rect.centre[across]
+        if fit < scale and len(rects):
+            first = rects[rects[:, along] <= rects[:, along].min() + sides[along] / scale / 2]
+            middles = np.sort(first[:, across] + first[:, 2 + across]) / 2
+            middle = float(middles[len(middles) // 2])
+        start = rect[along] + (sides[along] / 2 - _SCROLL_MARGIN) / scale
+        x, y = (middle, start) if along else (start, middle)
         return self._within_scene(Viewport(x, y, scale))
 
     def centred_on(self, rect: Rect, lower: float = 0) -> Viewport:
@@ -108,8 +138,11 @@ class Camera:
         `lower` is how far below the middle it goes, as a share of the height.
         """
         scale = self.viewport.scale
-        if scale < _READING_SCALE and not MIN_READABLE_SCALE <= scale <= self.fitted().scale:
-            scale = 1.0
+        if scale < _READING_SCALE:
+            fitted, across = self.fitted(), self.width / max(self.scene.width, 1)
+            if fitted.scale >= _MIN_OPENING_SCALE:
+                return fitted
+            scale = min(1.0, across) if across >= MIN_READABLE_SCALE else 1.0
         x, y = rect.centre
         y = min(
             y - lower * self.height / scale, rect.top + (self.height / 2 - _SCROLL_MARGIN) / scale
@@ -118,11 +151,10 @@ class Camera:
 
     def including(self, rect: Rect) -> Viewport:
         """The least move that brings a rectangle into view, or else its top left corner."""
-        x, y, scale = self.viewport
-        area = self.area
-        if area.intersected(rect) == rect:
+        if self.shows(rect):
             return self.viewport
-        inner = area.expanded(-_SCROLL_MARGIN / scale)
+        x, y, scale = self.viewport
+        inner = self.area.expanded(-_SCROLL_MARGIN / scale)
         x += min(max(0, rect.right - inner.right), rect.left - inner.left)
         y += min(max(0, rect.bottom - inner.bottom), rect.top - inner.top)
         return Viewport(x, y, scale)

@@ -10,16 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from inspector.drawing.emphasis import ItemKind, SceneItem
 from inspector.drawing.layers import overlapping
 from inspector.drawing.painter import Rect
-from inspector.layout.scene import NONE, Scene
+from inspector.layout.scene import NONE, Floats, Scene
 from inspector.ui.canvas.camera import Camera, Viewport
 from inspector.ui.canvas.overlays import Breadcrumb, LegendBox, Minimap
 
 _INSET = 12
-_SELECTION_WEIGHT = 20
-"""How much worse it is for the legend to hide the selection than another box."""
+_CLEARANCE = 6
+"""Pixels between an overlay and the selection, which its ring takes."""
 
 
 class _Corner(NamedTuple):
@@ -29,16 +28,23 @@ class _Corner(NamedTuple):
 
 _LEGEND_CORNERS = (_Corner(False, True), _Corner(True, False), _Corner(False, False))
 """Best first. The fourth is the minimap's."""
+_MINIMAP_CORNERS = (_Corner(True, True), *_LEGEND_CORNERS)
 
 
 class OverlayLayout:
-    """Positions, shows and hides the canvas's overlays."""
+    """Positions, shows and hides the canvas's overlays.
+
+    Neither the legend nor the minimap ever covers the selection. Each goes to another corner, and
+    is hidden while no corner is free.
+    """
 
     def __init__(
         self, canvas: QWidget, legend: LegendBox, minimap: Minimap, breadcrumb: Breadcrumb
     ) -> None:
         self.wants_legend = self.wants_minimap = True
         self.root_name = ""
+        self.selection: Floats = np.empty((0, 4))
+        """The rectangles of the scene that must stay uncovered."""
         self._canvas = canvas
         self._legend = legend
         self._minimap = minimap
@@ -47,19 +53,22 @@ class OverlayLayout:
 
     def arrange(self, camera: Camera | None) -> None:
         legend, minimap = self._legend, self._minimap
-        legend.move(*self._legend_at(self._legend_corner))
-        legend.setVisible(camera is not None and self.wants_legend)
-        room = self._canvas.size() - minimap.size()
-        minimap.move(room.width() - _INSET, room.height() - _INSET)
         self._breadcrumb.move(_INSET, _INSET - 4)
         self._breadcrumb.setVisible(camera is not None)
-        all_in_view = True
-        if camera:
-            whole = Rect(0, 0, camera.scene.width, camera.scene.height).expanded(-_INSET)
-            all_in_view = camera.area.intersected(whole) == whole
-            minimap.show_area(camera.area)
-        is_crowded = self.wants_legend and legend.geometry().intersects(minimap.geometry())
-        minimap.setVisible(self.wants_minimap and not all_in_view and not is_crowded)
+        if camera is None:
+            legend.hide()
+            minimap.hide()
+            return
+        taken = camera.projection.of_rows(self.selection)
+        corners = self._legend_corners(camera, taken)
+        if self._place(legend, corners if self.wants_legend else (), taken):
+            self._legend_corner = corners[0]
+            taken = np.vstack([taken, self._rect(legend, corners[0])])
+        minimap.show_area(camera.area)
+        whole = Rect(0, 0, camera.scene.width, camera.scene.height).expanded(-_INSET)
+        is_wanted = self.wants_minimap and not camera.shows(whole)
+        if not minimap.is_dragged:
+            self._place(minimap, _MINIMAP_CORNERS if is_wanted else (), taken)
 
     def show_scope(self, scene: Scene, outline: int) -> None:
         crumbs = []
@@ -70,23 +79,39 @@ class OverlayLayout:
             crumbs.append((NONE, self.root_name))
         self._breadcrumb.show_crumbs(crumbs[::-1], self._canvas.width() - 4 * _INSET)
 
-    def place_legend(self, camera: Camera, selection: Sequence[SceneItem]) -> Viewport:
+    def place_legend(self, camera: Camera) -> Viewport:
         """Give the legend the corner where it hides least, and return the view that goes with it.
 
-        It stays there while the user pans.
+        It stays there while the user pans, unless the selection comes that way.
         """
         choices = [(camera, corner) for corner in _LEGEND_CORNERS]
         if self.wants_legend:
             choices += [(self._shifted_away(camera, corner), corner) for corner in _LEGEND_CORNERS]
-        camera, self._legend_corner = min(
-            choices, key=lambda one: self._covered_area(selection, *one)
-        )
+        camera, self._legend_corner = min(choices, key=lambda one: self._covered_area(*one))
         return camera.viewport
 
-    def dodge(self, camera: Camera, selection: Sequence[SceneItem]) -> None:
+    def dodge(self, camera: Camera) -> None:
         """Move the legend, which has grown, if it would hide less in another corner."""
         corners = (self._legend_corner, *_LEGEND_CORNERS)
-        self._legend_corner = min(corners, key=partial(self._covered_area, selection, camera))
+        self._legend_corner = min(corners, key=partial(self._covered_area, camera))
+
+    def _legend_corners(self, camera: Camera, taken: Floats) -> Sequence[_Corner]:
+        """The corner that the legend has if that is free, or else the free ones, best first."""
+        if self._is_free(self._legend, self._legend_corner, taken):
+            return [self._legend_corner]
+        free = (one for one in _MINIMAP_CORNERS if self._is_free(self._legend, one, taken))
+        return sorted(free, key=partial(self._covered_area, camera))
+
+    def _place(self, overlay: QWidget, corners: Sequence[_Corner], taken: Floats) -> bool:
+        """Show an overlay in the first of those corners that is free, and say if there was one."""
+        corner = next((one for one in corners if self._is_free(overlay, one, taken)), None)
+        if corner:
+            overlay.move(*map(round, self._rect(overlay, corner)[:2]))
+        overlay.setVisible(corner is not None)
+        return corner is not None
+
+    def _is_free(self, overlay: QWidget, corner: _Corner, taken: Floats) -> bool:
+        return not len(overlapping(taken, self._rect(overlay, corner).expanded(_CLEARANCE)))
 
     def _shifted_away(self, camera: Camera, corner: _Corner) -> Camera:
         """The camera moved so that any spare width is on the legend's side."""
@@ -97,24 +122,17 @@ class OverlayLayout:
             camera, viewport=Viewport(x + (shift if corner.is_right else -shift), y, scale)
         )
 
-    def _covered_area(
-        self, selection: Sequence[SceneItem], camera: Camera, corner: _Corner
-    ) -> float:
-        pixels = Rect.from_size(
-            *self._legend_at(corner), self._legend.width(), self._legend.height()
-        )
-        area = camera.projection.rect_to_scene(pixels)
-        boxes = camera.scene.boxes.rects
-        chosen = boxes[[item.row for item in selection if item.kind is ItemKind.BOX]]
-        parts = boxes, camera.scene.labels.rects, chosen.repeat(_SELECTION_WEIGHT, axis=0)
+    def _covered_area(self, camera: Camera, corner: _Corner) -> float:
+        area = camera.projection.rect_to_scene(self._rect(self._legend, corner))
+        parts = camera.scene.boxes.rects, camera.scene.labels.rects
         rects = np.concatenate([part[overlapping(part, area)] for part in parts])
         sides = np.minimum(rects[:, 2:], area[2:]) - np.maximum(rects[:, :2], area[:2])
         return float(sides.prod(axis=1).sum())
 
-    def _legend_at(self, corner: _Corner) -> tuple[int, int]:
-        room = self._canvas.size() - self._legend.size()
+    def _rect(self, overlay: QWidget, corner: _Corner) -> Rect:
+        """The pixels that an overlay would take in a corner."""
+        room = self._canvas.size() - overlay.size()
         below_breadcrumb = _INSET + (0 if corner.is_right else self._breadcrumb.height())
-        return (
-            room.width() - _INSET if corner.is_right else _INSET,
-            room.height() - _INSET if corner.is_bottom else below_breadcrumb,
-        )
+        left = room.width() - _INSET if corner.is_right else _INSET
+        top = room.height() - _INSET if corner.is_bottom else below_breadcrumb
+        return Rect.from_size(left, top, overlay.width(), overlay.height())

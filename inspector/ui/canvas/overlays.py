@@ -70,9 +70,11 @@ class Minimap(QWidget):
 
     moved = Signal(float, float)
     """The point of the scene to put in the middle."""
+    released = Signal()
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
+        self.is_dragged = False
         self._low_detail: LowDetailRenderer | None = None
         self._area = Rect(0, 0, 0, 0)
         self._projection = Projection(1, 1, 0, 0)
@@ -116,10 +118,12 @@ class Minimap(QWidget):
             painter.rect(seen, None, Stroke(chrome.text), 1)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.is_dragged = True
         self.mouseMoveEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        event.accept()
+        self.is_dragged = False
+        self.released.emit()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if event.buttons() & Qt.MouseButton.LeftButton:

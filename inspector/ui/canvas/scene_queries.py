@@ -14,11 +14,27 @@ from inspector.drawing.painter import Rect
 from inspector.drawing.picture import Picture
 from inspector.drawing.splines import flattened
 from inspector.layout import metrics
-from inspector.layout.scene import NONE, BoxKind, Family, Ints, Scene
+from inspector.layout.scene import NONE, BoxKind, Family, Floats, Ints, Scene
 from inspector.wording import counted
 
+_EDGE_STEPS = 16
 _MAX_EDGES = 4000
 """Among more edges than this under the pointer, nobody means a particular one."""
+
+
+def footprint(picture: Picture, items: Sequence[SceneItem]) -> Floats:
+    """Rectangles that cover the items: an edge by points along it, and an outline by its title."""
+    parts = [np.empty((0, 4))]
+    for item in items:
+        rect = picture.rect(item)
+        if item.kind is ItemKind.EDGE:
+            _, points = flattened(picture.scene.edges, np.array([item.row]), _EDGE_STEPS)
+            parts.append(np.tile(points.reshape(-1, 2), 2))
+        elif item.kind is ItemKind.OUTLINE:
+            parts.append(np.array([rect._replace(bottom=rect.top + metrics.OUTLINE_HEADER)]))
+        else:
+            parts.append(np.array([rect]))
+    return np.concatenate(parts)
 
 
 def item_at(picture: Picture, x: float, y: float, tolerance: float) -> SceneItem | None:

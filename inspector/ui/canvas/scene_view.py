@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from inspector.drawing.emphasis import Emphasis, ItemKind, RowSets, SceneItem
-from inspector.drawing.layers import VisibleRows, draw_scene, overlapping
+from inspector.drawing.layers import VisibleRows, draw_scene
 from inspector.drawing.legend import Legend
 from inspector.drawing.painter import Rect
 from inspector.drawing.picture import Picture
@@ -56,6 +56,7 @@ class SceneView(QWidget):
         self._overlays = OverlayLayout(self, self.legend, self.minimap, self.breadcrumb)
         self.legend.resized.connect(self._refresh)
         self.minimap.moved.connect(self._move_to)
+        self.minimap.released.connect(self._refresh)
         self.breadcrumb.chosen.connect(self._go_to_outline)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAccessibleName("Graph")
@@ -94,9 +95,9 @@ class SceneView(QWidget):
         self.emphasis = Emphasis(device=self.emphasis.device)
         self.message = _NO_OPS
         self.setAccessibleDescription(counted(len(scene.boxes), "node"))
-        picture = self._set_picture(Picture(scene, colouring, self._theme))
+        self._set_picture(Picture(scene, colouring, self._theme))
         if old and anchor:
-            self._keep_anchored(old.rect(anchor[0]), picture.rect(anchor[1]))
+            self._keep_anchored(old.rect(anchor[0]), anchor[1])
         elif old and keep_view and self._aim is not Camera.initial:  # Else there is none to keep.
             self.set_viewport(self._viewport)
         else:
@@ -177,6 +178,7 @@ class SceneView(QWidget):
             self.aim_at(lambda camera: camera.centred_on(rect, _FAULT_OFFSET if is_fault else 0))
 
     def ensure_visible(self, item: SceneItem) -> None:
+        """Move as little as will bring an item into view."""
         if self.picture and (camera := self.camera):
             viewport = camera.including(self.picture.rect(item))
             if viewport != self._viewport:
@@ -202,15 +204,22 @@ class SceneView(QWidget):
     # Qt.
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        old, camera = event.oldSize(), self.camera
+        before = camera and replace(camera, width=old.width(), height=old.height())
+        selected = self._selected_box_in_view(before)
         if self._aim:
             self.aim_at(self._aim)
         else:
             # A panel that opens beside the canvas should not shift what is under the pointer.
-            growth, (x, y, scale) = event.size() - event.oldSize(), self._viewport
-            if event.oldSize().isValid():
+            growth, (x, y, scale) = event.size() - old, self._viewport
+            if old.isValid():
                 x, y = x + growth.width() / 2 / scale, y + growth.height() / 2 / scale
             self._viewport = Viewport(x, y, scale)
             self._refresh()
+        if selected:
+            aim = self._aim
+            self.ensure_visible(selected)
+            self._aim = aim
 
     def paintEvent(self, event: QPaintEvent) -> None:
         camera = self.camera
@@ -238,29 +247,28 @@ class SceneView(QWidget):
             self._low_detail.draw(painter, projection, pixels, visible, self.emphasis)
             self._low_detail.draw_titles(painter, projection, pixels, visible)
 
-    def _set_picture(self, picture: Picture) -> Picture:
+    def _set_picture(self, picture: Picture) -> None:
         self.picture, self._low_detail = picture, LowDetailRenderer(picture)
         self._explained = None
         self._update_legend()
         self.minimap.show_scene(self._low_detail)
-        return picture
 
     def _emphasise(self, **changes: Any) -> None:
         before, self.emphasis = self.emphasis, replace(self.emphasis, **changes)
         if self.emphasis != before:
             self._refresh()
 
-    def _keep_anchored(self, old: Rect, new: Rect) -> None:
-        """Keeps a top left corner where it was on screen, unless that shows nothing of the item."""
-        x, y, scale = self._viewport
+    def _keep_anchored(self, old: Rect, item: SceneItem) -> None:
+        """Keep an item's top left corner where it was, unless it is a scope that needs the room."""
+        assert self.picture is not None
+        (x, y, scale), new = self._viewport, self.picture.rect(item)
         self._move(lambda _: Viewport(x + new.left - old.left, y + new.top - old.top, scale))
-        camera = self.camera
-        assert camera is not None
-        rects = camera.scene.boxes.rects
-        inside = overlapping(rects, new)
-        if len(inside) and not len(overlapping(rects[inside], camera.area)):
-            first = inside[rects[inside, 1].argmin()]
-            self.ensure_visible(SceneItem(ItemKind.BOX, int(first)))
+        if item.kind is ItemKind.OUTLINE:
+            self._move(lambda camera: camera.opening(new))
+            self._place_legend()
+        elif old.height > new.height:
+            # A scope can be closed while its corner is far off screen.
+            self.ensure_visible(item)
 
     def _move(self, move: Callable[[Camera], Viewport]) -> None:
         self._aim = None
@@ -270,7 +278,7 @@ class SceneView(QWidget):
 
     def _place_legend(self) -> None:
         if camera := self.camera:
-            self._viewport = self._overlays.place_legend(camera, self.selection)
+            self._viewport = self._overlays.place_legend(camera)
             self._refresh()
 
     def _move_to(self, x: float, y: float) -> None:
@@ -282,8 +290,7 @@ class SceneView(QWidget):
         else:
             self.centre_on(SceneItem(ItemKind.OUTLINE, outline))
 
-    def _selected_box_in_view(self) -> SceneItem | None:
-        camera = self.camera
+    def _selected_box_in_view(self, camera: Camera | None) -> SceneItem | None:
         if camera and self.picture and self.selection:
             box = SceneItem(ItemKind.BOX, scene_queries.box_of(camera.scene, self.selection[-1]))
             if box.row != NONE and camera.area.contains(*self.picture.rect(box).centre):
@@ -291,7 +298,7 @@ class SceneView(QWidget):
         return None
 
     def _focus_pixel(self) -> tuple[float, float]:
-        box, camera = self._selected_box_in_view(), self.camera
+        box, camera = self._selected_box_in_view(self.camera), self.camera
         if box and camera and self.picture:
             return camera.projection.of_rect(self.picture.rect(box)).centre
         return self.width() / 2, self.height() / 2
@@ -305,17 +312,19 @@ class SceneView(QWidget):
                 height = self.legend.height()
                 self.legend.show_legend(Legend(self.picture, emphasis, is_far_off=is_far_off))
                 if self.legend.height() > height:
-                    self._overlays.dodge(camera, self.selection)
+                    self._overlays.dodge(camera)
 
     def _refresh(self) -> None:
         self._update_legend()
+        if self.picture:
+            self._overlays.selection = scene_queries.footprint(self.picture, self.selection)
         self._overlays.arrange(self.camera)
         if scene := self.scene:
             self._follow_scope(scene)
         self.update()
 
     def _follow_scope(self, scene: Scene) -> None:
-        box = self._selected_box_in_view()
+        box = self._selected_box_in_view(self.camera)
         scope = (
             int(scene.boxes.parents[box.row])
             if box

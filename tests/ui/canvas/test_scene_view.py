@@ -1,8 +1,9 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QRect, Qt
 
 from inspector.drawing.emphasis import ItemKind, SceneItem
 from inspector.drawing.painter import Rect
@@ -174,3 +175,47 @@ def test_a_view_that_was_never_moved_opens_on_the_next_scene_too(canvas):
     canvas.set_scene(scenes.grid_scene(2, 2))
     canvas.set_scene(scenes.grid_scene(6, 2), keep_view=True)
     assert canvas.viewport() == canvas.camera.initial()
+
+
+def covered_by(overlay, canvas, item):
+    return overlay.isVisible() and overlay.geometry().intersects(
+        QRect(*map(round, (*(rect := on_screen(canvas, item))[:2], rect.width, rect.height)))
+    )
+
+
+@pytest.mark.parametrize("size", [(1000, 600), (420, 300)])
+def test_no_overlay_covers_the_selection_wherever_it_is_panned_to(canvas, size):
+    scene, item = scenes.grid_scene(100, 20), SceneItem(ItemKind.BOX, 1010)
+    canvas.resize(*size)
+    canvas.set_scene(scene, scenes.plain_paint(scene, np.full(2000, scenes.BATCHED)))
+    canvas.set_selection([item])
+    for x, y in product(range(20, size[0], size[0] // 5), range(20, size[1], size[1] // 5)):
+        now_x, now_y = on_screen(canvas, item).centre
+        canvas.pan(x - now_x, y - now_y)
+        assert not covered_by(canvas.legend, canvas, item)
+        assert not covered_by(canvas.minimap, canvas, item)
+        assert size != (1000, 600) or (canvas.legend.isVisible() and canvas.minimap.isVisible())
+
+
+def test_the_selection_stays_on_screen_when_the_canvas_shrinks(canvas):
+    item = SceneItem(ItemKind.BOX, 1010)
+    canvas.set_scene(scenes.grid_scene(100, 20))
+    canvas.set_selection([item])
+    canvas.centre_on(item)
+    canvas.pan(350, 220)
+    canvas.resize(600, 400)
+    assert canvas.camera.shows(canvas.picture.rect(item))
+
+
+def test_a_scope_that_is_opened_off_screen_comes_into_view(canvas):
+    old, new = SceneItem(ItemKind.BOX, scenes.ENCODER), SceneItem(ItemKind.OUTLINE, 0)
+    canvas.pan(0, canvas.height() - 30 - on_screen(canvas, old).top)
+    canvas.set_scene(scenes.model_scene(), anchor=(old, new))
+    assert canvas.camera.shows(canvas.picture.rect(new))
+
+
+def test_going_to_a_box_of_a_small_graph_keeps_it_whole(canvas):
+    canvas.set_scene(scenes.grid_scene(10, 2))
+    canvas.centre_on(SceneItem(ItemKind.BOX, 19))
+    assert canvas.viewport().scale < 1
+    assert canvas.camera.shows(canvas.picture.rect(SceneItem(ItemKind.BOX, 0)))
