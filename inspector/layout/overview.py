@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from inspector.layout.blocks.naming import INDEX_ARITHMETIC
 from inspector.layout.blocks.phases import BACKWARD, FORWARD
 from inspector.layout.metrics import ROWS_PER_SCREEN
 from inspector.layout.placement.diagram import longest_path
@@ -56,6 +57,7 @@ def overview(scopes: ScopeTree, box_graph: BoxGraph) -> ViewState:
         shares = {
             child: scopes.products[child] / products if products else scopes.boxes[child] / total
             for child in set(children).difference(unused, mirrored)
+            if scopes.titles[child] != INDEX_ARITHMETIC
         }
         # One of several peers, such as the stages of a network, is no more telling than the rest.
         is_one_of_many = sum(share >= _PEER_SHARE for share in shares.values()) > 2

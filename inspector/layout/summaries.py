@@ -11,17 +11,20 @@ import numpy as np
 
 from inspector.graph.names import Names
 from inspector.layout.blocks import naming
-from inspector.layout.blocks.phases import LOSS
+from inspector.layout.blocks.phases import BACKWARD, LOSS
+from inspector.layout.blocks.projections import ProjectionNamer
 from inspector.layout.families import family_of_block
 from inspector.layout.scene import NONE, Ints
 from inspector.layout.tree.features import Feature
-from inspector.layout.tree.file_scopes import ScopeKind
+from inspector.layout.tree.file_scopes import FIRST_BRANCH, GENERATED, ScopeKind
 from inspector.layout.tree.members import Wiring
 from inspector.layout.tree.paths import weight_owner
 from inspector.layout.tree.scopes import ScopeTree
+from inspector.ops.rulebook import RuleBook
 
 _MAX_PARTS = 2
 _MAX_UNMIXED = 60
+_MAX_BLOCK_PRODUCTS = 12
 _ATTENTION_TITLE = re.compile(r"attn|attention", re.IGNORECASE)
 _MLP_TITLE = re.compile(r"mlp|ffn|feed_?forward", re.IGNORECASE)
 _ABBREVIATIONS = {
@@ -29,6 +32,7 @@ _ABBREVIATIONS = {
     "norm": "norm|bn|ln",
     "embedding": "emb",
     "experts": "expert|moe",
+    "residual": r"res(idual|net)?_?block",
 }
 _NUMBER = re.compile(r" \d+$")
 
@@ -40,6 +44,7 @@ class ScopeSummaries:
         self._scopes = scopes
         self._wiring = wiring
         self._names = names
+        self._product_names: dict[int, dict[int, str]] = {}
 
     def detail(self, scope: int) -> str:
         """What is in it that its title does not say. A stack is described by a middling layer."""
@@ -63,12 +68,52 @@ class ScopeSummaries:
             parts = [scopes.details[scope], *parts[1:]]
         elif scopes.kinds[scope] is ScopeKind.PART and scopes.products[scope] <= 1:
             parts = [*parts[1:]] if bits & Feature.CONVOLUTION else []
-            parts += [] if is_stack else [self._weight_name(scope)]
+            parts += [] if is_stack else [self._weight_name(scope) or self._purpose_of(scope)]
+        elif bits & Feature.CONVOLUTION and scopes.products[scope] > 1 and self._has_skip(scope):
+            parts.append("residual")
         title = scopes.titles[scope]
         unsaid = [
             p for p in parts if not re.search(_ABBREVIATIONS.get(p, re.escape(p)), title, re.I)
         ]
         return ", ".join(unsaid[:_MAX_PARTS])
+
+    def purpose(self, node: int) -> str:
+        """What a product is for in the attention or the MLP around it: `query`, `gate`."""
+        scopes = self._scopes
+        if not (scopes.is_large and self._wiring.is_heavy[node]):
+            return ""
+        for scope in scopes.ancestry(int(scopes.of_item[node])):
+            if scopes.products[scope] > _MAX_BLOCK_PRODUCTS:
+                break
+            if scopes.products[scope] > 1 and (name := self._names_of_products(scope).get(node)):
+                return name
+        return ""
+
+    def _purpose_of(self, scope: int) -> str:
+        return "".join(map(self.purpose, self._within(scope, self._products).tolist()))
+
+    def _names_of_products(self, scope: int) -> dict[int, str]:
+        if scope not in self._product_names:
+            products = self._within(scope, self._products).tolist()
+            namer = ProjectionNamer(self._wiring, self._rules, products)
+            if self.features[scope] & Feature.HOLDS_ATTENTION:
+                self._product_names[scope] = namer.of_attention()
+            else:
+                is_mlp = _MLP_TITLE.search(self._scopes.titles[scope])
+                self._product_names[scope] = namer.of_mlp() if is_mlp else {}
+        return self._product_names[scope]
+
+    @cached_property
+    def _rules(self) -> RuleBook:
+        return RuleBook(self._wiring.graph)
+
+    @cached_property
+    def _products(self) -> Ints:
+        return np.flatnonzero(self._wiring.is_heavy)
+
+    def _within(self, scope: int, items: Ints) -> Ints:
+        around = self._scopes.of_item[items]
+        return items[(around >= scope) & (around < self._scopes.ends[scope])]
 
     def family(self, scope: int) -> int:
         is_plain = self._is_mixed(scope) or self._scopes.kinds[scope] is ScopeKind.UNUSED
@@ -112,8 +157,32 @@ class ScopeSummaries:
     @cached_property
     def _convolutions(self) -> list[int]:
         is_convolution = (self._wiring.features.bits & Feature.CONVOLUTION) != 0
-        counts: list[int] = self._scopes.totals(self._scopes.of_item[is_convolution]).tolist()
+        scopes = self._scopes
+        counts: list[int] = np.bincount(
+            scopes.of_item[is_convolution], minlength=len(scopes)
+        ).tolist()
+        for scope in reversed(range(len(scopes))):
+            # Only one branch of a conditional runs.
+            inside = [counts[child] for child in scopes.children[scope]]
+            is_choice = scopes.titles[scope + 1 : scope + 2] == [FIRST_BRANCH]
+            counts[scope] += max(inside, default=0) if is_choice else sum(inside)
         return counts
+
+    def _has_skip(self, scope: int) -> bool:
+        """Whether one of the file's scopes adds two whole activations, as a skip's end does."""
+        scopes, graph, features = self._scopes, self._wiring.graph, self._wiring.features
+        if scopes.kinds[scope] in GENERATED or any(
+            scopes.titles[outer] == BACKWARD for outer in scopes.ancestry(scope)
+        ):
+            return False
+        for node in self._within(scope, np.flatnonzero(features.bits & Feature.SUM)).tolist():
+            terms = [graph.original(value) for value in graph.inputs[node]]
+            is_whole = len({graph.types[term] for term in terms}) == 1 and all(
+                graph.op_of(term).kind != "broadcast" for term in terms
+            )
+            if is_whole and features.is_activation[terms].all():
+                return True
+        return False
 
     def _commonest_block(self, stage: int) -> str:
         scopes = self._scopes

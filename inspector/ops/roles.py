@@ -82,10 +82,19 @@ _BY_NAME = {
     r"top_?k|sort": Role.SORTING,
     r"[rg]elu|glu|silu|sigmoid|swish|^clip$": Role.ACTIVATION,
     r"threefry|dropout|rng_": Role.RANDOM,
+    r"^sdy\.(all_(gather|reduce|to_all)|collective_permute|reduce_scatter)$": Role.COLLECTIVE,
     r"^sharding$|to\w+shape$": Role.MOVEMENT,
 }
 LIBRARY_KINDS = frozenset(
-    {"custom_call", "kernel", "layer", "weighted_layer", "pointwise", "unknown"}
+    {
+        "custom_call",
+        "kernel",
+        "layer",
+        "weighted_layer",
+        "pointwise",
+        "sharding_constraint",
+        "unknown",
+    }
 )
 """Kinds that stand for many ops, which only their names tell apart."""
 _CALLEES = {"custom_call": "target", "kernel": "kernel"}

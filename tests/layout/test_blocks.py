@@ -65,6 +65,45 @@ def test_the_order_of_the_ops_in_the_file_does_not_matter():
     assert children(net.tree(logits)) == ["embedding", "transformer layer ×5", "head"]
 
 
+def purposes(tree):
+    products = (node for node, op in enumerate(tree.graph.ops) if op.kind == "dot")
+    return list(map(tree.summaries.purpose, products))
+
+
+def test_the_products_of_a_layer_say_what_they_are_for():
+    tree = tree_of_transformer(4)
+    layer = ["query", "key", "value", "scores", "weighted values", "output", "up", "down"]
+    assert purposes(tree) == [*layer * 4, ""]
+    scene = tree.scene(tree.expand_all(tree.initial()))
+    assert set(layer) <= set(scene.boxes.details)
+
+
+def test_the_key_is_told_from_the_query_by_its_axis_and_not_by_its_place():
+    net, logits = transformer(4)
+    # Sum over the scores' other axis, which comes from the first projection.
+    text = net.text(logits).replace(
+        "={3}, rhs_contracting_dims={2}", "={2}, rhs_contracting_dims={2}"
+    )
+    assert purposes(tree_of_text(text))[:3] == ["key", "query", "value"]
+
+
+def test_a_classifier_that_convolves_one_pixel_is_in_no_stage():
+    net, x = resnet([3, 3])
+    pooled = net.op("slice", (2, 1, 1, 16), x, attributes="slice={[0:2], [0:1], [0:1], [0:16]}")
+    assert children(net.tree(net.convolution(pooled, 10)))[-2:] == ["stage 2", "convolution"]
+
+
+def test_the_arithmetic_of_a_gather_s_indices_is_one_closed_box():
+    net = Network()
+    table, indices = net.input((50, 8), "table"), net.input((4, 1), "indices", "s32")
+    for opcode in random.Random(0).choices(["negate", "abs", "sign", "not"], k=90):
+        indices = net.op(opcode, (4, 1), indices, dtype="s32")
+    how = "offset_dims={1}, collapsed_slice_dims={0}, start_index_map={0}, index_vector_dim=1"
+    rows = net.op("gather", (4, 8), table, indices, attributes=f"{how}, slice_sizes={{1,8}}")
+    tree = net.tree(rows)
+    assert ("indices", "index arithmetic") in edges(tree.scene(tree.initial()))
+
+
 def test_a_convolutional_network_has_a_stage_for_each_size_of_image():
     net, result = resnet([3, 4, 3])
     tree = net.tree(result)

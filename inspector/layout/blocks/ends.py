@@ -12,7 +12,7 @@ _MAX_END_PRODUCTS = 3
 _LOSS = Feature.SOFTMAX | Feature.LOGARITHM
 
 
-def ends(graph: MemberGraph, is_backward: bool) -> list[Block]:
+def ends(graph: MemberGraph, is_backward: bool, is_in_loop: bool) -> list[Block]:
     """The embedding or the stem, the masks and tables that the layers read, and the head."""
     trunk = heaviest_path(graph, set())
     body = [member for member in trunk if _is_body(graph, member)]
@@ -30,6 +30,8 @@ def ends(graph: MemberGraph, is_backward: bool) -> list[Block]:
     beside = everything - fed - before - after - towers
 
     first, last = (before, after) if not is_backward else (after, before)
+    if is_in_loop and not graph.features_in(first) & Feature.EMBEDDING:
+        first = last = set()  # The loop runs one layer, and not the whole model as decoding does.
     has_loss = graph.features_in(last) & _LOSS == _LOSS
     blocks = (
         Block(naming.first_part(graph.features_in(first)), sorted(first)),

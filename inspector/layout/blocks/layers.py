@@ -16,12 +16,27 @@ _GLUE = Feature.ACTIVE | Feature.MOVEMENT | Feature.COLLECTIVE | Feature.ARITHME
 _MOVEMENT = Feature.ACTIVE | Feature.MOVEMENT
 _MIN_RECOGNISED, _MIN_UNRECOGNISED = 3, 6
 """Members. Fewer are as quickly read as a box that holds them."""
+_MANY_INDEX_OPS = 24
 _GROUPED = ScopeKind.NAMED, ScopeKind.CONTROL, *GENERATED
 
 
 def layers(graph: MemberGraph, blocks: set[int]) -> list[Block]:
     """The layers. One that has a member of `blocks` in it is that block with its ending."""
     return _LayerFinder(graph, blocks).find()
+
+
+def index_arithmetic(graph: MemberGraph) -> list[Block]:
+    """The integer ops that only work out where a gather or a scatter reads or writes."""
+    wiring = graph.wiring
+    of_floats = graph.edge_tails[wiring.uses.holds_floats[graph.edge_values]]
+    indexing = [
+        m for m, bits in enumerate(graph.features) if bits & (Feature.LOOKUP | Feature.UPDATE)
+    ]
+    members = graph.upstream(indexing) - graph.downstream(
+        [*indexing, *of_floats[of_floats != NONE]]
+    )
+    is_most = 2 * len(members) > len(graph) and len(members) > _MANY_INDEX_OPS
+    return [Block(naming.INDEX_ARITHMETIC, sorted(members))] if is_most else []
 
 
 class _LayerFinder:

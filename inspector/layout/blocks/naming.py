@@ -12,6 +12,7 @@ from inspector.layout.tree.features import HEAVY, Feature, OpFeatures
 from inspector.wording import counted
 
 ATTENTION, MLP, EXPERTS = "attention", "MLP", "mixture of experts"
+INDEX_ARITHMETIC = "index arithmetic"
 SIDE_INPUTS = "positions", "mask", "positions, mask", "random numbers", "weights, constants"
 
 _MIN_EXPERT_PRODUCTS = 3

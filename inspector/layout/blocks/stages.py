@@ -13,8 +13,13 @@ def stages(graph: MemberGraph) -> list[range]:
     convolving = [m for m, bits in enumerate(graph.features) if bits & Feature.CONVOLUTION]
     sizes: dict[int, object] = {}
     size: object = None
+    last = len(graph)
     for member in convolving:
-        sizes[member] = size = _image_size(graph.wiring, items_of(graph.members[member])) or size
+        if own := _image_size(graph.wiring, items_of(graph.members[member])):
+            size, last = own, member
+        sizes[member] = size
+    # A classifier that convolves the pooled pixel belongs to the head.
+    convolving = [member for member in convolving if member <= last]
     runs = [list(run) for _, run in groupby(convolving, key=sizes.__getitem__)]
     found = []
     for run, following in pairwise(runs):

@@ -179,9 +179,10 @@ class SceneBuilder:
     def _caption(self, box: int, value: int) -> Caption:
         collapsed = self._visible.collapsed
         if box >= len(collapsed):
-            return self._caption_builder.of_item(
-                int(self._visible.items[box - len(collapsed)]), value
-            )
+            item = int(self._visible.items[box - len(collapsed)])
+            caption = self._caption_builder.of_item(item, value)
+            purpose = self._summaries.purpose(item)
+            return caption._replace(detail=purpose) if purpose and not caption.detail else caption
         hidden = collapsed[box]
         value = NONE if self._visible.is_unused(hidden) else value
         node = NONE if value == NONE else int(self._uses.producer[value])

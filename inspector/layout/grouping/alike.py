@@ -60,16 +60,24 @@ def stack_blocks(graph: MemberGraph, among: range) -> list[Member]:
 
 
 def group_stages(graph: MemberGraph) -> list[Member]:
-    """Makes one member of each stage. That of like blocks is simply their stack."""
+    """Makes one member of each stage. If each is of like blocks, it is simply their stack."""
     staged = []
     runs = stages(graph)
     has_stem = bool(runs) and graph.products_in(runs[0]) == 1
-    for number, run in enumerate(runs, 0 if has_stem else 1):
-        inside = stack_blocks(graph, run)
+    contents = [stack_blocks(graph, run) for run in runs]
+    are_numbered = any(len(inside) > 1 for inside in contents[has_stem:])
+    for number, (run, inside) in enumerate(zip(runs, contents, strict=True), 0 if has_stem else 1):
         title = f"stage {number}" if number else "stem"
+        is_wrapped = len(inside) > 1 or (are_numbered and _is_unnamed_stack(inside[0]))
         stage = set_members(ScopeNode(ScopeKind.STAGE, title), inside)
-        staged.append((slice(run.start, run.stop), inside[0] if len(inside) == 1 else stage))
+        staged.append((slice(run.start, run.stop), stage if is_wrapped else inside[0]))
     return stacking.replace_slices(graph.members, staged)
+
+
+def _is_unnamed_stack(member: Member) -> bool:
+    return has_kind(member, ScopeKind.STACK) and all(
+        layer.kind is ScopeKind.PART and not layer.detail for layer in member.children
+    )
 
 
 def unit_of(members: list[Member], title: str) -> ScopeNode:

@@ -15,7 +15,7 @@ import numpy as np
 
 from inspector.layout.blocks import naming, phases
 from inspector.layout.blocks.ends import ends
-from inspector.layout.blocks.layers import layers
+from inspector.layout.blocks.layers import index_arithmetic, layers
 from inspector.layout.blocks.skips import skip_blocks
 from inspector.layout.grouping import alike, stacking
 from inspector.layout.grouping.cycles import cycles, without_cycles
@@ -56,6 +56,7 @@ class ScopeGrouper:
         self._fingerprints = _fingerprints(wiring)
         self._products = int(wiring.is_heavy.sum())
         self._backward: set[ScopeNode] = set()
+        self._in_loop: set[ScopeNode] = set()
         self._unchanged: set[object] = set()
         self._plans: dict[object, _Plan] = {}
         self._is_fixed = wiring.features.of_kind("parameter", "while").tobytes()
@@ -75,11 +76,16 @@ class ScopeGrouper:
             scope = pending.pop()
             if scope.title == phases.BACKWARD:
                 self._backward.update(scope.descendants())
+            if scope.kind is ScopeKind.CONTROL and scope not in self._in_loop:
+                self._in_loop.update(scope.descendants() if self._is_loop(scope) else ())
             may_change = scope.children or len(scope.items) > _CROWDED
             if may_change and scope.kind not in (ScopeKind.STACK, ScopeKind.STAGE):
                 self._group_as_its_like(scope, root.size)
             pending += scope.children
         finish_titles(root)
+
+    def _is_loop(self, scope: ScopeNode) -> bool:
+        return scope.caller is not None and self._wiring.graph.ops[scope.caller].kind == "while"
 
     def _group_as_its_like(self, scope: ScopeNode, total: int) -> None:
         """Works out the grouping of a model's first layer, and repeats it in all the others."""
@@ -125,7 +131,8 @@ class ScopeGrouper:
         if len(graph) > (_FEW_MAJOR_MEMBERS if is_major else _CROWDED):
             graph = self._recognised(graph, is_major)
         if is_major and (scope.kind is not ScopeKind.PART or scope.title in phases.PHASES):
-            graph = self._regrouped(graph, ends(graph, scope in self._backward), self._part)
+            found = ends(graph, scope in self._backward, scope in self._in_loop)
+            graph = self._regrouped(graph, found, self._part)
         members = graph.members
         if len(members) > (_MAX_MAJOR_MEMBERS if is_major else _MAX_MEMBERS):
             members = self._stack_repeats(members)
@@ -143,6 +150,8 @@ class ScopeGrouper:
                 return self._with(graph, alike.stack_updates(graph))
         if not has_products and len(graph) > _MAX_UNCUT:
             return graph
+        if not has_products:
+            graph = self._regrouped(graph, index_arithmetic(graph), self._part)
         blocks: set[Member] = set()
         for _ in range(_MAX_TRUNKS if has_products else 0):
             found = skip_blocks(graph, _indices(graph, blocks))

@@ -14,6 +14,7 @@ from inspector.layout.scene import NONE
 from inspector.layout.tree.box_graph import BoxGraph, UseGraph
 from inspector.layout.tree.paths import end_of_path, scope_path
 
+FIRST_BRANCH = "branch 0"
 _MIN_NAMED_SHARE = 0.25
 """If fewer ops than this have a name, the names say nothing of the model's structure."""
 
