@@ -15,6 +15,7 @@ _IS_SCALAR = re.compile(_SCALAR)
 _IS_TYPE = re.compile(rf"{_SCALAR}$|none$|!|(?:tensor|tuple|memref|vector|complex) *+<")
 _TENSOR = re.compile(r"tensor *+<\s*+(\*\s*+x|(?:(?:\d{1,19}|\?)\s*+x\s*+)*+)\s*+([a-z!].*)>", re.S)
 _NEGATIVE_SIZE = re.compile(r"tensor *+<(?:[\d? ]++x)*+ *+-\d")
+_FUTURE = re.compile(r"!stablehlo\.future<(tensor<[^<>]*+>)>")
 _RESOURCE = re.compile(r"!tf(?:_type)?\.resource\b(?:<(.*)>)?", re.S)
 _BOUNDS = re.compile(r"bounds\s*+(?:<|=\s*+\[)([\d?,\s-]*+)")
 _TUPLE_TOKEN = re.compile(r"[\s,]*+(tuple<|>)?")
@@ -57,7 +58,8 @@ def _tuple(text: str) -> Type:
 def _leaf(text: str) -> Leaf:
     if _IS_SCALAR.fullmatch(text):
         return tensor(text, ())
-    found = _tensor(text)
+    # To a pass, a future is the tensor that it will hold.
+    found = _tensor(future[1] if (future := _FUTURE.fullmatch(text)) else text)
     if resource := _RESOURCE.match(found.dtype if found else text):
         return opaque(text, _tensor((resource[1] or "").strip()))
     return found or opaque(text, None)

@@ -69,6 +69,9 @@ class Resizer:
     def _shape(self, value: int) -> Sequence[Dim]:
         shape = list(self._graph.types[value].shape or ())
         if batch := self._batch_axes.get(value):
+            if not shape:
+                line, type_ = self._graph.op_of(value).line, self._graph.types[value]
+                raise RewriteError(f"the type `{type_}` on line {line} has no size to change")
             shape[batch.axis] = self._scaled(shape[batch.axis], self._graph.op_of(value))
         return shape
 
