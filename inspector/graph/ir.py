@@ -180,6 +180,8 @@ class File:
     """The file's counts, if they are not its modules' added up: signatures share functions."""
     content: bytes | None = field(default=None, repr=False)
     """What a listing was made from, for a runtime. None if it is large, and still at `name`."""
+    original: bytes | None = field(default=None, repr=False)
+    """A UTF-8 file's bytes, if decoding lost a byte order mark, line ends or invalid bytes."""
 
     @property
     def opcodes(self) -> Counter[str]:

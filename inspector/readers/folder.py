@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from inspector.errors import OptionError, ReadError
+from inspector.files.text import decode
 from inspector.readers.format import formats
 from inspector.readers.sniffing import detect_format
 
@@ -134,7 +135,7 @@ def _is_graph(path: Path) -> bool:
         return True
     if any(format_.is_binary and format_.is_binary(head) for format_ in formats()):
         return True
-    return b"\0" not in head and detect_format(head.decode("utf-8-sig", "replace")) is not None
+    return "\0" not in (text := decode(head)) and detect_format(text) is not None
 
 
 def _parts_of_name(path: Path, folder: Path) -> tuple[int | None, str, str]:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from inspector.errors import OptionError, ReadError
+from inspector.files.text import decode, encoding_of
 from inspector.files.wire import Buffer
 from inspector.graph.ir import File, Module, Problem
 from inspector.limits import DEFAULT_LIMITS, Limits
@@ -16,7 +17,7 @@ from inspector.progress import Progress, silent
 from inspector.readers.folder import describe, graph_file, is_folder, list_folder
 from inspector.readers.format import formats
 from inspector.readers.sniffing import detect_format
-from inspector.readers.unpacking import decompress, encoding_of, read_path
+from inspector.readers.unpacking import decompress, read_path
 from inspector.readers.unsupported import raise_if_unsupported
 from inspector.readers.unwrapping import unwrap
 
@@ -57,6 +58,7 @@ def load_bytes(
 def load_text(
     text: str, name: str = "<text>", limits: Limits = DEFAULT_LIMITS, progress: Progress = silent
 ) -> File:
+    """Read text as `decode` gives it: with no byte order mark, and with `\\n` after each line."""
     limits.check("bytes", len(text))
     with _reading(name), _naming_unsupported(text[:_START_OF_TEXT].encode(errors="replace"), name):
         text, notes = unwrap(text)
@@ -88,12 +90,17 @@ def _read_bytes(data: Buffer, name: str, limits: Limits, progress: Progress) -> 
         for format_ in formats():
             if format_.is_binary and format_.is_binary(data):
                 return format_.read_binary(data, name, limits, progress)
-        if (encoding := encoding_of(data)) is None:
-            raise _no_graph(name)
+        if "\0" in (start := decode(data[:_START_OF_TEXT])):
+            # It is binary, unless it is a graph with a stray NUL. An archive may hold a graph too.
+            raise_if_unsupported(data, name)
+            if detect_format(start) is None:
+                raise _no_graph(name)
         limits.check("bytes", len(data))
-        file = load_text(str(data, encoding, "replace"), name, limits, progress)
-    if encoding != "UTF-8":
-        file.notes.insert(0, f"Decoded from {encoding}.")
+        file = load_text(text := decode(data), name, limits, progress)
+    if not (encoding := encoding_of(data)).startswith("utf-8"):
+        file.notes.insert(0, f"Decoded from {encoding.upper()}.")
+    elif encoding != "utf-8" or data.find(b"\r") >= 0 or "\ufffd" in text:
+        file.original = bytes(data)
     return file
 
 

@@ -1,8 +1,7 @@
-"""Reads files and pipes, decompresses them, and detects their text encoding."""
+"""Reads files and pipes, and decompresses them."""
 
 from __future__ import annotations
 
-import codecs
 import io
 import mmap
 import os
@@ -30,10 +29,6 @@ _COMPRESSIONS = (
     (tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)), "bzip2", "bz2"),
 )
 """How each starts, its name, and the standard module that opens it."""
-_BYTE_ORDER_MARKS = (
-    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "UTF-32"),
-    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "UTF-16"),
-)
 
 
 def read_path(path: str | Path, limits: Limits) -> Buffer:
@@ -108,18 +103,3 @@ def _chunks(
         packed.is_cut_short = True
     except (OSError, zlib.error, getattr(library, "LZMAError", OSError)) as error:
         raise ReadError(f"{name} is compressed with {title}, but it is damaged.") from error
-
-
-def encoding_of(data: Buffer) -> str | None:
-    """None if the bytes are not text."""
-    head = data[:1024]
-    for marks, encoding in _BYTE_ORDER_MARKS:
-        if head.startswith(marks):
-            return encoding
-    if b"\0" not in head.rstrip(b"\0") and head[:1] != b"\0":
-        return "UTF-8"
-    # Without its mark, UTF-16 shows by the zero in nearly every character.
-    for high, low, encoding in ((1, 0, "UTF-16LE"), (0, 1, "UTF-16BE")):
-        if head[high::2].count(0) > 0.4 * len(head) and 0 not in head[low::2]:
-            return encoding
-    return None

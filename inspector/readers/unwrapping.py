@@ -6,12 +6,16 @@ in a `repr`, which has just one.
 
 from __future__ import annotations
 
+import ast
+import json
 import re
 import warnings
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import islice
 
+from inspector.files.text import decode
 from inspector.readers.scanning import STRING, line_end
 from inspector.readers.sniffing import (
     MOST_LINES_SEARCHED,
@@ -20,8 +24,6 @@ from inspector.readers.sniffing import (
     detect_format,
 )
 
-_LINE_END = re.compile(r"\r{1,3}\n|\r")
-_COLOUR = re.compile(r"\x1b\[[0-9;]*+[mK]")
 _STRING_OR_ESCAPE = re.compile(rf"{STRING}?|(\x1b\[)")
 _FENCE = re.compile(r"^[ \t]*+(?:`{3,}+|~{3,}+)(?:[ \t]*+[\w+\-]++[ \t]*+$)?|```$", re.MULTILINE)
 _QUOTED = (re.compile(f"b?{STRING}?"), re.compile("b?" + STRING.replace('"', "'") + "?"))
@@ -39,9 +41,6 @@ _START_OF_TEXT = 1 << 16
 
 def unwrap(text: str) -> tuple[str, list[str]]:
     """The text as a compiler would have printed it, and a note of each thing that was undone."""
-    text = text.lstrip("\ufeff")
-    if "\r" in text:
-        text = _LINE_END.sub("\n", text)
     notes = []
     for step, note in _STEPS:
         if (undone := step(text)) != text:
@@ -52,8 +51,11 @@ def unwrap(text: str) -> tuple[str, list[str]]:
 
 def _without_colours(text: str) -> str:
     # An escape within quotes is part of a name, unless there are others outside them.
-    is_coloured = "\x1b" in text and any(found[1] for found in _STRING_OR_ESCAPE.finditer(text))
-    return _COLOUR.sub("", text) if is_coloured else text
+    if "\x1b" not in text or not any(found[1] for found in _STRING_OR_ESCAPE.finditer(text)):
+        return text
+    import click  # The Python API has no other use for it.
+
+    return click.unstyle(text)
 
 
 def _with_plain_spaces(text: str) -> str:
@@ -78,18 +80,23 @@ def _unescaped(text: str) -> str:
         if not is_on_line or line.count("\\n") < 2:
             return text
         pieces = [longest if is_quoted else f"'{line}'"]
-    unescaped = "".join(map(_evaluated, pieces)).replace("\r\n", "\n")
+    try:
+        unescaped = decode(b"".join(map(_evaluated, pieces)))
+    except (SyntaxError, ValueError):
+        return text
     return unescaped if detect_format(unescaped) else text
 
 
-def _evaluated(string: str) -> str:
-    quoted = string.removeprefix("b")
-    inside = quoted[1:].removesuffix(quoted[0]).encode("latin-1", "backslashreplace")
-    with warnings.catch_warnings(action="ignore"):
-        value = inside.decode("unicode_escape", "replace")
-    if string.startswith("b"):
-        return value.encode("latin-1", "replace").decode(errors="replace")
-    return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+def _evaluated(literal: str) -> bytes:
+    """The value of a string in JSON's or Python's spelling, which may have been cut short."""
+    with suppress(ValueError):
+        return str(json.loads(literal)).encode(errors="replace")
+    prefix, quote, rest = literal.partition(literal.removeprefix("b")[0])
+    # Triple quotes and a continued line close it, whatever it holds and wherever it stops.
+    closed = f"{prefix}{quote * 3}{rest.removesuffix(quote)}\\\n{quote * 3}"
+    with warnings.catch_warnings(action="ignore"):  # Of escapes that Python does not know.
+        value: str | bytes = ast.literal_eval(closed)
+    return value if isinstance(value, bytes) else value.encode(errors="replace")
 
 
 def _without_prefixes(text: str) -> str:

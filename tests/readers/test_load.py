@@ -1,6 +1,7 @@
 import gc
 import gzip
 import io
+import json
 import os
 import pickle
 import subprocess
@@ -73,6 +74,24 @@ def test_a_missing_file(tmp_path):
 def test_what_is_no_graph_gets_one_message(data, message):
     with pytest.raises(ReadError, match=message):
         load_bytes(data)
+
+
+def test_a_stray_nul_does_not_hide_a_graph():
+    (module,) = load_bytes(TINY.format("m").replace("(0)", "(0) // \0").encode()).modules
+    assert (module.opcodes, module.problems) == ({"parameter": 1}, [])
+
+
+def test_an_archive_is_not_read_as_the_graph_inside_it():
+    with pytest.raises(ReadError, match="zip archive"):
+        load_bytes(zipped("a.hlo") + b"\n" + ZOO)
+
+
+@pytest.mark.parametrize("quote", [repr, json.dumps, lambda text: repr(text.encode())])
+def test_a_quoted_graph_keeps_its_names_and_may_be_cut_short(quote):
+    text = TINY.format("m").replace("(0)", """(0), metadata={op_name="l'été/🙂"}""")
+    assert load_text(quote(text)).text == text
+    (module,) = load_text(quote(text)[:-4]).modules
+    assert [problem.code for problem in module.problems] == ["file-cut-short"]
 
 
 def test_compressed_data_that_breaks_off_is_read_but_not_trusted():

@@ -285,6 +285,13 @@ class TestCommand:
         assert self.call(*paths) == 0
         assert paths[1].read_bytes() == at(HLO, 6).replace("\n", ending).encode()
 
+    @pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
+    def test_it_keeps_bytes_that_are_not_utf_8(self, paths, mark):
+        text = HLO.replace("a comment", "a café").replace('op_name="', 'op_name="modèle ')
+        paths[0].write_bytes(mark + at(text, 4).encode("cp1252"))
+        assert self.call(*paths) == 0
+        assert paths[1].read_bytes() == mark + at(text, 6).encode("cp1252")
+
     def test_it_never_overwrites_its_input(self, paths):
         paths[1].symlink_to(paths[0])
         assert self.call(*paths) == 2
@@ -314,3 +321,25 @@ def test_a_transposed_batch_of_one_is_refused_even_where_the_reshape_would_fit()
         y = f32[1,6,2] reshape(x)"""
     with pytest.raises(InspectorError, match="`main/y` would have its elements in another order"):
         rebatch(module(body), 2, "0:1")
+
+
+ASYNC = """module attributes {mhlo.num_replicas = 2 : i32} {
+  func.func @main(%x: tensor<$Bx2xf32>) -> tensor<$Bx4xf32> {
+    %0 = "stablehlo.async_start"(%x) ({
+    ^bb0(%piece: tensor<$Bx2xf32>):
+      %2 = "stablehlo.all_gather"(%piece) <{all_gather_dim = 1 : i64, replica_groups = dense<[[0, 1]]> : tensor<1x2xi64>}> : (tensor<$Bx2xf32>) -> tensor<$Bx4xf32>
+      stablehlo.return %2 : tensor<$Bx4xf32>
+    }) : (tensor<$Bx2xf32>) -> !stablehlo.future<tensor<$Bx4xf32>>
+    %1 = "stablehlo.async_done"(%0) : (!stablehlo.future<tensor<$Bx4xf32>>) -> tensor<$Bx4xf32>
+    return %1 : tensor<$Bx4xf32>
+  }
+}"""  # noqa: E501
+
+
+def test_a_future_is_resized():
+    assert rebatch(at(ASYNC, 4), 2) == at(ASYNC, 2)
+
+
+def test_a_type_that_hides_its_sizes_is_named():
+    with pytest.raises(InspectorError, match=r"`!my\.promise<.*` on line 3 has no size to change"):
+        rebatch(at(ASYNC, 4).replace("stablehlo.future", "my.promise"), 2)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import codecs
 from pathlib import Path
 
 from inspector.errors import OptionError, ReadError
 from inspector.files.saving import save
+from inspector.files.text import decode, encoding_of
 from inspector.graph.ir import File
 from inspector.graph.names import Names
 from inspector.passes.batch.interface import NO_AXIS, BatchFacts, BatchResult, run_sound_policy
@@ -25,13 +25,12 @@ from inspector.rewrite.text.resize import Resizer
 from inspector.rewrite.text.specialise import specialise
 
 _EDITORS: dict[str, type[TextEditor]] = {"hlo": HloEditor, "mlir": MlirEditor}
-_LONGEST_LINE = 1 << 24
 _MOST_ROUNDS = 200
 """A round clones one level of calls, or one more link of a chain of shared ops."""
 
 
 def write_text(request: RebatchRequest, size: int | str, output: Path) -> None:
-    save(output, _encoded_like(Path(request.file.name), rebatch_text(request, size)))
+    save(output, _encoded_like(request.file.original or b"", rebatch_text(request, size)))
 
 
 def rebatch_text(request: RebatchRequest, size: int | str) -> str:
@@ -59,6 +58,7 @@ def rebatch_text(request: RebatchRequest, size: int | str) -> str:
         raise OptionError(
             f"the batch axis of {file.name} is dynamic, so it runs at any size as it is."
         )
+    file = _with_every_byte(request)
     if scale.old == scale.new:
         return file.text
     for _ in range(_MOST_ROUNDS):
@@ -122,11 +122,16 @@ def _read_back(text: str, request: RebatchRequest) -> File:
         raise RewriteError(f"the edited text cannot be read ({error})") from error
 
 
-def _encoded_like(source: Path, text: str) -> bytes:
+def _with_every_byte(request: RebatchRequest) -> File:
+    """The file, read again if need be so that the bytes that are not UTF-8 can be written back."""
+    file = request.file
+    if file.original is None or "\ufffd" not in file.text:
+        return file
+    return load_text(decode(file.original, errors="surrogateescape"), file.name, request.limits)
+
+
+def _encoded_like(original: bytes, text: str) -> bytes:
     """Reading takes off a byte order mark and Windows's line endings, so put them back."""
-    start = b""
-    if source.is_file():
-        with source.open("rb") as stream:
-            start = stream.readline(_LONGEST_LINE)
-    encoded = (text.replace("\n", "\r\n") if start.endswith(b"\r\n") else text).encode()
-    return codecs.BOM_UTF8 + encoded if start.startswith(codecs.BOM_UTF8) else encoded
+    if original.endswith(b"\r\n", 0, original.find(b"\n") + 1):
+        text = text.replace("\n", "\r\n")
+    return text.encode(encoding_of(original), errors="surrogateescape")

@@ -13,7 +13,10 @@ from tests.support.onnx_models import document, ints, model, result_type
 IMAGE, TOKENS = "float[2,4,9,7] x", "float[2,5,6] x"
 CASES = [
     (f"{IMAGE}, float[6,2,3,3] w", "y = Conv<group=2, strides=[2,1], pads=[1,0,2,0]>(x, w)"),
-    (f"{IMAGE}, float[6,4,2,2] w", 'y = Conv<auto_pad="SAME_UPPER", strides=[2,3]>(x, w)'),
+    (  # Older reference evaluators pad by the first two sizes, so those need the same padding.
+        "float[3,4,9,7] x, float[6,4,2,2] w",
+        'y = Conv<auto_pad="SAME_UPPER", strides=[2,3]>(x, w)',
+    ),
     (f"{IMAGE}, float[4,3,3,3] w", "y = ConvTranspose<strides=[2,2], pads=[1,1,0,1]>(x, w)"),
     (IMAGE, "y = MaxPool<kernel_shape=[2,2], strides=[2,2], ceil_mode=1>(x)"),
     (IMAGE, "y = GlobalAveragePool(x)"),
