@@ -29,6 +29,26 @@ def format_bytes(count: int) -> str:
     return f"{count / 1024**power:,.1f}".removesuffix(".0") + f" {units[power]}"
 
 
+def format_count(count: float, unit: str) -> str:
+    """`512 FLOP`, `1.5 TFLOP`."""
+    prefixes = ("", "k", "M", "G", "T", "P", "E")
+    power = min((len(f"{float(f'{count:.3g}'):.0f}") - 1) // 3, len(prefixes) - 1)
+    return f"{count / 1000**power:.3g} {prefixes[power]}{unit}"
+
+
+def format_seconds(seconds: float) -> str:
+    """`12 µs`, `1.37 ms`, `2.5 s`."""
+    for unit, size in (("µs", 1e-6), ("ms", 1e-3), ("s", 1.0)):
+        if seconds < 999.5 * size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds:,.0f} s"
+
+
+def format_share(share: float) -> str:
+    """`37%`, `0.4%`."""
+    return f"{share:.1%}" if share < 0.0095 else f"{share:.0%}"
+
+
 def printable(text: str) -> str:
     """`text`, with control characters and other invisible ones spelt as escapes."""
     if text.isprintable():

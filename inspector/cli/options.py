@@ -20,6 +20,7 @@ from inspector.model.document import Document, given_options
 from inspector.passes.findings import Options
 from inspector.passes.job import COMMON_OPTIONS, PIN, Option
 from inspector.passes.registry import passes
+from inspector.wording import listed
 
 Callback = Callable[..., int | None]
 
@@ -87,7 +88,10 @@ def read_options(callback: Callback) -> Callback:
 
 def pass_options(callback: Callback) -> Callback:
     """Add every pass's options, and pass those that were given on as `options`."""
-    owners = {option: each.name for each in passes().values() for option in each.options}
+    owners: dict[Option, list[str]] = {}
+    for each in passes().values():
+        for option in each.options:
+            owners.setdefault(option, []).append(each.name)
     declared = [*owners, *COMMON_OPTIONS]
 
     @wraps(callback)
@@ -98,22 +102,30 @@ def pass_options(callback: Callback) -> Callback:
         return callback(options=options, **given)
 
     for option in reversed(declared):
-        owner = f"{owners[option].capitalize()}: " if option in owners else ""
+        owner = f"{listed(owners[option]).capitalize()}: " if option in owners else ""
         click.option(f"--{option.name}", help=owner + option.help, **_settings(option))(gather)
     return gather
 
 
-def _check_ownership(options: Options, owners: Mapping[Option, str], pass_name: str | None) -> None:
-    for option, owner in owners.items():
-        if option.name in options and pass_name not in (owner, None):
-            raise OptionError(f"--{option.name} is an option of the {owner} pass, not {pass_name}.")
+def _check_ownership(
+    options: Options, owners: Mapping[Option, list[str]], pass_name: str | None
+) -> None:
+    for option, names in owners.items():
+        if option.name in options and pass_name not in (*names, None):
+            whose = f"the {listed(names)} {'pass' if len(names) == 1 else 'passes'}"
+            raise OptionError(f"--{option.name} is an option of {whose}, not {pass_name}.")
 
 
 def implied_pass(
     pass_name: str | None, options: Options, otherwise: str | None = None
 ) -> str | None:
     """The pass to run: `--batch 0:0` can only mean `--run batch`."""
-    owners = (p.name for p in passes().values() if any(o.name in options for o in p.options))
+    # Where passes share an option, it is the own of the one that lists it earliest.
+    places = {
+        p.name: [place for place, option in enumerate(p.options) if option.name in options]
+        for p in passes().values()
+    }
+    owners = iter(sorted(filter(places.get, places), key=lambda n: (-len(places[n]), places[n])))
     implied = pass_name or next(owners, otherwise)
     if implied is None and PIN.name in options:
         raise OptionError("--pin means something else to each pass. Name one with --run.")

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from inspector.graph.matching.matcher import Matching, match
 from inspector.passes.findings import Finding
+from inspector.passes.price import format_price_change
 from inspector.passes.result import Result
 from inspector.progress import REPORT_EVERY, Progress, silent
 
@@ -31,7 +32,14 @@ class Difference:
 
     def __bool__(self) -> bool:
         listed = (self.values, self.added, self.removed, self.new_findings, self.resolved_findings)
-        return any(listed) or self.before.communication() != self.after.communication()
+        traffic_differs = self.before.communication() != self.after.communication()
+        return any(listed) or traffic_differs or bool(self.price_changes)
+
+    @cached_property
+    def price_changes(self) -> list[str]:
+        """What happened to the memory and the time, in sentences."""
+        old, new = self.before.price(), self.after.price()
+        return format_price_change(old, new) if old and new else []
 
     @cached_property
     def changed_nodes(self) -> Sequence[int]:

@@ -31,11 +31,11 @@ def headline(difference: Difference) -> str:
     clauses = [f"{counted(count, noun)} {verb}" for count, noun, verb in counts if count]
     if not difference:
         return "Nothing differs."
-    return f"{listed(clauses, most=len(counts)) or 'Only the communication changed'}."
+    return f"{listed(clauses, most=len(counts)) or 'Only the costs changed'}."
 
 
 def summaries(difference: Difference) -> list[str]:
-    """The headline, and a sentence each for the verdict and the communication if they changed."""
+    """The headline, and a sentence each for the verdict and each cost, if they changed."""
     before, after = difference.before, difference.after
     lines = [headline(difference)]
     if before.verdict is not after.verdict:
@@ -45,7 +45,7 @@ def summaries(difference: Difference) -> list[str]:
         way = "rises" if new > old else "falls"
         change, first, second = map(format_bytes, (abs(new - old), old, new))
         lines.append(f"Communication {way} by {change}, from {first} to {second}.")
-    return lines
+    return [*lines, *difference.price_changes]
 
 
 def tables(difference: Difference, limit: int, file: File) -> list[Table]:

@@ -12,7 +12,7 @@ from inspector.drawing.painter import Rect
 from inspector.drawing.theme import Colour, Swatch, Theme, load_theme
 from inspector.layout.first_line import FirstLine
 from inspector.layout.scene import NONE, Colouring, Family, Highlight, Ints, Scene
-from inspector.passes.exhibits import Category, Tone
+from inspector.passes.exhibits import Category, MemoryChart, Tone
 
 _NEUTRAL = Category("", Tone.NEUTRAL)
 _FAMILIES = tuple(Category(family.label, Tone.SERIES, family) for family in Family)
@@ -31,6 +31,8 @@ class Picture:
     title: str = ""
     fault: bool = True
     """Whether that path leads to a fault."""
+    chart: MemoryChart | None = None
+    """What an export shows above the scene."""
 
     @cached_property
     def emphasis(self) -> Emphasis:

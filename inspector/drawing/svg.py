@@ -6,12 +6,12 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from html import escape
 from unicodedata import east_asian_width
 
-from inspector.drawing.figures import figure_of
+from inspector.drawing.figures import figure_of, stacked_chart
 from inspector.drawing.page import ExportPage
 from inspector.drawing.painter import Align, Font, Painter, Point, Rect, Stroke, TextSpan
 from inspector.drawing.picture import Picture
 from inspector.drawing.theme import Colour, Theme
-from inspector.passes.exhibits import Devices, Tiles
+from inspector.passes.exhibits import Devices, MemoryChart, Tiles
 from inspector.wording import printable
 
 _SANS = "Inter,'Segoe UI','Helvetica Neue',Roboto,'Liberation Sans',Arial,sans-serif"
@@ -40,6 +40,13 @@ def exhibit_svg(exhibit: Tiles | Devices, theme: Theme, width: int = 420) -> str
     painter.rect(bounds, theme.chrome.window)
     figure.draw(painter, width, None)
     return painter.document(bounds, exhibit.title)
+
+
+def chart_svg(chart: MemoryChart, theme: Theme, width: int = 860) -> str:
+    painter, bounds = SvgPainter(), Rect(0, 0, width, stacked_chart.HEIGHT)
+    painter.rect(bounds, theme.chrome.window)
+    stacked_chart.StackedChart(chart, theme).draw(painter, width, None)
+    return painter.document(bounds, chart.title)
 
 
 class SvgPainter:

@@ -66,12 +66,13 @@ class Theme:
     accepted: Swatch
     series: tuple[Swatch, ...]
     mesh_axes: tuple[Swatch, ...]
+    heat: tuple[Swatch, ...]
     families: tuple[Swatch, ...]
     """By `Family`."""
     devices: tuple[Colour, ...]
 
     def swatch(self, tone: Tone, index: int = 0) -> Swatch:
-        series = self.mesh_axes if tone is Tone.MESH_AXES else self.series
+        series = {Tone.MESH_AXES: self.mesh_axes, Tone.HEAT: self.heat}.get(tone, self.series)
         return series[index % len(series)] if tone.is_series else self.tones[tone]
 
     def of(self, category: Category) -> Swatch:
@@ -108,6 +109,7 @@ def load_theme(name: str = "light") -> Theme:
         accepted=accepted,
         series=series(data["series"]),
         mesh_axes=series(data["mesh_axes"]),
+        heat=series(data["heat"]),
         families=series(data["families"][family.name.lower()] for family in Family),
         devices=tuple(data["devices"]),
     )

@@ -13,6 +13,12 @@ _ROOT = _PACKAGE if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent
 
 RESOURCES = _ROOT / "resources"
 EXAMPLES = _ROOT / "example_graphs"
+HARDWARE = RESOURCES / "hardware"
+
+
+@cache
+def hardware_names() -> tuple[str, ...]:
+    return tuple(sorted(path.stem for path in HARDWARE.iterdir()))
 
 
 @dataclass(frozen=True, slots=True)

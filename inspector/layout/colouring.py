@@ -33,6 +33,7 @@ class _ColouringBuilder:
         self._result_index = tree.index_of(result)
         # The spare place at the end is the colour of no value.
         self._colours = np.append(partial.colours if partial else self._result_index.colours, NONE)
+        self._scope_categories: set[int] = set()
         found = [f for f in self._result.findings if f.node is not None]
         self._finding_nodes = ints(finding.node or 0 for finding in found)
         self._finding_ranks = ints(_SEVERITY_RANKS[finding.severity] for finding in found)
@@ -45,6 +46,7 @@ class _ColouringBuilder:
                 boxes.badges[box] = ""
         if not self._is_partial:
             self._paint_outputs(boxes)
+            self._paint_scopes(boxes)
         return Colouring(
             tuple(result.categories),
             self._legend(),
@@ -63,6 +65,18 @@ class _ColouringBuilder:
                 boxes.badges[box] = elide(appearance.badge)
                 boxes.thumbnails.update({box: appearance.thumbnail} if appearance.thumbnail else {})
 
+    def _paint_scopes(self, boxes: FactColumns) -> None:
+        result, scene = self._result_index.result, self._scene
+        by_box = np.argsort(scene.box_of_node, kind="stable")
+        bounds = np.searchsorted(scene.box_of_node[by_box], np.arange(len(scene.boxes) + 1))
+        for box in np.flatnonzero(scene.boxes.scopes != NONE).tolist():
+            appearance = result.scope_appearance(by_box[bounds[box] : bounds[box + 1]].tolist())
+            if appearance is None:
+                return
+            boxes.categories[box] = result.categories.index(appearance.category)
+            boxes.badges[box] = elide(appearance.badge)
+            self._scope_categories.add(int(boxes.categories[box]))
+
     def _group_category(self, index: int) -> int:
         if index == NONE:
             return NONE
@@ -77,7 +91,7 @@ class _ColouringBuilder:
         used.update(
             self._result.categories.index(appearance.category) for appearance in appearances
         )
-        for category in sorted(used):
+        for category in sorted(used | self._scope_categories):
             by_label.setdefault(self._result.categories[category].label, category)
         return tuple(by_label.values())
 

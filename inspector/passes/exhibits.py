@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 
 class Tone(StrEnum):
@@ -16,6 +16,8 @@ class Tone(StrEnum):
     """One of a set of like things, such as axes or groups, told apart by `Category.index`."""
     MESH_AXES = "mesh axes"
     """A series in hues that no device has, since it is seen beside pictures of tiles."""
+    HEAT = "heat"
+    """A series that runs from a little to a lot."""
     WARNING = "warning"
     FAULT = "fault"
     """The only red."""
@@ -25,7 +27,7 @@ class Tone(StrEnum):
 
     @property
     def is_series(self) -> bool:
-        return self in (Tone.SERIES, Tone.MESH_AXES)
+        return self in (Tone.SERIES, Tone.MESH_AXES, Tone.HEAT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,4 +124,71 @@ class Devices:
     arrows: tuple[tuple[int, int], ...] = ()
 
 
-Exhibit: TypeAlias = Prose | Listing | Table | Tiles | Devices
+class ChartLayer(NamedTuple):
+    """One band of a `MemoryChart`."""
+
+    label: str
+    colour: int
+    """An index into the series, which stays the same when other layers come or go."""
+    amounts: Sequence[int]
+    """Bytes, by moment."""
+
+
+class Moment(NamedTuple):
+    """One column of a `MemoryChart`."""
+
+    node: int | None
+    """What runs then."""
+    place: str
+    """That node, in words."""
+    passing: Sequence[int]
+    """The rows of `MemoryChart.contents` that are alive then, but not throughout."""
+
+
+class Stretch(NamedTuple):
+    """A labelled run of moments, such as a loop."""
+
+    start: int
+    stop: int
+    label: str
+
+
+@dataclass(frozen=True, slots=True)
+class MemoryChart:
+    """Memory over the run of a program, in layers from the bottom up."""
+
+    title: str
+    layers: Sequence[ChartLayer]
+    moments: Sequence[Moment]
+    contents: Table
+    lasting: Sequence[int]
+    """The rows of `contents` that are alive throughout."""
+    stretches: Sequence[Stretch] = ()
+    limit: int | None = None
+    limit_label: str = ""
+
+    @property
+    def totals(self) -> list[int]:
+        return list(map(sum, zip(*(layer.amounts for layer in self.layers), strict=True)))
+
+    @property
+    def peak_moment(self) -> int:
+        return (totals := self.totals).index(max(totals))
+
+    @property
+    def visible_layers(self) -> list[ChartLayer]:
+        """Those that are ever thick enough to be worth a row of the legend."""
+        least = max(self.totals) / 500
+        return [layer for layer in self.layers if max(layer.amounts) >= least]
+
+    def largest_at(self, moment: int) -> int | None:
+        """The node of the largest value that is alive then but not throughout, if there is one."""
+        node, _, passing = self.moments[moment]
+        return self.contents.nodes[passing[0]] if passing else node
+
+
+Exhibit: TypeAlias = Prose | Listing | Table | Tiles | Devices | MemoryChart
+
+
+def chart_in(exhibits: Sequence[Exhibit]) -> MemoryChart | None:
+    return next((exhibit for exhibit in exhibits if isinstance(exhibit, MemoryChart)), None)

@@ -7,10 +7,12 @@ from __future__ import annotations
 
 import re
 from enum import StrEnum
+from typing import TypeGuard
 
 from inspector.graph.instances import Instances
+from inspector.graph.ir import Op
 from inspector.graph.names import Names
-from inspector.graph.types import Leaf, Tensor, element_kind
+from inspector.graph.types import Tensor, Type, element_kind
 from inspector.ops.definition import Trait
 from inspector.ops.registry import has_trait, kinds_with
 
@@ -30,10 +32,8 @@ _NAMES = {
     InputRole.PARAMETER: r"params?(?![_.]?\d)|weights?|kernel|bias|scale|gamma|beta|variables"
     r"|embedding|running_(mean|var)|^(w[a-z]?|b)(?=\d*$|_)",
 }
-_NAME = re.compile(
-    "|".join(f"(?<![a-z])(?P<{role.name}>{words})(?![a-z])" for role, words in _NAMES.items()),
-    re.IGNORECASE,
-)
+_ALTERNATIVES = "|".join(f"(?P<{role.name}>{words})" for role, words in _NAMES.items())
+_NAME = re.compile(f"(?<![a-z])(?:{_ALTERNATIVES})(?![a-z])")
 """The first telling word counts: `opt_state.mu.dense.kernel` is the optimizer's."""
 _APPLY_WEIGHTS = kinds_with(Trait.CONTRACTION | Trait.GATHER) | {"custom_call", "layer"}
 
@@ -41,10 +41,17 @@ _APPLY_WEIGHTS = kinds_with(Trait.CONTRACTION | Trait.GATHER) | {"custom_call", 
 def input_roles(graph: Instances, names: Names) -> dict[int, InputRole]:
     """The role of each of the entry function's parameters, by value."""
     inputs = graph.entry.parameters
-    named = {v: InputRole[m.lastgroup or ""] for v in inputs if (m := _NAME.search(names.short(v)))}
+    named = {
+        v: InputRole[m.lastgroup or ""]
+        for v in inputs
+        if (m := _NAME.search(names.short(v).lower()))
+    }
     # A weight's name alone is not enough: a moment may be called `m.dense.kernel`.
     moments = _moments(graph)
-    has_named_parameters = InputRole.PARAMETER in named.values()
+    stored = (op for op in graph.module.entry.ops if is_stored_weight(op))
+    has_known_weights = InputRole.PARAMETER in named.values() or any(
+        _holds_floats(type_ := op.results[0].type) and len(type_.shape or ()) > 1 for op in stored
+    )
     data = {_first_activation(graph)}
     returned = {graph.types[value] for value in graph.entry.results}
 
@@ -54,11 +61,16 @@ def input_roles(graph: Instances, names: Names) -> dict[int, InputRole]:
             return InputRole.OPTIMIZER_STATE
         if value in named:
             return named[value]
-        is_data = has_named_parameters or value in data or not _holds_floats(type_)
+        is_data = has_known_weights or value in data or not _holds_floats(type_)
         is_updated = type_ in returned
         return InputRole.DATA if is_data or (moments and not is_updated) else InputRole.PARAMETER
 
     return {value: role(value) for value in inputs}
+
+
+def is_stored_weight(op: Op) -> bool:
+    """Whether it is a constant kept beside the program, as an initializer is, not written in it."""
+    return op.kind == "constant" and op.short_opcode.lower() != "constant"
 
 
 def _moments(graph: Instances) -> set[int]:
@@ -66,6 +78,10 @@ def _moments(graph: Instances) -> set[int]:
 
     They must also come back as results, as an optimizer's state does.
     """
+    types, inputs = graph.types, graph.entry.parameters
+    returned = [types[value] for value in graph.entry.results]
+    if len(returned) < 2:  # A lone result is rather a sum, such as a residual connection.
+        return set()
     pending = [
         value
         for node in graph.entry.nodes
@@ -78,12 +94,9 @@ def _moments(graph: Instances) -> set[int]:
             if value not in reached:
                 reached.add(value)
                 pending.append(value)
-    types, inputs = graph.types, graph.entry.parameters
     shapes = {types[value].shape for value in inputs if value in reached} - {()}
-    returned = [types[value] for value in graph.entry.results]
     updated = {type_ for type_ in returned if type_.shape in shapes and _holds_floats(type_)}
     moments = {value for value in inputs if value not in reached and types[value] in updated}
-    # A lone result of that shape is rather a sum, such as a residual connection.
     return moments if len(returned) > len(moments) else set()
 
 
@@ -92,7 +105,7 @@ def _applies_weights(graph: Instances, node: int) -> bool:
     return len(graph.inputs[node]) > 1
 
 
-def _holds_floats(type_: Leaf) -> bool:
+def _holds_floats(type_: Type) -> TypeGuard[Tensor]:
     return isinstance(type_, Tensor) and element_kind(type_.dtype) == "float"
 
 

@@ -30,6 +30,8 @@ class Option:
     metavar: str = ""
     choices: tuple[str, ...] = ()
     """The first is the default."""
+    suggestions: tuple[str, ...] = ()
+    """Some of the values that a text may have, for its control to offer."""
     default: int | None = None
     """Of an integer, unless it is worked out from the file."""
     runs_graph: bool = False

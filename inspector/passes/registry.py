@@ -13,7 +13,7 @@ from pathlib import Path
 from inspector.errors import OptionError
 from inspector.passes import well_formed
 from inspector.passes.findings import Code
-from inspector.passes.job import ALLOW, Job, Option
+from inspector.passes.job import ALLOW, PIN, Job, Option
 from inspector.passes.result import Result
 from inspector.passes.waivers import split_waiver
 
@@ -32,6 +32,8 @@ class Pass:
     order: int
     """Its place in the toolbar, and its key."""
     options: tuple[Option, ...] = ()
+    builds_on: str = ""
+    """A pass whose pins mean the same. The window keeps those and their common options alike."""
 
     @property
     def title(self) -> str:
@@ -58,6 +60,16 @@ def pass_named(name: str) -> Pass:
     if name not in passes():
         raise OptionError(f"there is no pass `{name}`. Choose {', '.join(passes())}.")
     return passes()[name]
+
+
+def shared_options(name: str) -> dict[str, list[str]]:
+    """By pass that builds on this one, or that it builds on, the options that they share."""
+    own = pass_named(name)
+    return {
+        other.name: [PIN.name, *(option.name for option in own.options if option in other.options)]
+        for other in passes().values()
+        if name == other.builds_on or other.name == own.builds_on
+    }
 
 
 @cache

@@ -12,6 +12,7 @@ from inspector.passes.exhibits import Category, EdgeLabel, Exhibit, Group, Tiles
 from inspector.passes.findings import Choice, Finding, Options, Rejection, Severity, Step, Verdict
 from inspector.passes.job import Job
 from inspector.passes.pinning import PinForm
+from inspector.passes.price import Price
 from inspector.passes.well_formed import problem_findings
 
 Json = dict[str, Any]
@@ -94,6 +95,10 @@ class Result(ABC):
         """The bytes that each device receives in one run, if the pass can tell."""
         return None
 
+    def price(self) -> Price | None:
+        """The memory and the time, if they depend on what the pass decides."""
+        return None
+
     def extra_json(self) -> Json:
         """The pass's own top-level keys."""
         return {}
@@ -149,6 +154,10 @@ class Result(ABC):
     def outputs(self) -> Mapping[int, Appearance]:
         """By value that the entry function returns, how it leaves, if not as it was made."""
         return {}
+
+    def scope_appearance(self, nodes: Sequence[int]) -> Appearance | None:
+        """How a closed scope of these nodes looks, if their facts add up to one."""
+        return None
 
     def details(self, node: int) -> Sequence[Exhibit]:
         """What else to show of the selected node."""

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from inspector.passes.exhibits import Devices, Exhibit, Listing, Prose, Table, Tiles
+from inspector.passes.exhibits import Devices, Exhibit, Listing, MemoryChart, Prose, Table, Tiles
+from inspector.wording import format_bytes
 
 _MAX_ROWS = 16
+_BAR_WIDTH = 40
 
 
 def exhibit_lines(exhibit: Exhibit) -> list[str]:
@@ -21,6 +23,8 @@ def exhibit_lines(exhibit: Exhibit) -> list[str]:
             return columns(list(_tile_rows(exhibit)))
         case Devices():
             return _device_lines(exhibit)
+        case MemoryChart():
+            return _peak_lines(exhibit)
 
 
 def columns(rows: Sequence[Sequence[str]], limit: int = _MAX_ROWS, unlisted: int = 0) -> list[str]:
@@ -30,6 +34,17 @@ def columns(rows: Sequence[Sequence[str]], limit: int = _MAX_ROWS, unlisted: int
     widths = [max(map(len, column)) for column in zip(*shown, strict=False)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in shown]
     return [*lines, f"and {more:,} more"] if more > 0 else lines
+
+
+def _peak_lines(chart: MemoryChart) -> list[str]:
+    """A bar for each layer at the peak."""
+    moment = chart.peak_moment
+    peak = max(chart.totals[moment], 1)
+    amounts = ((layer.label, layer.amounts[moment]) for layer in chart.visible_layers)
+    rows = [
+        (label, format_bytes(n), "#" * round(_BAR_WIDTH * n / peak)) for label, n in amounts if n
+    ]
+    return [f"The peak is at {chart.moments[moment].place}.", *columns(rows)]
 
 
 def _tile_rows(tiles: Tiles) -> Iterator[tuple[str, str]]:

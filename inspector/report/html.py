@@ -10,10 +10,10 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from inspector.drawing.svg import exhibit_svg, scene_svg
+from inspector.drawing.svg import chart_svg, exhibit_svg, scene_svg
 from inspector.files.bundled import RESOURCES
 from inspector.graph.ir import File
-from inspector.passes.exhibits import Devices, Exhibit, Tiles
+from inspector.passes.exhibits import Devices, Exhibit, MemoryChart, Tiles
 from inspector.passes.findings import Finding, Severity, Verdict
 from inspector.passes.result import Result
 from inspector.report.chain import format_path
@@ -44,6 +44,8 @@ def _render(name: str, file: File, results: Mapping[str, Result], pictures: Pict
     def figure(exhibit: Exhibit) -> Markup:
         if isinstance(exhibit, Tiles | Devices):
             return Markup(exhibit_svg(exhibit, pictures.theme))
+        if isinstance(exhibit, MemoryChart):
+            return Markup(chart_svg(exhibit, pictures.theme))
         return Markup()
 
     return (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from inspector.graph.names import Names
 from inspector.layout.colouring import colour_scene
 from inspector.layout.state import ViewState
 from inspector.layout.view import ViewTree
-from inspector.passes.exhibits import Tone
+from inspector.passes.exhibits import Tone, chart_in
 from inspector.passes.findings import Finding, Severity
 from inspector.passes.result import Result
 
@@ -43,6 +43,10 @@ class PictureBuilder:
             state = self._tree.reveal(state, first.node, result)
         highlighted = first if first and first.severity is Severity.ERROR else None
         return self._picture(state, result, highlighted, f"{title}: {result.headline()}")
+
+    def with_chart(self, result: Result | None) -> Picture:
+        """The overview, under the result's chart if it has one."""
+        return replace(self.overview(result), chart=chart_in(result.overview() if result else ()))
 
     def path(self, result: Result, finding: Finding) -> Picture | None:
         """Only the finding's op, where its paths start, their last few steps, and their cost."""

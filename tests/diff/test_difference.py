@@ -143,7 +143,10 @@ def test_a_changed_annotation_is_the_one_origin_of_more_communication():
     before, after = sharded("replicated"), sharded("devices=[2,1]<=[2]")
     difference = compare(before, after)
     assert list(difference.origins) == [after.names.find("w")]
-    assert summaries(difference)[-1].startswith("Communication rises by ")
+    *_, traffic, memory, time = summaries(difference)
+    assert traffic.startswith("Communication rises by ")
+    assert memory.startswith("Peak memory falls from about ")
+    assert time.startswith("Time on the H100 rises from about ")
     assert not compare(after, sharded("devices=[2,1]0,1"))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import click
 
@@ -105,6 +105,7 @@ def _write_findings(
 
 def _json(pass_name: str, old: File, new: File, difference: Difference) -> Json:
     before, after = difference.before, difference.after
+    prices = before.price(), after.price()
 
     def change(value: int) -> Json:
         former, facts = difference.values.get(value), format_facts(difference, value)
@@ -120,6 +121,8 @@ def _json(pass_name: str, old: File, new: File, difference: Difference) -> Json:
         "summary": " ".join(summaries(difference)),
         "verdict": {"before": before.verdict.value, "after": after.verdict.value},
         "communication": {"before": before.communication(), "after": after.communication()},
+        "peak": _pair(price and price.peak for price in prices),
+        "seconds": _pair(price and price.seconds for price in prices),
         "origins": [change(value) | {"follow": n} for value, n in difference.origins.items()],
         "values": [change(value) for value in difference.values],
         "ops": {
@@ -133,6 +136,10 @@ def _json(pass_name: str, old: File, new: File, difference: Difference) -> Json:
             ],
         },
     }
+
+
+def _pair(figures: Iterable[object]) -> Json:
+    return dict(zip(("before", "after"), figures, strict=True))
 
 
 def _value(file: File, result: Result, value: int) -> Json:

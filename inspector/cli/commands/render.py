@@ -38,4 +38,4 @@ def command(
     stored = graph.workspace.pass_name if graph.workspace else None
     pass_name = shared.implied_pass(pass_name, options, otherwise=stored)
     result = check(graph, pass_name, **options).result if pass_name else None
-    save_picture(replace(graph.pictures, theme=load_theme(theme)).overview(result), output)
+    save_picture(replace(graph.pictures, theme=load_theme(theme)).with_chart(result), output)

@@ -13,7 +13,7 @@ from inspector.model.queries.replay import timeline_of
 from inspector.model.queries.text import column_of
 from inspector.model.worker.context import Run, WorkerContext
 from inspector.model.workspace.settings import find_or_none
-from inspector.passes.exhibits import Exhibit
+from inspector.passes.exhibits import Exhibit, MemoryChart, chart_in
 from inspector.passes.findings import Finding, Severity, Step
 from inspector.report.chain import fold
 from inspector.report.places import source_of
@@ -90,7 +90,9 @@ def describe(context: WorkerContext, run: Run | None, place: GraphPlace) -> Deta
             if run:
                 _add_fact(details, context, run, place.node)
                 _add_resized(details, context, run, place.node)
-    if result and (index := _finding_at(result, place)) is not None:
+    if result and place.moment is not None and (chart := chart_in(result.overview())):
+        details.chains = _alive_at(chart, place.moment)
+    elif result and (index := _finding_at(result, place)) is not None:
         details.finding = index
         _add_finding(details, context, result, result.findings[index])
     return details
@@ -224,6 +226,25 @@ def _add_pair(
         details.fact = result.relate(node, other) or "This pass has nothing to say of the pair."
     else:
         details.fact = "Run a pass to see what it says of the two together."
+
+
+def _alive_at(chart: MemoryChart, moment: int) -> list[Chain]:
+    """The values that come and go are listed and highlighted, and those that last only listed."""
+    table, (_, place, passing) = chart.contents, chart.moments[moment]
+
+    def chain(title: str, rows: Sequence[int], is_highlighted: bool) -> Chain:
+        names = [table.rows[row][0] for row in rows]
+        nodes = [node for row in rows if (node := table.nodes[row]) is not None]
+        steps = [
+            PlaceLink(f"{name}: {table.captions[row]}", GraphPlace(node), name.strip("`"))
+            for name, row, node in zip(names, rows, nodes, strict=True)
+        ]
+        return Chain(title, steps, [], [], nodes if is_highlighted else ())
+
+    return [
+        chain(f"The largest alive at {place}", passing, is_highlighted=True),
+        chain("The largest alive throughout", chart.lasting, is_highlighted=False),
+    ]
 
 
 def _add_finding(

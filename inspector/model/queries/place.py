@@ -20,10 +20,12 @@ class GraphPlace(NamedTuple):
     """A second node, selected with the first."""
     finding: int | None = None
     """An index into `Result.findings`."""
+    moment: int | None = None
+    """A moment of the result's chart. All that is alive then is selected with the node."""
 
     @property
     def without_finding(self) -> GraphPlace:
-        return self._replace(finding=None)
+        return self._replace(finding=None, moment=None)
 
 
 def place_of_value(context: WorkerContext, value: int) -> GraphPlace:

@@ -15,7 +15,7 @@ from inspector.model.worker.context import Run
 from inspector.model.workspace.settings import LeftOutSetting, Setting, options_of, settings_of
 from inspector.passes.findings import Options
 from inspector.passes.job import PIN, RULE
-from inspector.passes.registry import pass_named
+from inspector.passes.registry import pass_named, shared_options
 
 
 class AnalysisState:
@@ -30,7 +30,7 @@ class AnalysisState:
         self.failed: Run | None = None
         """What was last asked for, if it failed, so that the user can correct it."""
         self.options: dict[str, Options] = {}
-        """By pass, those that it last ran with."""
+        """By pass, those that it last ran with, in the order of those runs."""
         self.left_out: Observable[list[LeftOutSetting]] = Observable([])
         """What stopped applying when the graph changed. It is tried again at the next change."""
         self.moved: EventEmitter[Mapping[Setting, Setting]] = EventEmitter()
@@ -108,9 +108,10 @@ class AnalysisState:
         if pass_name is None:
             self.run(None)
             return
-        # A rule describes an op, so it holds for every pass.
-        rules = {RULE.name: self.shown.options.get(RULE.name)} if self.shown else {}
-        self.run(Run(pass_name, {**self.options.get(pass_name, {}), **rules}))
+        options = dict(self._options_for(pass_name))
+        if self.shown:
+            options[RULE.name] = self.shown.options.get(RULE.name)  # It holds for every pass.
+        self.run(Run(pass_name, options))
 
     def change(self, options: Options) -> None:
         """Run the pass again with these options merged over its present ones."""
@@ -174,6 +175,7 @@ class AnalysisState:
         )
         self.before, self._is_new_graph = old if is_what_if else None, False
         if outcome:
+            self.options.pop(outcome.run.pass_name, None)
             self.options[outcome.run.pass_name] = outcome.run.options
             self.history.record(outcome.run)
             pins = ((given.setting.pinned_name, given.identity) for given in outcome.given)
@@ -181,6 +183,16 @@ class AnalysisState:
             self._supersede_left_out(outcome.run)
         self.requested.set(new)
         self.outcome.set(outcome)
+
+    def _options_for(self, pass_name: str) -> Options:
+        """What a pass last ran with, but for the options it shares with one that ran since."""
+        shared, options = shared_options(pass_name), {}
+        for name, given in self.options.items():
+            if name == pass_name:
+                options = dict(given)
+            elif name in shared:
+                options |= {option: given.get(option) for option in shared[name]}
+        return options
 
     def _supersede_left_out(self, run: Run) -> None:
         """Forget the left-out pins whose names have been pinned again."""

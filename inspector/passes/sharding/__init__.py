@@ -4,6 +4,7 @@ A `ShardingAnalysis` takes the `annotations` through `propagation` and then `par
 `explanation` makes findings and exhibits of it, which `result` hands to the views.
 """
 
+from inspector.files.bundled import hardware_names
 from inspector.passes.job import Option
 from inspector.passes.registry import Pass
 
@@ -20,10 +21,18 @@ MESH = Option(
     "Mesh",
     metavar="'data=2,model=4'",
 )
+HARDWARE = Option(
+    "hardware",
+    "text",
+    f"The device that memory and time are for: {', '.join(hardware_names())}, or a TOML file.",
+    "Hardware",
+    metavar="NAME_OR_FILE",
+    suggestions=hardware_names(),
+)
 
 PASS = Pass(
     "sharding",
     "Which device holds which tile, and where must data move?",
     2,
-    (DECLARED, DEVICES, MESH),
+    (DECLARED, DEVICES, MESH, HARDWARE),
 )

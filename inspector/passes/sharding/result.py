@@ -10,6 +10,7 @@ from inspector.graph.types import Leaf, Tensor
 from inspector.passes.exhibits import Category, Devices, EdgeLabel, Exhibit, Listing, Tiles, Tone
 from inspector.passes.findings import Choice, Finding, Options, Rejection, Step
 from inspector.passes.pinning import PinForm
+from inspector.passes.price import Price
 from inspector.passes.result import Appearance, Json, Result
 from inspector.passes.sharding import MESH
 from inspector.passes.sharding.analysis import ShardingAnalysis
@@ -92,6 +93,16 @@ class ShardingResult(Result):
 
     def communication(self) -> int | None:
         return self._analysis.total_bytes if self._analysis.is_propagated else None
+
+    def price(self) -> Price | None:
+        return self._price
+
+    @cached_property
+    def _price(self) -> Price | None:
+        from inspector.passes.cost.interface import price_of
+
+        is_declared_only = not (self._analysis.is_propagated or self._analysis.is_partitioned)
+        return None if is_declared_only else price_of(self._analysis)
 
     def extra_json(self) -> Json:
         return {

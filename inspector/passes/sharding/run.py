@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from inspector.passes.cost.hardware import hardware_of
 from inspector.passes.job import Job
 from inspector.passes.sharding.explanation.conflicts import find_root_causes
 from inspector.passes.sharding.explanation.findings import FindingBuilder
@@ -11,6 +12,7 @@ from inspector.passes.sharding.result import ShardingResult
 
 
 def run(job: Job) -> ShardingResult:
+    hardware_of(job)  # A wrong name is refused now, though a price may never be asked for.
     analysis = analyse(job)
     builder, roots = FindingBuilder(analysis), find_root_causes(analysis)
     findings = [

@@ -31,6 +31,7 @@ _ORDER = (
     Tone.BROKEN,
     Tone.SERIES,
     Tone.MESH_AXES,
+    Tone.HEAT,
     Tone.UNKNOWN,
     Tone.WARNING,
     Tone.FAULT,

@@ -17,6 +17,7 @@ from inspector.model.queries.replay import ReplayFrame
 from inspector.model.state import picking
 from inspector.model.state.session import Session
 from inspector.model.state.viewer import FramedDrawing, Framing
+from inspector.passes.exhibits import chart_in
 from inspector.passes.findings import Severity
 from inspector.ui.canvas.view import Canvas
 from inspector.ui.kit.widgets import column
@@ -65,7 +66,9 @@ class GraphPane(QWidget):
         subtitle = subtitle or (outcome.headline if outcome else "")
         title = ": ".join(filter(None, [source.title, subtitle]))
         path = picking.joined(self._highlights)
-        return Picture(scene, self.canvas.colouring, self._theme.value, path, title, self._is_fault)
+        chart = chart_in(outcome.overview) if outcome else None
+        colouring, theme = self.canvas.colouring, self._theme.value
+        return Picture(scene, colouring, theme, path, title, self._is_fault, chart)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self.presentation_camera.is_enlarged or self._frame:

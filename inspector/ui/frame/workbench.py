@@ -12,6 +12,7 @@ from inspector.model.state.session import Session
 from inspector.ui.editing.pane import TextPane
 from inspector.ui.frame.graph_pane import GraphPane
 from inspector.ui.kit.widgets import column
+from inspector.ui.panels.chart import ChartPane
 from inspector.ui.panels.details import DetailsPanel
 from inspector.ui.panels.findings import FindingsPanel
 from inspector.ui.panels.overview import OverviewPanel
@@ -46,7 +47,13 @@ class Workbench(QMainWindow):
         self.replay = ReplayBar(session.replay, session.analysis, theme)
         self.lesson = LessonPanel(session.lesson, session.selection, theme, device)
         self.setCentralWidget(centre := QWidget())
-        column(centre, self.graph, self.replay, spacing=0).setStretch(0, 1)
+        self.chart = ChartPane(session.analysis, session.selection, theme)
+        stacked = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
+        stacked.addWidget(self.graph)
+        stacked.addWidget(self.chart)
+        stacked.setStretchFactor(0, 1)
+        stacked.setCollapsible(1, True)
+        column(centre, stacked, self.replay, spacing=0).setStretch(0, 1)
         self.setCorner(Qt.Corner.BottomLeftCorner, _Area.LeftDockWidgetArea)
         self.setCorner(Qt.Corner.BottomRightCorner, _Area.RightDockWidgetArea)
         split = _FindingsOverDetails(self.findings, self.details)
@@ -75,7 +82,7 @@ class Workbench(QMainWindow):
     @property
     def panels(self) -> list[QWidget]:
         """In reading order."""
-        middle = self.graph, self.replay, self.bottom
+        middle = self.graph, self.chart, self.replay, self.bottom
         return [self._lesson_dock, self.left, *middle, self.findings, self.details]
 
     def arrangement(self) -> QByteArray:

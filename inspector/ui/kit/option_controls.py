@@ -57,7 +57,7 @@ class _MultilineField(QPlainTextEdit):
 
 def control(option: Option, value: OptionValue, commit: Commit = lambda: None) -> Control:
     """`commit` is called when the user has finished giving it a new value."""
-    made = _MAKERS[option.kind](option, value, commit)
+    made = (_suggested if option.suggestions else _MAKERS[option.kind])(option, value, commit)
     made.widget.setAccessibleName(option.label or option.name)
     made.widget.setToolTip(markup.tooltip(f"{option.help} (`--{option.name}`)"))
     return made
@@ -115,6 +115,19 @@ def _text(option: Option, value: OptionValue, commit: Commit) -> Control:
     fit(field.text())
     field.textChanged.connect(fit)
     return Control(field, lambda: field.text().strip())
+
+
+def _suggested(option: Option, value: OptionValue, commit: Commit) -> Control:
+    """A list to choose from, which also takes any other text."""
+    box, field = QComboBox(), _field(None, "choose", commit)
+    box.addItems(option.suggestions)
+    box.setLineEdit(field)
+    box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+    box.setCurrentIndex(box.findText(str(value or "")))
+    field.setText(str(value or ""))
+    box.setMinimumContentsLength(9)
+    box.activated.connect(lambda _: commit())
+    return Control(box, lambda: field.text().strip())
 
 
 def _texts(option: Option, value: OptionValue, commit: Commit) -> Control:

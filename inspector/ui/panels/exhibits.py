@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from inspector.drawing.theme import Theme
 from inspector.model.events import EventEmitter, Observable
 from inspector.model.queries.place import GraphPlace, shorten
-from inspector.passes.exhibits import Exhibit, Listing, Prose, Table
+from inspector.passes.exhibits import Devices, Exhibit, Listing, MemoryChart, Prose, Table, Tiles
 from inspector.ui.canvas.figures import FigureWidget
 from inspector.ui.kit import markup
 from inspector.ui.kit.widgets import add, column, heading, label, refilling
@@ -42,6 +42,8 @@ class Exhibits(QWidget):
         self._exhibits, self._figures = exhibits, []
         with refilling(self._column):
             for exhibit in exhibits:
+                if isinstance(exhibit, MemoryChart):  # It is too wide, and has a pane of its own.
+                    continue
                 widget = self._widget(exhibit)
                 if exhibit.title:
                     widget.setAccessibleName(exhibit.title)
@@ -52,7 +54,7 @@ class Exhibits(QWidget):
         for figure in self._figures:
             figure.highlight_device(device)
 
-    def _widget(self, exhibit: Exhibit) -> QWidget:
+    def _widget(self, exhibit: Prose | Listing | Table | Tiles | Devices) -> QWidget:
         if isinstance(exhibit, Prose):
             return label(markup.sentence(exhibit.text))
         if isinstance(exhibit, Listing):

@@ -17,7 +17,7 @@ from inspector.model.state.lists import PortList, Search
 from inspector.model.state.replay import Replay
 from inspector.model.state.selection import Selection
 from inspector.model.state.session import Session
-from inspector.passes.exhibits import Devices, Exhibit
+from inspector.passes.exhibits import Devices, Exhibit, chart_in
 from inspector.passes.findings import Choice
 from inspector.ui.kit import markup
 from inspector.ui.kit.rows import ListRow, RowList
@@ -69,6 +69,8 @@ def _visible_exhibits(analysis: AnalysisState, replay: Replay) -> Sequence[Exhib
     """The result's exhibits. During a replay only the devices, since the tables give its ending."""
     outcome, is_midway = analysis.outcome.value, replay.is_midway.value
     exhibits = outcome.overview if outcome else ()
+    if chart_in(exhibits):  # The chart's pane has the tables too.
+        return ()
     return [exhibit for exhibit in exhibits if isinstance(exhibit, Devices) or not is_midway]
 
 

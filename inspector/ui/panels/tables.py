@@ -77,35 +77,48 @@ class TablePreview(QWidget):
 
     def _show_whole(self) -> None:
         # As its child, it goes when the preview does, and never outlives the graph that it is of.
-        TableWindow(self, self._table, self._follow).show()
+        TableWindow(self, self._table, self._go).show()
 
 
 class TableWindow(QDialog):
     """A whole table with a filter, in a window of its own."""
 
-    def __init__(self, parent: QWidget, table: Table, follow: Callable[[int], object]) -> None:
+    def __init__(self, parent: QWidget, table: Table, go: Callable[[GraphPlace], object]) -> None:
         super().__init__(parent)
         self.setWindowTitle(markup.visible(table.title.replace("`", "")))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(760, 440)
-        model = _TableModel(table, self)
-        self.filter = filter_field("Filter the rows", model.set_filter)
-        self.view = view = QTableView(showGrid=False, wordWrap=False)
-        view.setAccessibleName(table.title)
-        view.setModel(model)
-        view.setTabKeyNavigation(False)
-        view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        view.verticalHeader().hide()
-        view.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
-        header = view.horizontalHeader()
+        self.view = TableView(table, go)
+        self.filter = filter_field("Filter the rows", self.view.rows.set_filter)
+        column(self, self.filter, self.view, margin=12, spacing=8)
+
+
+class TableView(QTableView):
+    """A whole table, whose rows lead to their nodes."""
+
+    def __init__(self, table: Table, go: Callable[[GraphPlace], object]) -> None:
+        super().__init__(showGrid=False, wordWrap=False)
+        self._table, self._go = table, go
+        self.rows = _TableModel(table, self)
+        self.setAccessibleName(table.title)
+        self.setModel(self.rows)
+        self.setTabKeyNavigation(False)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
+        header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setResizeContentsPrecision(50)
         header.setStretchLastSection(True)
-        view.resizeColumnsToContents()
-        for signal in (view.clicked, view.activated):
-            signal.connect(lambda index: follow(model.numbers[index.row()]))
-        column(self, self.filter, view, margin=12, spacing=8)
+        self.resizeColumnsToContents()
+        self.clicked.connect(self._follow)
+        self.activated.connect(self._follow)
+
+    def _follow(self, index: QModelIndex) -> None:
+        nodes = self._table.nodes
+        if nodes and (node := nodes[self.rows.numbers[index.row()]]) is not None:
+            self._go(GraphPlace(node))
 
 
 class _TableModel(QAbstractTableModel):

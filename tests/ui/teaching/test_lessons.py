@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from PySide6.QtCore import Qt
 
@@ -21,6 +23,7 @@ OUTCOMES = {
     "restore": "no `tf.DTensorSend` has that key",
     "fusing": "3 ops run as 2 kernels",
     "blocked-fusion": "2 fused groups.",
+    "making-it-fit": "It fits the H100",
 }
 """What each lesson's answer claims of its what-if."""
 
@@ -50,9 +53,9 @@ def test_a_shipped_lesson_plays_to_its_end(make_window, qtbot, name):
     session, panel, before = window.session, window.workbench.lesson, verdict(window)
     for caption in lesson.captions:
         assert plain(caption.text) in plain(shown_text(panel))
-        assert session.replay.is_on == (caption.select is None)
+        assert session.replay.is_on == ({caption.after, caption.step, caption.conflict} != {None})
         if subject := caption.after or caption.select:
-            assert selected(session) == subject.replace("#1", "#0")
+            assert selected(session) == re.sub(r"#\d+", "#0", subject)
         if caption.figure:
             assert session.selection.details.value.exhibits[0].title in shown_text(panel)
         press(qtbot, panel, "Next")

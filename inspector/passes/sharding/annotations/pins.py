@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from inspector.errors import OptionError
+from inspector.graph.donation import donors
 from inspector.passes.findings import Choice, Options
 from inspector.passes.job import PIN, Job
 from inspector.passes.sharding.annotations.devices import assign_meshes, main_mesh
@@ -40,10 +41,15 @@ def read_pins(job: Job, annotations: Annotations) -> Annotations:
 
 
 def with_pins(annotations: Annotations, pins: Mapping[int, Sharding]) -> Annotations:
-    """The annotations with these pins. A pin on a returned value also annotates that result."""
-    values = annotations.values
-    returned = {slot: pins[values[slot]] for slot in annotations.results if values[slot] in pins}
-    slots = {**pins, **returned}
+    """The annotations with these pins. A pin on a returned value also annotates that result.
+
+    So does one on a donated argument, since the result takes its buffer.
+    """
+    values, results = annotations.values, annotations.results
+    donated = donors(annotations.graph).items() if pins else ()
+    successors = {results[position]: pins[value] for position, value in donated if value in pins}
+    returned = {slot: pins[values[slot]] for slot in results if values[slot] in pins}
+    slots = {**pins, **successors, **returned}
     return replace(
         annotations,
         shardings=annotations.shardings | slots,

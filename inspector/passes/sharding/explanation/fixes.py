@@ -1,12 +1,14 @@
-"""Searches for a pin that removes a conflict."""
+"""Searches for a pin that removes a conflict, and that costs no time and no needed memory."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 from inspector.passes.findings import Choice, Finding
+from inspector.passes.price import Price, format_price_change
 from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.annotations.devices import main_mesh
 from inspector.passes.sharding.annotations.pins import pin_options, with_pins
@@ -20,7 +22,9 @@ from inspector.wording import format_bytes
 
 _MOST_RUNS = 12
 _MOST_OPS_RERUN = 25_000
-"""Over all trial runs together, so that a large graph gets a trial or two and a huge one none."""
+"""Over all trial runs together, so that a large graph gets few."""
+_LEAST_RUNS = 2
+"""Enough to find and to check a fix for the worst conflict, however large the graph."""
 _MOST_OPS_FOR_PINS = 5_000
 """Whoever has just pinned a value is waiting for the answer, and can simply undo the pin."""
 
@@ -32,6 +36,8 @@ class AnnotationFix(NamedTuple):
     bytes_left: int
     slot: int
     sharding: Sharding
+    price: Price | None
+    """None if a size is open."""
 
 
 class FixSearch:
@@ -39,7 +45,8 @@ class FixSearch:
 
     def __init__(self, analysis: ShardingAnalysis) -> None:
         self._analysis = analysis
-        self._runs_left = min(_MOST_OPS_RERUN // max(len(analysis.graph.ops), 1), _MOST_RUNS)
+        affordable = _MOST_OPS_RERUN // max(len(analysis.graph.ops), 1)
+        self._runs_left = max(min(affordable, _MOST_RUNS), _LEAST_RUNS)
         self._fixes: dict[int, list[AnnotationFix]] = {}
 
     def best(self, conflict: ShardingConflict, slots: list[int]) -> AnnotationFix | None:
@@ -66,7 +73,8 @@ class FixSearch:
             advice += f", but that value's tile grows to {format_bytes(tile)}"
         flag = f"--pin '{analysis.job.names.unique(value)}={text}'"
         remedy = Choice(f"Try {text}", pin_options(analysis.job, value, text))
-        return replace(finding, help=f"{advice} (`{flag}`).", remedy=remedy)
+        changes = format_price_change(self._price, fix.price) if fix.price and self._price else []
+        return replace(finding, help=" ".join([f"{advice} (`{flag}`).", *changes]), remedy=remedy)
 
     def _improvements(self, conflict: ShardingConflict, slot: int) -> Iterator[AnnotationFix]:
         analysis, mesh = self._analysis, main_mesh(self._analysis.annotations)
@@ -79,8 +87,14 @@ class FixSearch:
             closed = closed_sharding(mesh, dim_axes)
             trial = self._try(slot, closed) if dim_axes != current.dim_axes else None
             if trial and trial.total_bytes < analysis.total_bytes and not trial.annotations.errors:
-                takes_memory = num_shards(closed.axes) < num_shards(current.axes)
-                yield AnnotationFix(takes_memory, trial.total_bytes, slot, closed)
+                price = _price_of(trial)
+                if not (price and self._price and price.is_worse_than(self._price)):
+                    takes_memory = num_shards(closed.axes) < num_shards(current.axes)
+                    yield AnnotationFix(takes_memory, trial.total_bytes, slot, closed, price)
+
+    @cached_property
+    def _price(self) -> Price | None:
+        return _price_of(self._analysis)
 
     def _candidates(self, conflict: ShardingConflict, slot: int, mesh: Mesh) -> Iterator[Sharding]:
         """The sharding that the slot gets if it is left open, and the one that the op needs."""
@@ -98,3 +112,9 @@ class FixSearch:
         self._runs_left -= 1
         job, annotations = self._analysis.job, self._analysis.annotations
         return ShardingAnalysis(job, with_pins(annotations, {annotations.values[slot]: sharding}))
+
+
+def _price_of(analysis: ShardingAnalysis) -> Price | None:
+    from inspector.passes.cost.interface import price_of
+
+    return price_of(analysis)

@@ -1,0 +1,117 @@
+"""Puts the model's parts together."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from inspector.graph.donation import donors
+from inspector.passes.cost.estimate.kernels import plan_kernels
+from inspector.passes.cost.estimate.memory import Amounts, Integers, MemoryProfile
+from inspector.passes.cost.estimate.program import DeviceProgram, StepKind
+from inspector.passes.cost.estimate.schedule import as_late_as_possible
+from inspector.passes.cost.estimate.shares import DeviceShares
+from inspector.passes.cost.estimate.timing import Timing, time_on
+from inspector.passes.cost.hardware import Hardware, load_hardware
+from inspector.passes.price import Price
+from inspector.passes.sharding.analysis import ShardingAnalysis
+
+_REFERENCE_HARDWARE = "h100"
+"""What a price is for, if the user chose none."""
+
+
+@dataclass(eq=False)
+class DeviceEstimate:
+    """The memory, the operations and the time of one device over one run."""
+
+    analysis: ShardingAnalysis
+    hardware: Hardware | None
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    """The values of the open sizes."""
+
+    def __post_init__(self) -> None:
+        self.graph = self.analysis.graph
+        self.shares = DeviceShares(self.analysis, self.sizes)
+        self.program = DeviceProgram(self.graph, self.shares, self.analysis.job.progress)
+        self.kernels = plan_kernels(self.program)
+        self.donors = donors(self.graph)
+
+    @cached_property
+    def memory(self) -> MemoryProfile:
+        """XLA spends memory on hiding collectives only while the program still fits."""
+        has_collectives = any(kernel.kind is StepKind.COLLECTIVE for kernel in self.kernels)
+        if has_collectives and not self.program.is_compiled:
+            hiding = MemoryProfile(self.program, as_late_as_possible(self.kernels), self.donors)
+            if self.hardware is None or hiding.peak <= self.hardware.capacity:
+                return hiding
+            return min(self.frugal_memory, hiding, key=lambda profile: profile.peak)
+        return self.frugal_memory
+
+    @cached_property
+    def frugal_memory(self) -> MemoryProfile:
+        """With the kernels in the program's own order."""
+        return MemoryProfile(self.program, self.kernels, self.donors)
+
+    @property
+    def fits(self) -> bool:
+        return self.hardware is None or self.memory.peak <= self.hardware.capacity
+
+    @cached_property
+    def runs(self) -> list[int]:
+        """By node, how often it runs. Of a conditional, only the dearest branch does."""
+        graph, executions = self.graph, self.analysis.executions
+        runs = list(map(executions.of, range(len(graph.ops))))
+        branching = [node for node in graph.controls if graph.ops[node].kind == "conditional"]
+        weights = np.zeros(len(runs))
+        for kernel in self.kernels if branching else ():
+            weights[kernel.node] += kernel.work.matrix + kernel.work.vector + kernel.written
+        for node in branching:
+            spans = [slice(body.nodes.start, body.nodes.stop) for body in graph.bodies[node]]
+            costs = [(weights[span] * _floats(runs[span])).sum() for span in spans]
+            del spans[costs.index(max(costs))]
+            for span in spans:
+                runs[span] = [0] * len(runs[span])
+        return runs
+
+    @cached_property
+    def flops(self) -> Amounts:
+        """By node, over the whole run."""
+        each = [0] * len(self.graph.ops)
+        for node, work in self.program.work_done.items():
+            each[node] = work.matrix + work.vector
+        return _floats(each) * _floats(self.runs)
+
+    @cached_property
+    def kernel_flops(self) -> Amounts:
+        """The same, with each fused op's at the node that ends its kernel."""
+        each = [0] * len(self.graph.ops)
+        for kernel in self.kernels:
+            each[kernel.node] += kernel.work.matrix + kernel.work.vector
+        return _floats(each) * _floats(self.runs)
+
+    @cached_property
+    def buffer_nodes(self) -> Integers:
+        """The node that makes each of `memory.buffers`."""
+        own = np.array(self.program.graph_value, np.int64)[self.memory.buffers.values]
+        return np.array(self.graph.producer, np.int64)[own]
+
+    @cached_property
+    def timing(self) -> Timing | None:
+        return self._timing_on(self.hardware) if self.hardware else None
+
+    @cached_property
+    def price(self) -> Price:
+        hardware = self.hardware or load_hardware(_REFERENCE_HARDWARE)
+        seconds = (self.timing or self._timing_on(hardware)).seconds
+        is_chosen = self.hardware is not None
+        return Price(self.memory.peak, seconds, hardware.name, hardware.capacity, is_chosen)
+
+    def _timing_on(self, hardware: Hardware) -> Timing:
+        return time_on(hardware, self.kernels, self.analysis.ledger, self.runs)
+
+
+def _floats(counts: list[int]) -> Amounts:
+    return np.array(counts, np.float64)

@@ -1,0 +1,1 @@
+"""Findings, tables and a chart, all made from one `DeviceEstimate`."""

@@ -1,0 +1,131 @@
+"""What the cost pass rejects, warns of, and admits that it does not know."""
+
+import re
+
+import pytest
+
+from inspector.errors import OptionError
+from inspector.files.bundled import EXAMPLES
+from inspector.model.document import Document
+from tests.support import hlo, onnx_models
+from tests.support.costs import GIB, H100, codes, example, figures, square
+
+REPLICATED = (EXAMPLES / "cost" / "replicated_weights.mlir").read_text()
+REMATERIALISED = (EXAMPLES / "cost" / "rematerialised.mlir").read_text()
+
+
+def test_a_program_that_does_not_fit_names_its_largest_values_and_their_source():
+    result = example("saved_activations").run("cost", H100)
+    assert result.verdict == "rejected"
+    assert "`%5#6` (24 GiB, make.py:27)" in result.findings[0].message
+    assert "rematerialise" in result.findings[0].help
+    assert example("saved_activations").run("cost", {"hardware": "h200"}).verdict == "accepted"
+
+
+def test_splitting_the_weights_is_offered_and_gives_what_it_promises():
+    document = example("replicated_weights")
+    finding = document.run("cost", H100).findings[0]
+    fixed = document.run("cost", H100 | finding.remedy.options)
+    assert fixed.verdict == "accepted"
+    assert re.search(r"falls to (about [\d.]+ GiB)", finding.help)[1] in fixed.headline()
+    memory = fixed.extra_json()["memory"]
+    assert memory["donated"] == memory["outputs"] == 8 * GIB
+
+
+def test_splitting_is_not_offered_if_it_would_still_not_fit():
+    finding = example("replicated_weights").run("cost", {"hardware": "tpu-v5e"}).findings[0]
+    assert finding.remedy is None
+    assert "across the devices" in finding.help
+
+
+def test_a_near_thing_is_a_warning(tmp_path):
+    (path := tmp_path / "mine.toml").write_text("memory_gib=48\nbandwidth_gb_s=900\nbf16_tflops=90")
+    result = example("rematerialised").run("cost", {"hardware": str(path)})
+    assert (result.verdict, codes(result)[0]) == ("accepted", "cost-nearly-full")
+    assert "the mine" in result.headline()
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("memory_gib = 8", "`bandwidth_gb_s` is missing"),
+        ("memory = 8", "`memory` is not one of"),
+        ("memory_gib = '8'", "should be a number above 0"),
+        ("memory_gib = nan", "should be a number above 0"),
+        ("memory_gib = \n", "line 1"),
+    ],
+)
+def test_a_wrong_hardware_file_is_explained(tmp_path, text, complaint):
+    (path := tmp_path / "mine.toml").write_text(text)
+    with pytest.raises(OptionError, match=complaint):
+        square(1).run("cost", {"hardware": str(path)})
+
+
+def test_unknown_hardware_lists_the_known():
+    with pytest.raises(OptionError, match="h100, h200"):
+        square(1).run("cost", {"hardware": "h1000"})
+
+
+def test_weights_that_are_not_donated():
+    kept = Document.from_text(re.sub(r"\{tf\.aliasing_output[^}]*\}", "", REMATERIALISED))
+    (finding,) = kept.run("cost").findings
+    assert finding.code.name == "cost-not-donated"
+    assert "up to 24 GiB" in finding.message
+    assert codes(example("rematerialised").run("cost")) == []
+
+
+def test_an_input_that_merely_has_the_outputs_type_need_not_be_donated():
+    document = hlo.document("x = f32[8192,8192] parameter(0)\ny = f32[8192,8192] tanh(x)")
+    assert codes(document.run("cost")) == []
+
+
+def test_work_that_every_device_repeats():
+    document = Document.from_text(REPLICATED)
+    assert codes(document.run("cost")) == []
+    (finding,) = document.run("cost", {"pin": ("x=[-, -]",)}).findings
+    assert finding.message.startswith("All 8 devices compute the same")
+    assert "would save 87%" in finding.consequence or "would save 88%" in finding.consequence
+
+
+def test_the_largest_batch_fits_and_a_larger_one_does_not():
+    largest = figures(example("rematerialised"), **H100)["largest_batch"]
+    for rows, verdict in ((largest, "accepted"), (largest * 102 // 100, "rejected")):
+        resized = Document.from_text(REMATERIALISED.replace("32768", str(rows)))
+        assert resized.run("cost", H100).verdict == verdict
+
+
+def test_an_unknown_op_is_named_until_a_rule_describes_it():
+    document = hlo.document(
+        'x = f32[8,8] parameter(0)\ny = f32[8,8] custom-call(x, x), custom_call_target="mine"'
+    )
+    result = document.run("cost", H100)
+    assert result.verdict == "undecided"
+    assert "`mine`" in result.findings[0].message
+    assert "at least" in result.headline()
+    assert figures(document, rule=("mine: i k, k j -> i j",))["flops"] == 2 * 8**3
+
+
+def test_a_loop_of_unknown_length_is_named():
+    result = square(None).run("cost")
+    assert (result.verdict, codes(result)) == ("undecided", ["cost-unknown-loop"])
+
+
+def open_model():
+    body = "h = Relu(x)\ny = MatMul(h, w)"
+    return onnx_models.document(onnx_models.model("float[rows,1024] x, float[1024,16] w", body))
+
+
+def test_an_open_size_is_named_until_it_has_a_value():
+    result = open_model().run("cost")
+    assert result.verdict == "undecided"
+    assert "--size 'rows=N'" in result.findings[0].help
+    sized = open_model().run("cost", {"size": ("rows=64",), **H100})
+    assert sized.verdict == "accepted"
+    assert sized.extra_json()["flops"] == 64 * 1024 * (2 * 16 + 1)
+    assert sized.extra_json()["largest_batch"] == pytest.approx(80 * GIB / 4 / 2064, rel=0.01)
+
+
+@pytest.mark.parametrize(("size", "complaint"), [("n=4", "`rows`"), ("rows", "NAME=N")])
+def test_a_wrong_size_is_explained(size, complaint):
+    with pytest.raises(OptionError, match=complaint):
+        open_model().run("cost", {"size": (size,)})

@@ -1,0 +1,49 @@
+"""What limits each kernel, and what collectives add."""
+
+import pytest
+
+from inspector.files.bundled import hardware_names
+from inspector.passes.cost.hardware import load_hardware
+from tests.support import hlo
+from tests.support.costs import H100, example, figures
+
+
+def product(rows, dtype="bf16"):
+    body = f"x = {dtype}[{rows},8192] parameter(0)\nw = {dtype}[8192,8192] parameter(1)\n"
+    body += f"y = {dtype}[{rows},8192] dot(x, w), "
+    body += "lhs_contracting_dims={1}, rhs_contracting_dims={0}"
+    return figures(hlo.document(body), **H100)
+
+
+def test_a_large_product_is_bound_by_compute_and_a_thin_one_by_memory():
+    large, thin = product(8192), product(1)
+    assert large["time"]["memory_bound"] == thin["time"]["compute_bound"] == 0
+    assert 1 < large["seconds"] / (2 * 8192**3 / 989e12) < 2
+    assert 1 < thin["seconds"] / (2 * 8192**2 / 3.35e12) < 2
+
+
+def test_wider_floats_are_slower():
+    assert product(8192, "f32")["seconds"] / product(8192)["seconds"] == pytest.approx(2, rel=0.01)
+
+
+def test_a_lookup_reads_only_its_rows():
+    body = "table = f32[1000000,256] parameter(0)\ni = s32[] parameter(1)\n"
+    body += "y = f32[1,256] dynamic-slice(table, i, i), dynamic_slice_sizes={1,256}"
+    assert figures(hlo.document(body), **H100)["seconds"] < 1e-5
+
+
+def test_communication_gives_a_range():
+    found = figures(example("replicated_weights"), **H100)
+    time = found["time"]
+    assert time["communication"] > found["traffic"]["bytes"] / 450e9 > 0
+    assert time["overlapped"] == pytest.approx(found["seconds"] - time["communication"])
+
+
+def test_there_is_no_time_without_hardware():
+    assert figures(example("rematerialised"))["seconds"] is None
+
+
+@pytest.mark.parametrize("name", hardware_names())
+def test_each_shipped_device_multiplies_narrow_types_fastest(name):
+    hardware = load_hardware(name.upper())
+    assert hardware.matrix_rate(4) > hardware.matrix_rate(16) > hardware.matrix_rate(128)

@@ -1,0 +1,60 @@
+"""Changes and fixes are judged by memory and time, beside traffic."""
+
+import pytest
+
+from inspector.diff.difference import compare
+from inspector.diff.rows import summaries
+from inspector.errors import OptionError
+from inspector.files.bundled import EXAMPLES
+from inspector.model.document import Document
+from inspector.passes.price import Price
+from inspector.passes.sharding.explanation import fixes
+from tests.support import hlo
+from tests.support.costs import H100, example
+
+COLLIDING = EXAMPLES / "sharding" / "accidental_all_gather.mlir"
+
+
+def remedy(document, **options):
+    return document.run("sharding", options).findings[0].remedy
+
+
+def test_a_difference_says_what_happens_to_the_fit():
+    before, after = (example(n).run("cost", H100) for n in ("rematerialised", "saved_activations"))
+    *_, memory, time = summaries(compare(before, after))
+    assert memory.endswith("so it no longer fits the H100.")
+    assert time.startswith("Time on the H100 falls")
+
+
+def test_a_fix_states_its_whole_price():
+    assert "Time on the H100 falls" in Document.open(COLLIDING).run("sharding").findings[0].help
+
+
+def test_a_graph_of_any_size_gets_a_fix(monkeypatch):
+    monkeypatch.setattr(fixes, "_MOST_OPS_RERUN", 1)
+    assert remedy(Document.open(COLLIDING)) is not None
+
+
+def test_more_memory_is_worse_only_if_it_no_longer_fits():
+    before = Price(peak=70, seconds=2.0, hardware="H100", capacity=80, is_chosen=True)
+    assert not before._replace(peak=80, seconds=1.0).is_worse_than(before)
+    assert before._replace(peak=81, seconds=1.0).is_worse_than(before)
+
+
+def test_a_fix_that_repeats_more_work_than_it_saves_is_not_offered():
+    body = "x = bf16[16384,16384] parameter(0), sharding={devices=[8,1]<=[8]}\n"
+    body += "w = bf16[16384,16384] parameter(1), sharding={replicated}\n"
+    body += "h = bf16[16384,16384] dot(x, w), lhs_contracting_dims={1}, rhs_contracting_dims={0}\n"
+    body += "t = bf16[16384,16384] tanh(h)\n"
+    body += "y = bf16[16384,16384] reverse(t), dimensions={0}, sharding={replicated}"
+    document = hlo.document(body)
+    result = document.run("sharding")
+    unsplit = document.run("sharding", {"pin": ("x=[-, -]",)})
+    assert unsplit.communication() < result.communication()
+    assert unsplit.price().seconds > result.price().seconds
+    assert all("main/x=" not in finding.help for finding in result.findings)
+
+
+def test_the_sharding_pass_refuses_unknown_hardware():
+    with pytest.raises(OptionError, match="h100"):
+        Document.open(COLLIDING).run("sharding", {"hardware": "h1"})
