@@ -13,6 +13,7 @@ TOOLS = Path(__file__).parents[2] / "tools"
 CHECKERS = sorted(main.parent.name for main in TOOLS.glob("verify_*/__main__.py"))
 FALSIFIED = {
     "verify_batch": ('"accepted"', '"rejected"'),
+    "verify_cost": ('"peak": ', '"peak": 9'),
     "verify_fusion": ('"elementwise"', '"opaque"'),
     "verify_onnx_nodes": ('"accepted"', '"rejected"'),
     "verify_rebatch": ('"7": "', '"7": "0'),

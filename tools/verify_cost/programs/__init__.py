@@ -1,0 +1,1 @@
+"""The programs: `models` has the networks, and `steps` makes programs of them."""
