@@ -66,7 +66,7 @@ def load_text(
             raise _no_graph(name) if text and not text.isspace() else ReadError(f"{name} is empty.")
         file = detected.format.read_text(text, name, limits, progress)
     file.notes[:0] = notes
-    if file.is_listing:
+    if file.is_listing and file.content is None:
         file.content = text.encode(errors="replace")
     return file
 

@@ -169,3 +169,8 @@ def test_xla_runs_in_the_child_alone(text, first):
 
 def test_a_graph_compiled_for_one_row_is_not_run():
     assert "batch of 1" in verify(CENTRED.replace("8,4", "1,4"), batch="x:0")[2]
+
+
+def test_a_graph_for_several_devices_is_not_run():
+    text = CENTRED.replace("tanh(x)", "all-reduce(x), replica_groups={}, to_apply=sum")
+    assert "`all-reduce` needs several devices" in verify(text)[2]

@@ -71,6 +71,7 @@ def _read_module(
     except DecodeError as error:
         raise _damaged(name) from error
     file = _read_listing(listing, name, limits, progress)
+    file.content = data
     if cut:
         file.modules[0].problems[:] = [replace(cut, line=None)]
     return file, listing

@@ -18,6 +18,7 @@ from inspector.running.plan import Array, CannotRunError, InputSpec, Probe, Prog
 from inspector.running.runtimes import brief
 
 _ELIDED = re.compile(r"constant\(\{\.\.\.\}\)|__elided__")
+_DEVICE_COUNTS = ("mhlo.num_partitions", "mhlo.num_replicas")
 _HEADER = re.compile(r"(?m)^\s*+HloModule [^\n]*+")
 _ENTRY = re.compile(r"(?ms)^ENTRY [^\n]*+(.*?)^\s*+\}[^\n,)}]*+(?:,[^\n]*+)?$")
 
@@ -27,7 +28,11 @@ class Xla:
 
     def __init__(self, program: Program, inputs: Sequence[InputSpec]) -> None:
         self.title = f"XLA (jaxlib {jax.lib.__version__})"
-        if _ELIDED.search(program.text):
+        self._proto = program.content if program.format == "hlo" else None
+        self._has_whole_text = not _ELIDED.search(program.text) and (
+            program.is_listing or not self._proto
+        )
+        if not (self._proto or self._has_whole_text):
             raise CannotRunError("its weights are missing: the text leaves large constants out")
         jax.config.update("jax_platforms", "cpu")
         jax.config.update("jax_enable_x64", True)
@@ -53,7 +58,11 @@ class Xla:
             raise CannotRunError(message) from error
 
     def _compile(self, shapes: Sequence[tuple[int, ...]], probes: Sequence[Probe]) -> Any:
-        if self._program.format == "hlo":
+        if probes and not self._has_whole_text:
+            raise RunError("only a module's text can be edited to show its values")
+        if self._proto and not probes:
+            code = mlir.hlo_to_stablehlo(self._proto)
+        elif self._program.format == "hlo":
             module = _parse_hlo(_hlo_exposing(self._program.text, probes))
             code = mlir.hlo_to_stablehlo(module.as_serialized_hlo_module_proto())
         else:
@@ -97,6 +106,9 @@ def _stablehlo_exposing(
         if main is None:
             raise CannotRunError("its ops are in no function")
         main.attributes["sym_name"] = ir.StringAttr.get("main")
+        for name in _DEVICE_COUNTS:  # Shardings do not change what is computed.
+            if name in module.operation.attributes:
+                del module.operation.attributes[name]
         if probes:
             _return_probes(main, probes)
         is_open = any(not type_.has_static_shape for type_ in main.type.inputs)

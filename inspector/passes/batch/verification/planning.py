@@ -68,8 +68,9 @@ class Planner:
             raise CannotRunError(f"it needs `{runtime.package}`: `pip install '{extra}'`")
         if not self._batches:
             raise CannotRunError("no input is batched")
-        values = (*self._graph.entry.parameters, *self._batches)
-        for value in values:
+        if op := next((op for op in self._graph.ops if has_trait(op, Trait.COLLECTIVE)), None):
+            raise CannotRunError(f"its `{op.short_opcode}` needs several devices")
+        for value in self._graph.entry.parameters:
             if not isinstance(type_ := self._graph.types[value], Tensor) or type_.shape is None:
                 name = self._job.names.short(value)
                 raise CannotRunError(f"`{name}` is `{type_}`, which is no tensor of a known rank")
