@@ -2,26 +2,17 @@
 
 from __future__ import annotations
 
-import re
+from collections.abc import Sequence
 
-from inspector.graph.dims import Dim, Symbolic
-from inspector.graph.types import Tensor, element_kind
+from inspector.graph.dims import Dim
+from inspector.graph.types import Shape, Tensor, element_kind
 from inspector.passes.batch import codes
 from inspector.passes.batch.analysis import BatchAnalysis
+from inspector.passes.batch.start import naming
 from inspector.passes.batch.start.inputs import Axes, are_one_batch
 from inspector.passes.batch.start.uses import CONTRACTIONS, InputRole, UseClassifier
 from inspector.passes.job import Job
 
-_WEIGHT_WORDS = re.compile(
-    r"\b(w[a-z]?|b|params?|parameters?|weights?|kernel|filters?|bias|scale|gamma|beta|table"
-    r"|variables|running|moving|stats|opt|mu|nu|rng|key|seed)\b"
-)
-_DATA_WORDS = re.compile(
-    r"\b(xs?|inputs?|images?|imgs?|pixels?|tokens|ids|text|audio|frames|features|batch|data"
-    r"|labels|targets|obs|query|queries|logits|hidden)\b"
-)
-_BATCH_SYMBOL = re.compile(r"batch|^[bn]$|^bs$", re.IGNORECASE)
-_NUMBERED = re.compile(r"(p|param|parameter|arg)[\d._]*\d", re.IGNORECASE)
 _HAVE_A_BATCH_DIMENSION = ("convolution", "layer")
 
 
@@ -30,8 +21,7 @@ def infer_axes(job: Job) -> dict[int, int]:
     heuristics = _InputHeuristics(job)
     shapes = {value: heuristics.shape(value) for value in job.graph.entry.parameters}
     inputs = [value for value, shape in shapes.items() if shape and 0 not in shape]
-    named = {value: axis for value in inputs if (axis := heuristics.named_axis(value)) is not None}
-    if named:
+    if named := naming.named_batch_axes({value: shapes[value] for value in inputs}):
         return named
     candidates = [v for v in inputs if heuristics.role_by_name(v) is not InputRole.WEIGHT] or inputs
     if not candidates:
@@ -60,6 +50,16 @@ def inputs_aligned_with_batch(job: Job, analysis: BatchAnalysis, axes: Axes) -> 
     return found
 
 
+def _open_batch_axis(shape: Shape, open_axes: Sequence[int]) -> int:
+    """An open axis may be a length or a height, beside a batch that is fixed, most often at 1."""
+    unnamed = [axis for axis in open_axes if not naming.is_length(shape[axis])]
+    if shape[0] == 1 or 0 in unnamed:
+        return 0
+    if 0 in open_axes:  # Time comes first.
+        return int(len(shape) > 1 and (shape[1] == 1 or 1 in unnamed))
+    return next(iter(unnamed), 0)
+
+
 class _InputHeuristics:
     def __init__(self, job: Job) -> None:
         self._job = job
@@ -68,19 +68,15 @@ class _InputHeuristics:
         self.shape = self._uses.shape
         self._output_shapes = [s for v in job.graph.entry.results if (s := self.shape(v))]
 
-    def named_axis(self, value: int) -> int | None:
-        sizes = enumerate(self.shape(value))
-        named = (a for a, s in sizes if isinstance(s, Symbolic) and _BATCH_SYMBOL.search(str(s)))
-        return next(named, None)
+    def _name(self, value: int) -> str:
+        return self._job.names.model_name(value) or self._graph.written(value)[0].name
 
     def role_by_name(self, value: int) -> InputRole:
-        name = self._job.names.model_name(value) or self._graph.written(value)[0].name
-        if _NUMBERED.fullmatch(name):
-            return InputRole.UNCLEAR
-        words = re.sub(r"[\W\d_]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).lower()
-        if _WEIGHT_WORDS.search(words):
-            return InputRole.WEIGHT
-        return InputRole.DATA if _DATA_WORDS.search(words) else InputRole.UNCLEAR
+        holds_weights = self._graph.module.is_resizable
+        return naming.role_of(self._name(value), self._graph.types[value], holds_weights)
+
+    def _is_cache(self, value: int) -> bool:
+        return naming.is_cache(self._name(value), self._graph.types[value])
 
     def score(self, value: int) -> int:
         shape = self.shape(value)
@@ -110,7 +106,7 @@ class _InputHeuristics:
                 if role is InputRole.DATA and kind in _HAVE_A_BATCH_DIMENSION:
                     return axis
         if open_axes:
-            return open_axes[0]
+            return _open_batch_axis(shape, open_axes)
         shared = [a for a in (0, 1) if a < len(shape) and self._in_every_output(shape[a])]
         if shared == [1]:
             is_second = (
@@ -132,14 +128,19 @@ class _InputHeuristics:
         """Whether the value is batched along with the main input."""
         size = self.shape(main)[axis]
         leading = self.shape(value)[0]
+        # Keys and values may be stacked in one cache, so only its use shows which axis it is.
+        is_ambiguous = size != 1 and self.shape(value)[:2] == (size, size)
+        if is_ambiguous and self._is_cache(value) and not naming.is_half(self._name(value)):
+            return False
         # A model that holds its own weights has nothing but data for inputs.
         if self._graph.module.is_resizable:
             fits = leading == size or not (isinstance(leading, int) or isinstance(size, int))
-            return fits and self.axis_of(value) == 0 and len(self.shape(value)) > (size == 1)
+            is_row = len(self.shape(value)) > 1 or self.role_by_name(value) is InputRole.DATA
+            return fits and self.axis_of(value) == 0 and (is_row or size != 1)
         if leading != size:
             return False
         is_clearly_data = self.role_by_name(value) is InputRole.DATA or self._are_tokens(value)
-        if is_clearly_data or not isinstance(size, int):
+        if is_clearly_data or self._is_cache(value) or not isinstance(size, int):
             return True
         role = before_main.of(value).role
         if role is InputRole.DATA or (size == 1 and self._is_single_row(value, main)):
