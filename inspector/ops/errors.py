@@ -11,6 +11,14 @@ class NotUnderstoodError(OpError):
     """The op may be valid, but something that it needs is not known, such as an operand's rank."""
 
 
+class UnknownSettingError(NotUnderstoodError):
+    """An operand that gives sizes or axes has a length that is only known at run time."""
+
+    def __init__(self, message: str, operand: int = 0) -> None:
+        super().__init__(message)
+        self.operand = operand
+
+
 class InvalidOpError(OpError):
     """The op breaks a rule of its format. `code` is that of the finding."""
 

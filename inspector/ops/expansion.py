@@ -109,7 +109,7 @@ class _Expander:
         for op in dependency_order(function):
             if op.bodies:
                 yield from self._add_with_bodies(op, frame, scope)
-            elif op.kind not in _STRUCTURAL:
+            elif op.kind not in _STRUCTURAL and not _copies_tuple(op):
                 self._add(op, frame, scope, self._read(op.operands, frame, scope))
             elif op.kind == "parameter":
                 node_of_parameter[op] = self._forward(op, frame, scope, [argument_of.get(op, ())])
@@ -282,6 +282,10 @@ class _Expander:
         if node % REPORT_EVERY == 0:
             self._progress("Expanding calls", node / max(self._total, 1))
         return node
+
+
+def _copies_tuple(op: Op) -> bool:
+    return op.kind == "copy" and len(op.operands) == 1 and isinstance(op.operands[0].type, Tuple)
 
 
 def _arguments(op: Op, index: int, operands: list[tuple[int, ...]]) -> Sequence[Leaves]:

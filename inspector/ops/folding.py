@@ -6,7 +6,7 @@ from inspector.graph.dims import Dim
 from inspector.graph.instances import Instances
 from inspector.graph.types import Shape, Tensor
 from inspector.ops.arithmetic import as_dim
-from inspector.ops.definition import Trait
+from inspector.ops.definition import OpDef, Trait
 from inspector.ops.errors import OpError
 from inspector.ops.registry import definition_of, has_trait
 from inspector.ops.values import AbstractValue, small_shape
@@ -48,17 +48,29 @@ class ConstantFolder:
             self._folded[value] = self._evaluate(value, unknown, depth)
         return self._folded[value]
 
+    def definition(self, node: int) -> OpDef | None:
+        """The node's op with its attributes. None if it only forwards, or is wrong or unclear."""
+        graph = self.graph
+        sides = (
+            [graph.types[v] for v in side] for side in (graph.inputs[node], graph.outputs[node])
+        )
+        try:
+            return None if graph.forwards[node] else verify(graph.ops[node], *sides)
+        except OpError:
+            return None
+
     def _evaluate(self, value: int, result: AbstractValue, depth: int) -> AbstractValue:
         graph, node = self.graph, self.graph.producer[value]
         op, inputs = graph.ops[node], graph.inputs[node]
         if len(graph.outputs[node]) != 1 or not isinstance(graph.types[value], Tensor):
             return result
         if elements := op.attributes.get("elements"):  # Inference has folded it already.
-            return result._replace(elements=elements)
-        if graph.forwards[node] or not definition_of(op.kind).folds():
+            result = result._replace(elements=elements)
+        if (elements and None not in elements) or not definition_of(op.kind).folds():
+            return result
+        if (definition := self.definition(node)) is None:
             return result
         try:
-            definition = verify(op, [graph.types[v] for v in inputs], [graph.types[value]])
             if has_trait(op, Trait.READS_SHAPE):
                 operands = [result.with_shape(self.measured_shape(v)) for v in inputs]
             else:

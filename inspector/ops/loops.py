@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from inspector.graph.dims import ceil_div
+from inspector.graph.dims import Dim, ceil_div
 from inspector.graph.instances import Frame, Instances
+from inspector.ops.arithmetic import as_dim
 from inspector.ops.definition import Trait
 from inspector.ops.folding import ConstantFolder
 from inspector.ops.registry import has_trait
@@ -31,7 +32,7 @@ class ExecutionCounts:
     def __init__(self, graph: Instances) -> None:
         self._graph = graph
         loops = [node for node in graph.controls if graph.ops[node].kind == "while"]
-        reader = _LoopReader(graph)
+        reader = LoopReader(ConstantFolder(graph))
         self.trip_counts = {loop: reader.trip_count(loop) for loop in loops}
         """By loop's node. None if the length is not known."""
         self._of_frame: dict[Frame, int] = {}
@@ -55,10 +56,47 @@ class ExecutionCounts:
         return trips.steps + 1 if is_condition else trips.steps
 
 
-class _LoopReader:
-    def __init__(self, graph: Instances) -> None:
-        self._graph = graph
-        self._folder = ConstantFolder(graph)
+class LoopReader:
+    """Reads the counters of a graph's loops."""
+
+    def __init__(self, folder: ConstantFolder) -> None:
+        self._graph = folder.graph
+        self._folder = folder
+
+    def counts_steps(self, loop: int, value: int) -> bool:
+        """Whether the value is a part of the loop's state that counts its steps from 0."""
+        graph, value = self._graph, self.origin(value)
+        for body in graph.bodies[loop]:
+            if value in body.parameters:
+                is_stated = body.parameters.index(value) == graph.ops[loop].attributes.get(
+                    "counter"
+                )
+                return is_stated or self._progression(value) == (0, 1)
+        return False
+
+    def length(self, loop: int) -> Dim:
+        """How many steps a loop takes, perhaps as a symbol. None if it may stop sooner."""
+        graph, attributes = self._graph, self._graph.ops[loop].attributes
+        if "counter" in attributes:
+            flag, body = attributes.get("flag"), graph.bodies[loop][1]
+            flags = () if flag is None else graph.sources(body.parameters[flag])
+            is_whole = all(
+                self.origin(v) == body.parameters[flag] or self.constant(v) for v in flags
+            )
+            return attributes.get("trip_count") if is_whole else None
+        limits = {self._limit(loop, test) for test in self._conjuncts(graph.controls[loop])}
+        return limits.pop() if len(limits) == 1 else None
+
+    def _limit(self, loop: int, test: int) -> Dim:
+        """The `n` of a test `step < n`."""
+        inputs, direction = (
+            self._graph.inputs[test],
+            self._graph.ops[test].attributes.get("direction"),
+        )
+        if direction != "LT" or len(inputs) != 2 or not self.counts_steps(loop, inputs[0]):
+            return None
+        bound = self._invariant(inputs[1])
+        return None if bound is None else as_dim(self._folder.value(bound).item)
 
     def trip_count(self, loop: int) -> TripCount | None:
         """The count that the file states, or else that of a counter with constant bounds."""
@@ -74,7 +112,7 @@ class _LoopReader:
         """The nodes of the tests that must all hold for the loop to go on."""
         graph, pending, seen = self._graph, [condition], set[int]()
         while pending:
-            node = graph.producer[self._origin(pending.pop())]
+            node = graph.producer[self.origin(pending.pop())]
             if node not in seen and graph.ops[node].kind == "and":
                 pending += graph.inputs[node]
             seen.add(node)
@@ -88,7 +126,7 @@ class _LoopReader:
             return None
         left, right = graph.inputs[test]
         for counter, bound, way in ((left, right, direction), (right, left, _MIRRORED[direction])):
-            progression, stop = self._progression(counter), self._constant(bound)
+            progression, stop = self._progression(counter), self.constant(bound)
             if progression and stop is not None:
                 return _steps(*progression, way, stop)
         return None
@@ -96,29 +134,35 @@ class _LoopReader:
     def _progression(self, counter: int) -> tuple[int, int] | None:
         """The first value and the step of a part of the state that grows by a constant."""
         graph = self._graph
-        sources = graph.sources(self._origin(counter))
+        sources = graph.sources(self.origin(counter))
         if len(sources) != 2:
             return None
-        start, update = self._constant(sources[0]), graph.producer[self._origin(sources[1])]
+        start, update = self.constant(sources[0]), graph.producer[self.origin(sources[1])]
         sign, operands = _STEP_SIGNS.get(graph.ops[update].kind), graph.inputs[update]
         if start is None or sign is None or len(operands) != 2:
             return None
         for own, other in (operands, operands[::-1]) if sign > 0 else (operands,):
-            if graph.sources(self._origin(own)) == sources and (step := self._constant(other)):
+            if graph.sources(self.origin(own)) == sources and (step := self.constant(other)):
                 return start, sign * step
         return None
 
-    def _constant(self, value: int) -> int | None:
-        graph, value = self._graph, self._origin(value)
+    def constant(self, value: int) -> int | None:
+        """The integer that a scalar is at every step, if it is one."""
+        invariant = self._invariant(value)
+        return None if invariant is None else self._folder.integer(invariant)
+
+    def _invariant(self, value: int) -> int | None:
+        """The value that this one is a copy of. None if it is a state that a loop changes."""
+        graph, value = self._graph, self.origin(value)
         while len(sources := graph.sources(value)) == 2 and sources[0] < value:
             # A bound may be part of the state, which the body returns as it got it.
-            if graph.sources(self._origin(sources[1])) != sources:
+            if graph.sources(self.origin(sources[1])) != sources:
                 return None
-            value = self._origin(sources[0])
-        return self._folder.integer(value)
+            value = self.origin(sources[0])
+        return value
 
-    def _origin(self, value: int) -> int:
-        """The scalar that this one is a copy of, also through conversions and constraints."""
+    def origin(self, value: int) -> int:
+        """The value that this one is a copy of, also through reshapes and conversions."""
         graph = self._graph
         while True:
             value = graph.original(value)

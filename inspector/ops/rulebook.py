@@ -65,6 +65,11 @@ class RuleBook:
         except OpError:
             return UNKNOWN_FLOPS
 
+    def is_given(self, node: int) -> bool:
+        """Whether the node's rule is one of the user's."""
+        op = self._graph.ops[node]
+        return rule_name(op) in self._user_rules or op.short_opcode in self._user_rules
+
     def is_wrong(self, node: int) -> bool:
         return isinstance(self._by_node[node] or self._find(node), InvalidOpError)
 

@@ -11,7 +11,7 @@ from inspector.graph.dims import Dim
 from inspector.graph.types import Shape
 from inspector.ops.arithmetic import as_dim
 from inspector.ops.definition import Axes, OpDef
-from inspector.ops.errors import InvalidOpError, NotUnderstoodError
+from inspector.ops.errors import InvalidOpError, UnknownSettingError
 from inspector.ops.factors.rule import Mark
 from inspector.ops.families.library import AxisLink
 from inspector.ops.registry import definition_of
@@ -92,7 +92,8 @@ class SourceOp:
             return x.elements
         length = x.size(0) if x.rank else 1
         if x.rank > 1 or not isinstance(length, int) or length > MAX_FOLDED:
-            raise NotUnderstoodError(f"the length of operand {index} is only known at run time")
+            message = f"the length of operand {index} is only known at run time"
+            raise UnknownSettingError(message, self.present.index(index))
         return (None,) * length
 
     def sizes(self, index: int, attribute: str = "") -> Shape:

@@ -20,6 +20,7 @@ from jaxlib.mlir import ir
 
 from tools.checking import Json
 from tools.verify_batch.programs.faulty import FAULTY
+from tools.verify_batch.programs.indexing import INDEXING
 from tools.verify_batch.programs.models import MODELS
 from tools.verify_batch.programs.program import Array, Program
 from tools.verify_batch.programs.sound import SOUND
@@ -48,7 +49,7 @@ class Trial(NamedTuple):
 
 
 def cases(selected: list[str]) -> dict[str, Program]:
-    programs = SOUND | FAULTY | MODELS
+    programs = SOUND | FAULTY | MODELS | INDEXING
     return {name: programs[name] for name in selected or programs}
 
 

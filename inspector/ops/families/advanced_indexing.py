@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 
 from inspector.graph.types import Shape, element_kind
-from inspector.ops.definition import Axes, OpDef, Results, Trait
+from inspector.ops.definition import Axes, Results, Trait
 from inspector.ops.errors import MismatchError
 from inspector.ops.factors.builder import Place, RuleBuilder
 from inspector.ops.factors.rule import FactorType, Mark
+from inspector.ops.families.indexing import IndexedAxis, Lookup
 from inspector.ops.shapes import broadcast_shapes, check_lengths, without
 from inspector.ops.values import AbstractValue
 
 
-class AdvancedIndexing(OpDef):
+class AdvancedIndexing(Lookup):
     """The base of the ops whose operands after the first are arrays of indices, or boolean masks.
 
     The *selection* is `x[indices]`. The indices broadcast together, and their axes replace those
@@ -27,6 +28,10 @@ class AdvancedIndexing(OpDef):
     @staticmethod
     def masks_among(indices: Sequence[AbstractValue]) -> Axes:
         return tuple(i for i, x in enumerate(indices) if element_kind(x.dtype) == "boolean")
+
+    def indexed_axes(self, shapes: Sequence[Shape]) -> list[IndexedAxis]:
+        arrays = () if self.masks else enumerate(self.dimensions, 1)
+        return [IndexedAxis(axis, operand) for operand, axis in arrays]
 
     def _indexed_axes(self, ranks: Sequence[int]) -> list[int]:
         """`ranks` are those of the arrays of indices."""

@@ -81,6 +81,8 @@ class While(OpDef, kind="while"):
     """How many steps it takes, unless its flag stops it early."""
     flag: int | None = None
     """The position in the state of a boolean that must hold for the loop to go on."""
+    counter: int | None = None
+    """The position in the state of the step's number, if it takes its slices in that order."""
     stacks: tuple[tuple[int, int], ...] = ()
     """The position in the state, and the axis, of each value that grows by one at each step."""
 

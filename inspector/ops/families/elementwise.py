@@ -119,9 +119,10 @@ _PLAIN_KINDS = {
         round_nearest_afz round_nearest_even rsqrt sign sine sinh sqrt square tan tanh
     """,
     Binary: """
-        add and atan2 floor_divide maximum minimum mulhi multiply next_after or polygamma remainder
+        add and atan2 floor_divide maximum minimum mulhi multiply next_after or polygamma
         shift_left shift_right_arithmetic shift_right_logical subtract xor zeta
     """,
+    Pointwise: "fma",
     Predicate: "is_finite is_inf is_nan is_neg_inf is_pos_inf",
     Conversion: "uniform_dequantize uniform_quantize",
     Combination: "complex stochastic_convert",
@@ -140,6 +141,18 @@ class Divide(Binary, kind="divide"):
         if isinstance(quotient, Symbolic) and element_kind(operands[0].dtype) == "float":
             return divide_exactly(*(as_dim(x.at(index)) for x in operands))
         return quotient
+
+
+class Remainder(Binary, kind="remainder"):
+    is_floored: bool = False
+    """The result is known to have the divisor's sign, as in Python, rather than the dividend's."""
+
+
+class Clip(Pointwise, kind="clip"):
+    """Clamps its first operand to bounds that any others give. None is one that is not known."""
+
+    low: Element = None
+    high: Element = None
 
 
 class Power(Binary, kind="power"):
@@ -174,6 +187,10 @@ class Clamp(Elementwise, kind="clamp"):
     def infer(self, low: AbstractValue, x: AbstractValue, high: AbstractValue) -> Results:
         self.promotion.unify(x, low, high)
         return self._broadcast(x.dtype, x, *_without_scalars(low, high))
+
+    def combine(self, *elements: Element) -> Element:
+        low, x, high = elements
+        return FUNCTIONS["minimum"](FUNCTIONS["maximum"](x, low), high)
 
 
 def _without_scalars(*operands: AbstractValue) -> list[AbstractValue]:

@@ -1,8 +1,10 @@
 """Ops that read or write at indices that are data."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from inspector.graph.dims import Dim, provably_differ
+from inspector.graph.types import Shape
 from inspector.ops.definition import Axes, BodySignature, FusionPattern, OpDef, Results, Trait
 from inspector.ops.errors import InvalidOpError, MismatchError, NotUnderstoodError
 from inspector.ops.factors.builder import Place, RuleBuilder
@@ -12,7 +14,58 @@ from inspector.ops.shapes import check_lengths, exceeds, inserted, replaced, wit
 from inspector.ops.values import ANY_DTYPE, AbstractValue, Element, Index
 
 
-class IndexedSlices(OpDef):
+class Column(NamedTuple):
+    """The elements of a tensor that have one index along one axis."""
+
+    axis: int
+    position: int
+
+
+class IndexedAxis(NamedTuple):
+    """An axis of a lookup's operand 0, and where the indices into it are."""
+
+    axis: int
+    operand: int = 1
+    column: Column | None = None
+    """The part of that operand, if it holds vectors of indices into several axes."""
+    window: Dim = 1
+    """How many positions each index covers."""
+
+
+class Lookup(OpDef):
+    """The base of the gathers and the scatters."""
+
+    overwrites: bool = False
+    """A scatter is known to replace elements, rather than add to them or the like."""
+
+    def indexed_axes(self, shapes: Sequence[Shape]) -> list[IndexedAxis]:
+        """`shapes` are those of the operands and then the results."""
+        raise NotImplementedError
+
+
+class AlongOneAxis(Lookup):
+    """The base of the lookups whose indices all point into `dimension`."""
+
+    dimension: int
+
+    def indexed_axes(self, shapes: Sequence[Shape]) -> list[IndexedAxis]:
+        return [IndexedAxis(self.dimension)]
+
+
+class ByCoordinates(Lookup):
+    """The base of the lookups whose indices' last axis holds coordinates for leading axes."""
+
+    batch_dim_count: int = 0
+
+    def indexed_axes(self, shapes: Sequence[Shape]) -> list[IndexedAxis]:
+        *counting, width = shapes[1] or (None,)
+        return [
+            IndexedAxis(self.batch_dim_count + position, 1, Column(len(counting), position))
+            for position in range(width if isinstance(width, int) else 0)
+        ]
+
+
+class IndexedSlices(Lookup):
     """The dimension numbers of XLA's gather. A scatter's go by the same names."""
 
     offset_dims: Axes
@@ -38,6 +91,19 @@ class IndexedSlices(OpDef):
         if provably_differ(length, count := len(self.start_index_map)):
             raise MismatchError(f"an index vector should have length {count}, not {length}")
         return absent
+
+    def _indexed_axes(self, rank: int, indices: int, slices: Shape) -> list[IndexedAxis]:
+        absent = self.collapsed_slice_dims + self.operand_batching_dims
+        windows = dict(zip(without(tuple(range(rank)), absent), self.offset_dims, strict=True))
+        return [
+            IndexedAxis(
+                axis,
+                indices,
+                Column(self.index_vector_dim, position),
+                slices[windows[axis]] if axis in windows else 1,
+            )
+            for position, axis in enumerate(self.start_index_map)
+        ]
 
     def _index_axes(
         self, op: RuleBuilder, indices: int, slices: int
@@ -77,6 +143,16 @@ class Gather(IndexedSlices, kind="gather"):
             shape = inserted(shape, axis, size)
         return x.with_shape(shape)
 
+    def indexed_axes(self, shapes: Sequence[Shape]) -> list[IndexedAxis]:
+        return self._indexed_axes(len(shapes[0]), 1, shapes[-1])
+
+    def element(self, index: Index, x: AbstractValue, indices: AbstractValue) -> Element:
+        """Folds a lookup in a vector, which is how JAX picks sizes out of a symbolic shape."""
+        is_plain = self.collapsed_slice_dims == (0,) and self.index_vector_dim >= len(index)
+        picked = indices.at((*index, 0)[: indices.rank]) if x.rank == 1 and is_plain else None
+        is_within = isinstance(picked, int) and 0 <= picked < len(x.elements or ())
+        return x.at([picked]) if isinstance(picked, int) and is_within else None
+
     def factors(self, op: RuleBuilder) -> None:
         for dim, index_dim, operand_dim in self._index_axes(op, 1, op.result):
             batching = [] if operand_dim is None else [(0, operand_dim)]
@@ -112,6 +188,10 @@ class Scatter(IndexedSlices, kind="scatter"):
     def body_signatures(self, *operands: AbstractValue) -> Sequence[BodySignature]:
         return [BodySignature.combining(operands[: len(operands) // 2])]
 
+    def indexed_axes(self, shapes: Sequence[Shape]) -> list[IndexedAxis]:
+        count = len(shapes) // 3
+        return self._indexed_axes(len(shapes[0]), count, shapes[count + 1])
+
     def factors(self, op: RuleBuilder) -> None:
         op.marked_type = FactorType.PASS_THROUGH  # Each device writes what falls in its own tile.
         indices = len(op.operands) // 2
@@ -137,11 +217,10 @@ class Scatter(IndexedSlices, kind="scatter"):
         op.rest([indices], Mark.MIXED)
 
 
-class Take(OpDef, kind="take"):
+class Take(AlongOneAxis, kind="take"):
     """As `numpy.take`: the indices' axes replace `dimension`, after any that the two share."""
 
     traits = Trait.GATHER
-    dimension: int
     batch_dim_count: int = 0
 
     def infer(self, x: AbstractValue, indices: AbstractValue) -> Results:
@@ -170,11 +249,10 @@ class Take(OpDef, kind="take"):
         op.rest([0], Mark.REDUCED)
 
 
-class GatherElements(OpDef, kind="gather_elements"):
+class GatherElements(AlongOneAxis, kind="gather_elements"):
     """As `numpy.take_along_axis`."""
 
     traits = Trait.GATHER
-    dimension: int
 
     def infer(self, x: AbstractValue, indices: AbstractValue) -> Results:
         x.check_axes([self.dimension])
@@ -192,11 +270,10 @@ class GatherElements(OpDef, kind="gather_elements"):
                 op.factor((0, dim), *picked, mark=None if is_whole else Mark.RESIZED)
 
 
-class ScatterElements(OpDef, kind="scatter_elements"):
+class ScatterElements(AlongOneAxis, kind="scatter_elements"):
     """As `numpy.put_along_axis`. The updates may be one scalar."""
 
     traits = Trait.SCATTER
-    dimension: int
 
     def infer(self, x: AbstractValue, indices: AbstractValue, updates: AbstractValue) -> Results:
         x.check_axes([self.dimension])
@@ -207,15 +284,16 @@ class ScatterElements(OpDef, kind="scatter_elements"):
     def factors(self, op: RuleBuilder) -> None:
         for dim in range(op.rank(0)):
             places = [(tensor, dim) for tensor in (0, 1, 2, op.result) if op.rank(tensor)]
-            is_kept = len({op.size(place) for place in places}) == 1 and dim != self.dimension
-            op.factor(*places, mark=None if is_kept else Mark.RESIZED)
+            if dim == self.dimension:
+                op.factor(places[0], places[-1], mark=Mark.RESIZED)
+                op.factor(*places[1:-1], mark=Mark.RESIZED)
+            else:
+                is_kept = len({op.size(place) for place in places}) == 1
+                op.factor(*places, mark=None if is_kept else Mark.RESIZED)
 
 
-class GatherNd(OpDef, kind="gather_nd"):
-    """The indices' last axis holds a coordinate for each of the operand's leading axes."""
-
+class GatherNd(ByCoordinates, kind="gather_nd"):
     traits = Trait.GATHER
-    batch_dim_count: int = 0
 
     def infer(self, x: AbstractValue, indices: AbstractValue) -> Results:
         self.promotion.check_kind(indices, "integer", "the indices")
@@ -231,11 +309,11 @@ class GatherNd(OpDef, kind="gather_nd"):
             op.factor(*shared, (1, dim), (op.result, dim))
         for dim in range(counting, rank):
             op.factor((0, dim - rank + op.rank(0)), (op.result, dim))
-        # The indices may be row numbers, which keep rows apart, so what they index is blocked.
-        op.factor((1, counting), mark=Mark.MIXED)
+        op.rest([0], Mark.REDUCED)
+        op.rest([1], Mark.MIXED)
 
 
-class ScatterNd(OpDef, kind="scatter_nd"):
+class ScatterNd(ByCoordinates, kind="scatter_nd"):
     traits = Trait.SCATTER
 
     def infer(self, x: AbstractValue, indices: AbstractValue, updates: AbstractValue) -> Results:
@@ -244,9 +322,28 @@ class ScatterNd(OpDef, kind="scatter_nd"):
         return x
 
     def factors(self, op: RuleBuilder) -> None:
-        """As in `GatherNd`, the axes that the indices count or index are blocked."""
+        op.marked_type = FactorType.PASS_THROUGH  # Each device writes what falls in its own tile.
+        for dim in range(op.rank(1) - 1):
+            op.factor((1, dim), (2, dim), mark=Mark.REDUCED)
         for back in range(1, op.rank(2) - op.rank(1) + 2):
             op.factor(*((tensor, op.rank(tensor) - back) for tensor in (0, 2, op.result)))
+        for dim in range(op.rank(0) - op.rank(2) + op.rank(1) - 1):
+            op.factor((0, dim), (op.result, dim), mark=Mark.RESIZED)
+        op.rest([1], Mark.MIXED)
+
+
+class NonZero(OpDef, kind="nonzero"):
+    """Lists the coordinates of the elements that are not zero, in row-major order."""
+
+    traits = Trait.NO_ARITHMETIC
+    coordinate_dim: int
+    """The axis of the result, 0 or 1, that runs over the operand's axes."""
+
+    def infer(self, x: AbstractValue) -> Results:
+        return AbstractValue("int64", inserted((None,), self.coordinate_dim, x.rank))
+
+    def factors(self, op: RuleBuilder) -> None:
+        op.rest(op.tensors, Mark.MIXED)
 
 
 class OneHot(OpDef, kind="one_hot"):
@@ -254,9 +351,16 @@ class OneHot(OpDef, kind="one_hot"):
     dimension: int
     """The result's new axis."""
     depth: Dim = None
+    values: tuple[Element, ...] = (None, None)
+    """What it holds away from each index, and at it."""
 
     def infer(self, indices: AbstractValue) -> Results:
         return AbstractValue(ANY_DTYPE, inserted(indices.dims, self.dimension, self.depth))
+
+    def element(self, index: Index, indices: AbstractValue) -> Element:
+        hot = indices.at(index[: self.dimension] + index[self.dimension + 1 :])
+        is_known = isinstance(hot, int) and hot >= 0 and len(self.values) == 2
+        return self.values[hot == index[self.dimension]] if is_known else None
 
     def factors(self, op: RuleBuilder) -> None:
         op.new_axis([0], self.dimension)

@@ -152,6 +152,8 @@ class TopK(OpDef, kind="top_k"):
     """By default, the last."""
     k: Dim = None
     index_dtype: str = "int64"
+    is_ascending: bool = False
+    """It is known to take the smallest, and to put the least of those first."""
 
     def infer(self, x: AbstractValue) -> Results:
         axis = x.rank - 1 if self.dimension is None else self.dimension

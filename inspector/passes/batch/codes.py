@@ -85,6 +85,15 @@ DECLARED = Code(
     "An ONNX model exported without dynamic axes, whose input is `[1,3,224,224]`.",
     "Free it with `graph-inspector rebatch FILE --size batch -o OUT`.",
 )
+ASSUMED = Code(
+    "batch-index-assumed",
+    "An index is assumed to stay within its row",
+    "A lookup flattens the batch and adds each row's start to an index. That keeps rows apart "
+    "only while the index is within the row, which depends on what the inputs hold.",
+    "`h[arange(B), lengths - 1]` as TorchScript exports it: a length of 0 reads the row before.",
+    "Clamp the index, or take it modulo the row's length; or use `gather` or `take_along_axis` "
+    "on that axis, which cannot leave the row.",
+)
 NO_BATCH = Code(
     "batch-not-found",
     "There is no batch to follow",

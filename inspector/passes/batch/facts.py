@@ -22,6 +22,8 @@ class BatchAxis(NamedTuple):
     inner: Dim = 1
     guessed: bool = False
     """The batch size is 1, and after a reshape several axes of size 1 could be the batch."""
+    order: int | None = None
+    """The node that sorted or listed the rows, if they are not in the order of the inputs."""
 
     @property
     def multiplier(self) -> Dim:
@@ -42,7 +44,7 @@ class Dependence(Enum):
     SIZE = "size"
     """It was computed from the batch size, though not from any row."""
     ROWS = "rows"
-    """It was computed from the rows, by an op that lost track of them."""
+    """It was computed from the rows: by an op that lost track of them, or from one in a loop."""
 
 
 Fact: TypeAlias = BatchAxis | Dependence | None

@@ -8,6 +8,7 @@ from typing import TypeAlias
 from inspector.graph.dims import Dim
 from inspector.graph.types import Shape
 from inspector.ops.factors.rule import Layout, Rule
+from inspector.ops.families.indexing import Column, IndexedAxis
 from inspector.passes.batch import BATCH, codes
 from inspector.passes.batch.analysis import analyse
 from inspector.passes.batch.backward.hardcoded_sizes import (
@@ -96,29 +97,30 @@ class BatchFacts:
         """The literal size that causes a fault, if changing it would fix the fault."""
         return hardcoded_size(self._propagation, node, fault)
 
+    def unnumbered_axes(self, node: int) -> Sequence[IndexedAxis]:
+        """What a gather or a scatter indexes, unless it has row numbers for the batch axis."""
+        is_numbered = node in self._transfers.lookups.by_node
+        return () if is_numbered else self._transfers.row_numbers.indexed_axes(node)
+
     def holds_row_numbers(self, value: int, batch: BatchAxis) -> bool:
         """Whether each element is its own index along this axis."""
-        return self._transfers.row_numbers.match_rows(value, batch) is not None
+        return self._transfers.row_numbers.match(value, batch).is_position
 
     def row_bounds(self, compare: int, batch: BatchAxis) -> Sequence[tuple[Dim, int]]:
         """For a check that index vectors are `<=` their last valid values, each column's bound.
 
-        With each comes the number of rows, if the column holds row numbers, and else None.
+        With each comes the size of the axis, if the column holds row numbers, and else None.
         """
         graph, matcher = self.graph, self._transfers.row_numbers
-        indices, limits = graph.inputs[compare][0], graph.inputs[compare][-1]
-        *others, width = graph.types[indices].shape or (None,)
         is_upper = graph.ops[compare].attributes.get("direction") == "LE"
-        may_check_rows = self._transfers.indexed_by_row and is_upper and batch.axis < len(others)
-        if not (may_check_rows and isinstance(width, int)):
-            return ()
-        iotas = (matcher.match(indices, (len(others), column)) for column in range(width))
-        rows = [i.size(batch.extent) if i and i.numbers_rows(batch) else None for i in iotas]
-        if not matcher.is_bounds_check(compare, next(filter(None, rows), None)):
-            return ()
-        bounds = [b for b in matcher.broadcast_constant(limits) or () if isinstance(b, int)]
-        bounds = bounds * width if len(bounds) == 1 else bounds
-        return list(zip(rows, bounds, strict=False)) if len(bounds) >= width else ()
+        forms = (
+            is_upper and self._transfers.lookups.by_node and matcher.bounds_check(compare, batch)
+        )
+        limits, axis = graph.inputs[compare][-1], len(self.shape(graph.inputs[compare][0])) - 1
+        bounds = (matcher.match(limits, None, Column(axis, i)) for i, _ in enumerate(forms or ()))
+        ends = [end for bound in bounds if isinstance(end := bound.offset.point, int)]
+        sizes = [form.rows.extent if form.rows else None for form in forms or ()]
+        return list(zip(sizes, ends, strict=True)) if len(ends) == len(sizes) else ()
 
 
 def _axes_of(rule: Rule, layouts: Sequence[Layout], factor: BatchFactor) -> AxesByIndex:

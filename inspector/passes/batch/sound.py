@@ -17,6 +17,7 @@ from inspector.passes.batch.diagnostics.findings import (
 )
 from inspector.passes.batch.diagnostics.mistakes import mistakes
 from inspector.passes.batch.diagnostics.outputs import OutputChecker
+from inspector.passes.batch.diagnostics.row_numbers import assumption_findings
 from inspector.passes.batch.result import BatchResult
 from inspector.passes.batch.start.infer import infer_axes, inputs_aligned_with_batch
 from inspector.passes.batch.start.inputs import Axes, batch_options, named_axes, pinned_axes
@@ -51,6 +52,7 @@ def run_sound_policy(job: Job, known_axes: Axes | None = None) -> BatchResult:
         *fault_findings(job, analysis),
         *waived_findings(analysis),
         *other_findings(analysis),
+        *assumption_findings(analysis),
     ]
     if not any(f.severity is Severity.ERROR or f.undecided for f in findings):
         findings += declared_size_findings(job, axes)

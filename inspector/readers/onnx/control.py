@@ -64,6 +64,7 @@ def _loop(node: Node, op: Op, scope: GraphScope, fill: FillGraph) -> None:
     loop.resolve_as(
         lambda values: None if position is None else as_dim(values[position].item),
         len(node.outputs) if flag else None,
+        is_forwards=True,
     )
 
 
@@ -90,7 +91,9 @@ def _scan(node: Node, op: Op, scope: GraphScope, fill: FillGraph) -> None:
         loop.stack(value, _axis(node.attributes, "scan_output_axes", index))
     loop.finish(counter, None)
     position = len(op.operands) + captures(op).index(operands[count])
-    loop.resolve_as(lambda values: _length(values[position], axes[0]), None)
+    directions = (node.attributes.get(f"scan_{side}_directions") for side in ("input", "output"))
+    is_forwards = not any(any(each) for each in directions if isinstance(each, tuple))
+    loop.resolve_as(lambda values: _length(values[position], axes[0]), None, is_forwards)
 
 
 CONTROL_FLOW = {"If": _if, "Loop": _loop, "Scan": _scan}
@@ -143,11 +146,16 @@ class _LoopBuilder:
         condition.function.parameters, condition.function.results = tested, list(decision.results)
         op.bodies = [condition.function, body]
 
-    def resolve_as(self, trip_count: Callable[[Values], Dim], flag: int | None) -> None:
+    def resolve_as(
+        self, trip_count: Callable[[Values], Dim], flag: int | None, is_forwards: bool
+    ) -> None:
+        counter = len(self._state) - 1 if is_forwards else None
         stacks, written = tuple(self._stacks), self._op.attributes
         self._op.attributes = UnresolvedAttributes(
             lambda: written.written,
-            lambda values: While(trip_count=trip_count(values), flag=flag, stacks=stacks),
+            lambda values: While(
+                trip_count=trip_count(values), flag=flag, counter=counter, stacks=stacks
+            ),
         )
 
 

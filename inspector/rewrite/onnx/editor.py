@@ -13,7 +13,7 @@ from inspector.rewrite.errors import RewriteError
 from inspector.rewrite.onnx.expressions import ConstantExpression, Expression, OpExpression
 from inspector.rewrite.onnx.protos import Body, bodies, output_names, roots
 
-_SINCE = {"Expand": 8, "GatherND": 12}
+_SINCE = {"Expand": 8, "Mod": 10, "Range": 11}
 """The first opset that has each, as it is used here."""
 _AXES_ARE_INPUT_SINCE, _NUM_OUTPUTS_SINCE = 13, 18
 _FREE_INITIALIZERS_SINCE = 4

@@ -6,10 +6,13 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 from onnx import NodeProto
 
 from inspector.graph.dims import BATCH_SIZE, Dim, Size, divide_exactly, multiply
 from inspector.graph.types import Shape, Tensor
+from inspector.ops.families.indexing import IndexedAxis
+from inspector.ops.values import AbstractValue
 from inspector.passes.batch.interface import (
     BatchAxis,
     BatchFacts,
@@ -29,7 +32,7 @@ from inspector.rewrite.onnx.expressions import (
     size_from_shapes,
     vector,
 )
-from inspector.rewrite.onnx.lookups import RowLookupRewriter
+from inspector.rewrite.onnx.rows import Progression, as_type, merged, repeated, row_numbers
 from inspector.rewrite.onnx.storage import StoredModel
 
 
@@ -61,14 +64,12 @@ class Fixer:
         self._facts = facts
         self._graph = facts.graph
         self._constants = ConstantEvaluator(facts.graph, stored)
-        declared = facts.declared_size  # Without one, `x[[0, 1]]` means just that.
-        self._lookups = RowLookupRewriter(facts, self._constants, declared) if declared else None
 
     def fixes(self, node: int, fault: Fault) -> list[NodeFix]:
         """Empty if the fault is not just a hardcoded size."""
         graph = self._graph
-        if self._lookups and (lookup := self._lookups.within_rows(node)):
-            return [NodeFix(node, lookup, None)]
+        if fault.code in (codes.PICKED, codes.REDUCED) and (lookup := self._lookup(node)):
+            return [lookup]
         if fault.code is codes.PICKED and (split := self._even_split(node)):
             return [split]
         if fault.code is not codes.HARDCODED_BATCH:
@@ -80,6 +81,81 @@ class Fixer:
         if graph.ops[node].attributes.get("squeezes_any"):
             return [NodeFix(node, self._squeeze(node), None)]
         return []
+
+    def _lookup(self, node: int) -> NodeFix | None:
+        """Restore the `arange(batch)` of `x[arange(batch), i]`, which an exporter has folded.
+
+        In a model that declares no batch size, `x[[0, 1]]` means just that.
+        """
+        graph, facts, rows = self._graph, self._facts, self._facts.declared_size
+        indexed = facts.unnumbered_axes(node) if rows else ()
+        if not (rows and indexed):
+            return None
+        data, indices = graph.inputs[node][0], graph.inputs[node][indexed[0].operand]
+        if at := facts.axes.get(data):
+            own = next((each for each in indexed if each.axis == at.axis and at.outer == 1), None)
+        else:  # A scatter into a constant.
+            own = next((each for each in indexed if self._shape(data)[each.axis] == rows), None)
+        stride = at.inner if at else 1
+        if own is None or self._counts_rows(indices) or not isinstance(stride, Size):
+            return None
+        if rows == 1:
+            expression = self._with_row_numbers(node, indices, own, stride)
+        else:
+            expression = self._continued(node, indices, rows)
+        return NodeFix(node, NewInput(own.operand, expression), rows) if expression else None
+
+    def _counts_rows(self, indices: int) -> bool:
+        """Whether the indices, or a term of their sum, come from the batch size already."""
+        graph, facts = self._graph, self._facts
+        terms = graph.inputs[graph.producer[indices]] if graph.op_of(indices).kind == "add" else ()
+        return any(facts.depends_on_batch(v) and v not in facts.axes for v in (indices, *terms))
+
+    def _with_row_numbers(
+        self, node: int, indices: int, own: IndexedAxis, stride: Size
+    ) -> Expression | None:
+        """Indices into the only row there was, moved to each row in turn."""
+        shape, at = self._shape(indices), self._facts.axes.get(indices)
+        axes = [a for a in range(len(shape)) if not (own.column and own.column.axis == a)]
+        if not axes or (at and (at.outer != 1 or not isinstance(at.inner, Size))):
+            return None
+        axis = at.axis if at else next((a for a in axes if shape[a] == 1), axes[0])
+        each = at.inner if at else shape[axis]
+        if not isinstance(each, Size):
+            return None
+        dtype, within = (
+            np.dtype(AbstractValue.of(self._graph.types[indices]).dtype),
+            self._name(indices),
+        )
+        count, step = self._sizes(node, multiply(BATCH_SIZE, each)), self._sizes(node, stride)
+        numbers, step = row_numbers(count, axis, len(shape), dtype), as_type(step, dtype)
+        offsets: Expression = within
+        if each != 1:
+            numbers = onnx_op("Div", numbers, as_type(self._sizes(node, each), dtype))
+        if each != 1 and not at:
+            copies = [self._size(node, BATCH_SIZE) if a == axis else 1 for a in range(len(shape))]
+            offsets = onnx_op("Tile", offsets, vector(copies))
+        if stride != 1:
+            numbers = onnx_op("Mul", numbers, step)
+        if own.column and (width := shape[own.column.axis]) != 1 and isinstance(width, int):
+            numbers = onnx_op(
+                "Mul", numbers, constant(np.eye(width, dtype=dtype)[own.column.position])
+            )
+        elif stride != 1 or not at:  # A negative index counts from the end of its own row.
+            offsets = onnx_op("Mod", offsets, step)
+        return onnx_op("Add", offsets, numbers)
+
+    def _continued(self, node: int, indices: int, rows: int) -> Expression | None:
+        """Constant indices that grow evenly from row to row, for any number of rows."""
+        array = self._constants.of(indices)
+        for axis, extent in enumerate(() if array is None else array.shape):
+            if array is not None and extent and not extent % rows:
+                apart = (*array.shape[:axis], rows, extent // rows, *array.shape[axis + 1 :])
+                progression = Progression.of(array.reshape(apart), axis)
+                if progression and progression.step.any():
+                    batch = BatchAxis(axis, BATCH_SIZE, 1, extent // rows)
+                    return self._expanded(node, indices, batch, rows)
+        return None
 
     def _even_split(self, node: int) -> NodeFix | None:
         """Make a `Split` of concatenated batches an even one, which needs no sizes."""
@@ -148,26 +224,27 @@ class Fixer:
         sizes = [size for size in apart if isinstance(size, int)]
         if (is_merged or rows > 1) and len(sizes) < len(apart):
             raise UnfixableError(f"`{name}` has a fixed number of rows, and other sizes open")
-        row: Expression = name
+        count = self._sizes(user, BATCH_SIZE)
         if rows > 1:
-            row = self._only_row(value, sizes, at)
-        elif is_merged:
-            row = onnx_op("Reshape", name, integers(sizes))
-        target = [self._size(user, BATCH_SIZE) if i == at else 1 for i in range(len(apart))]
-        expanded = onnx_op("Expand", row, vector(target))
-        if not is_merged:
-            return expanded
-        return onnx_op("Reshape", expanded, integers([*sizes[:axis], -1, *sizes[axis + 3 :]]))
+            expanded = self._progression(value, sizes, at).rows(count, at)
+        else:
+            row = onnx_op("Reshape", name, integers(sizes)) if is_merged else name
+            expanded = repeated(row, count, at, len(apart))
+        return merged(expanded, sizes, axis, len(middle)) if is_merged else expanded
 
-    def _only_row(self, value: int, sizes: Sequence[int], axis: int) -> Expression:
+    def _progression(self, value: int, sizes: Sequence[int], axis: int) -> Progression:
+        """Rows that are numbered are only of use as indices, which the batch pass will check."""
         name, array = self._name(value), self._constants.of(value)
         if array is None or array.size != math.prod(sizes):
             raise UnfixableError(f"`{name}` has {sizes[axis]} rows, which may differ")
-        array = array.reshape(sizes)
-        first, *others = (array.take([row], axis) for row in range(sizes[axis]))
-        if any(other.tobytes() != first.tobytes() for other in others):
+        if (progression := Progression.of(array.reshape(sizes), axis)) is None:
             raise UnfixableError(f"the {sizes[axis]} rows of `{name}` differ")
-        return constant(first)
+        return progression
+
+    def _sizes(self, node: int, size: Dim) -> Expression:
+        """A size as a vector of one element."""
+        assert isinstance(size, Size)
+        return vector([self._size(node, size)])
 
     def _size(self, node: int, size: Size) -> int | Expression:
         """An expression for a size, from the enclosing function's inputs or else the node's own."""

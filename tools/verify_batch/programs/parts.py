@@ -9,7 +9,7 @@ from tools.verify_batch.programs.program import Program
 
 
 def rows(x):
-    return jnp.arange(len(x))
+    return jnp.arange(x.shape[0])
 
 
 @jax.jit

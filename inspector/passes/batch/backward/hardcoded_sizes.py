@@ -11,7 +11,6 @@ from inspector.ops.registry import has_trait
 from inspector.passes.batch.facts import BatchAxis, Fault, HardcodedBatch
 from inspector.passes.batch.forward.factors import through_reshape
 from inspector.passes.batch.forward.propagation import ForwardPropagation
-from inspector.passes.batch.forward.symbolic_row_numbers import LOOKUPS
 
 _MAX_STEPS = 256
 
@@ -42,7 +41,7 @@ def needs_static_batch(propagation: ForwardPropagation, node: int, fault: Fault)
     rule = propagation.job.rules.rule(node) if batch and not graph.forwards[node] else None
     if rule is None or not isinstance(batch, BatchAxis):
         return False
-    if graph.ops[node].kind in LOOKUPS:
+    if has_trait(graph.ops[node], Trait.GATHER | Trait.SCATTER):
         return any(graph.types[indices].shape for indices in inputs[1:])
     factors = rule.operands[fault.operand][batch.axis :][:1]
     return any(

@@ -231,8 +231,10 @@ class RootCauses:
 
     def _add_late_faults(self) -> None:
         graph, facts, faults = self._graph, self._propagation.facts, self._propagation.faults
+        contained = self._propagation.contained
         for node, control in graph.controls.items():
-            if facts[control] not in (None, Dependence.ROWS) and node in graph.entry.nodes:
+            is_decided = facts[control] not in (None, Dependence.ROWS) and node not in contained
+            if is_decided and node in graph.entry.nodes:
                 faults.setdefault(node, Fault(codes.CONTROL, 0))
         for value in graph.entry.results:
             if facts[value] is Dependence.SIZE:
@@ -246,7 +248,7 @@ class RootCauses:
         for value in (value for value, fact in enumerate(facts) if fact is Dependence.ROWS):
             node, source = graph.producer[value], predecessors[value]
             is_first = source is not None and isinstance(facts[source], BatchAxis)
-            if is_first and node not in faults and value in self._live:
+            if is_first and node not in faults and node not in contained and value in self._live:
                 faults[node] = Fault(codes.NO_RULE, self._index_of(node, source))
 
     def _index_of(self, node: int, source: int | None) -> int:

@@ -5,20 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
-from inspector.graph.dims import Dim, Size, product
+from inspector.graph.dims import Size, mentions_batch, product
 from inspector.graph.types import Shape
 from inspector.ops.factors.rule import Mark, Rule
 from inspector.passes.batch import codes
+from inspector.passes.batch.backward.containment import Containment
 from inspector.passes.batch.backward.hardcoded_sizes import is_static_axis, origins_of_size
-from inspector.passes.batch.facts import BatchAxis, Dependence, Fault, UniformityConstraint
-from inspector.passes.batch.forward.factors import (
-    project_from_factor,
-    project_to_factor,
-    through_reshape,
-)
+from inspector.passes.batch.facts import BatchAxis, Dependence, Fault
+from inspector.passes.batch.forward.factors import project_to_factor
 from inspector.passes.batch.forward.merged_axes import split_axes
 from inspector.passes.batch.forward.propagation import ForwardPropagation
-from inspector.passes.batch.forward.row_numbers import MOVERS, index_operand
+from inspector.passes.batch.forward.row_numbers import Term
 from inspector.passes.findings import Code
 
 Claim: TypeAlias = tuple[int, BatchAxis]
@@ -35,56 +32,65 @@ class Uniformity:
         self._propagation = propagation
         self._graph = propagation.graph
         self._rules = propagation.job.rules
-        self._row_numbers = propagation.transfers.row_numbers
+        self._transfers = propagation.transfers
         self._proved: set[Claim] = set()
         self._refuted: dict[Claim, tuple[Code, Chain]] = {}
         self.axes: dict[int, tuple[BatchAxis, int]] = {}
         """By uniform value: its batch axis, and the later value that requires it."""
 
     def run(self) -> Uniformity:
-        propagation = self._propagation
+        propagation, containment = self._propagation, Containment(self._propagation, self._holds)
+        propagation.contained = containment.harmless_faults()
+        for node in propagation.contained:
+            propagation.faults.pop(node, None)
         for node in sorted(propagation.constraints):
-            for constraint in propagation.constraints[node]:
-                value = self._graph.inputs[node][constraint.operand]
-                if constraint.batch.size == 1 or propagation.facts[value] is Dependence.ROWS:
+            for operand, batch, batched_operand in propagation.constraints[node]:
+                value = self._graph.inputs[node][operand]
+                if batch.size == 1 or propagation.facts[value] is Dependence.ROWS:
                     continue
-                refuted = self._check(node, (value, constraint.batch))
-                if refuted and not self._only_indexes_rows(node, constraint):
-                    code, chain = refuted
-                    if is_static_axis(self._graph, *chain[-1]):
-                        chain += tuple(origins_of_size(propagation, *chain[-1]))
-                    fault = Fault(code, constraint.batched_operand, constraint.operand, chain)
-                    propagation.faults.setdefault(node, fault)
+                user = next(iter(self._graph.outputs[node]), value)
+                if not (refuted := self._check((value, batch), user)):
+                    continue
+                code, chain = refuted
+                if is_static_axis(self._graph, *chain[-1]):
+                    chain += tuple(origins_of_size(propagation, *chain[-1]))
+                elif containment.only_indexes((node, operand)):
+                    self._number_rows(chain, user)
+                    continue
+                propagation.faults.setdefault(node, Fault(code, batched_operand, operand, chain))
         return self
 
-    def _check(
-        self, node: int, claim: Claim, skip_row_numbers: bool = False
-    ) -> tuple[Code, Chain] | None:
+    def _number_rows(self, chain: Chain, user: int) -> None:
+        """Row numbers have the batch axis too, though they are not uniform along it."""
+        for value, batch in chain:
+            self.axes.setdefault(value, (batch, user))
+            user = value
+
+    def _holds(self, term: Term) -> bool:
+        """Whether each row of the value depends on that row of the inputs alone, if on any."""
+        (value, batch), fact = term, self._propagation.facts[term[0]]
+        if batch is None or fact is Dependence.ROWS:
+            return fact is not Dependence.SIZE
+        return isinstance(fact, BatchAxis) or batch.size == 1 or not self._check((value, batch))
+
+    def _check(self, claim: Claim, user: int | None = None) -> tuple[Code, Chain] | None:
         """None if the claim holds; else why not, and the claims from it to the one that fails."""
-        if claim in self._proved:
-            return None
-        if claim in self._refuted and not skip_row_numbers:
-            return self._refuted[claim]
+        if claim in self._proved or claim in self._refuted:
+            return self._refuted.get(claim)
         needed_by: dict[Claim, Claim | None] = {claim: None}
-        pending = [(claim, skip_row_numbers)]
+        pending = [claim]
         while pending:
-            current, skipping = pending.pop()
-            if skipping and self._row_numbers.match_rows(*current):
-                continue
-            premises = self._premises(*current)
+            premises = self._premises(*(current := pending.pop()))
             if isinstance(premises, Code):
                 return self._refuted.setdefault(claim, (premises, _chain(needed_by, current)))
-            producer = self._graph.producer[current[0]]
-            skipping &= self._graph.ops[producer].kind in MOVERS or self._graph.forwards[producer]
             for premise in premises:
                 if premise not in needed_by and premise not in self._proved:
                     needed_by[premise] = current
-                    pending.append((premise, skipping))
-        if not skip_row_numbers:
+                    pending.append(premise)
+        if user is not None:
             self._proved.update(needed_by)
-        user = next(iter(self._graph.outputs[node]), claim[0])
-        for (value, batch), later in needed_by.items():
-            self.axes.setdefault(value, (batch, later[0] if later else user))
+            for (value, batch), later in needed_by.items():
+                self.axes.setdefault(value, (batch, later[0] if later else user))
         return None
 
     def _premises(self, value: int, batch: BatchAxis) -> Iterable[Claim] | Code:
@@ -92,12 +98,12 @@ class Uniformity:
         graph = self._graph
         node = graph.producer[value]
         op = graph.ops[node]
+        if value in self._propagation.given or is_static_axis(graph, value, batch):
+            return codes.HARDCODED_BATCH
         if value in self._propagation.empty:
             return ()
         if batch.axis >= len(self._shape(value)):
             return codes.NO_RULE
-        if value in self._propagation.given or is_static_axis(graph, value, batch):
-            return codes.HARDCODED_BATCH
         if graph.forwards[node]:
             return [(source, batch) for source in graph.sources(value)]
         if op.kind == "constant":
@@ -107,27 +113,23 @@ class Uniformity:
         rule = self._rules.rule(node)
         if rule is None:
             return codes.NO_RULE
-        if rule.keeps_order:
-            operand = graph.inputs[node][0]
-            before = through_reshape(batch, self._shape(value), self._shape(operand))
-            return [(operand, before)] if before else self._all_axes(operand)
+        is_sized = self._propagation.facts[value] is Dependence.SIZE
+        if is_sized and (fault := self._transfers.dynamic_shapes.misuse(node, batch.axis)):
+            return fault.code
         return self._by_rule(node, rule, value, batch)
 
     def _by_rule(
         self, node: int, rule: Rule, value: int, batch: BatchAxis
     ) -> Iterable[Claim] | Code:
         op, inputs = self._graph.ops[node], self._graph.inputs[node]
-        layout = rule.results[value - self._graph.outputs[node].start]
-        factor, facts = project_to_factor(rule, layout, batch), self._propagation.facts
-        mark = rule.marks.get(factor.id) if factor else Mark.MIXED
-        if factor and not mark:
-            data = [i for i in range(len(inputs)) if i not in rule.shape_operands]
-            shared = [
-                (inputs[i], project_from_factor(rule, rule.operands[i], factor)) for i in data
-            ]
-            if any(at is None and facts[v] is Dependence.SIZE for v, at in shared):
-                return codes.HARDCODED_BATCH
-            return [(operand, at) for operand, at in shared if at]
+        if (axes := self._transfers.operand_axes.of(value, batch)) is not None:
+            checked = self._checked_indices(node, batch)
+            terms = [(inputs[index], at) for index, at in axes.items()]
+            return self._claims(terms if checked is None else checked)
+        if rule.keeps_order:
+            # A fixed number of elements cannot be shared out among any number of rows.
+            is_fixed = mentions_batch(batch.size) and not self._propagation.facts[inputs[0]]
+            return codes.HARDCODED_BATCH if is_fixed else self._all_axes(inputs[0])
         if op.kind in _REARRANGE_ONE_AXIS:
             arrays = inputs if op.kind == "sort" else inputs[:1]
             return [claim for a in arrays for claim in self._all_axes(a, [batch.axis])]
@@ -136,7 +138,25 @@ class Uniformity:
             pieces = split_axes(batch, [self._shape(v)[batch.axis] for v in inputs])
             if pieces is not None:
                 return zip(inputs, pieces, strict=True)
-        return codes.NO_RULE if mark is Mark.BLOCKED else codes.HARDCODED_BATCH
+        layout = rule.results[value - self._graph.outputs[node].start]
+        factor = project_to_factor(rule, layout, batch)
+        is_blocked = factor and rule.marks.get(factor.id) is Mark.BLOCKED
+        return codes.NO_RULE if is_blocked else codes.HARDCODED_BATCH
+
+    def _checked_indices(self, node: int, batch: BatchAxis) -> list[Term] | None:
+        """What a check of the bounds of row numbers depends on, since those all pass it."""
+        has_lookups = self._transfers.lookups.by_node
+        forms = has_lookups and self._transfers.row_numbers.bounds_check(node, batch)
+        if not forms or any(f.rows and not f.offset.is_within(f.row_span) for f in forms):
+            return None
+        return [leaf for form in forms for leaf in form.leaves]
+
+    def _claims(self, terms: Sequence[Term]) -> Iterable[Claim] | Code:
+        """A value that every row reads alike must not depend on the batch size."""
+        facts = self._propagation.facts
+        if any(at is None and facts[value] is Dependence.SIZE for value, at in terms):
+            return codes.HARDCODED_BATCH
+        return [(value, at) for value, at in terms if at]
 
     def _constant(self, value: int, batch: BatchAxis) -> Iterable[Claim] | Code:
         literal, shape = self._graph.op_of(value).attributes.get("literal"), self._shape(value)
@@ -159,46 +179,7 @@ class Uniformity:
         ]
 
     def _shape(self, value: int) -> Shape:
-        return self._graph.types[value].shape or ()
-
-    # Row numbers.
-
-    def _only_indexes_rows(self, node: int, constraint: UniformityConstraint) -> bool:
-        """Whether rows differ just by their numbers, which only serve to index the batch axis."""
-        graph = self._graph
-        value = graph.inputs[node][constraint.operand]
-        if node in self._propagation.transfers.indexed_by_row:
-            only_indexes = self._are_indices(node, value)
-        elif iota := self._row_numbers.match_rows(value, constraint.batch):
-            is_concatenation = graph.ops[node].kind == "concatenate"
-            rows = iota.size(constraint.batch.extent)
-            only_indexes = is_concatenation and self._ends_as_index(graph.outputs[node][0], rows)
-        else:
-            return False
-        claim = value, constraint.batch
-        return only_indexes and not self._check(node, claim, skip_row_numbers=True)
-
-    def _ends_as_index(self, concatenated: int, rows: Dim) -> bool:
-        graph, pending = self._graph, [concatenated]
-        while pending:
-            value = pending.pop()
-            if value in graph.entry.results:
-                return False
-            for user in graph.users[value]:
-                if graph.forwards[user] and len(graph.inputs[user]) == len(graph.outputs[user]):
-                    pending += (v for v in graph.outputs[user] if value in graph.sources(v))
-                elif graph.ops[user].kind in MOVERS:
-                    pending += graph.outputs[user]
-                elif user in self._propagation.transfers.indexed_by_row:
-                    if not self._are_indices(user, value):
-                        return False
-                elif not self._row_numbers.is_bounds_check(user, rows):
-                    return False
-        return True
-
-    def _are_indices(self, node: int, value: int) -> bool:
-        inputs = self._graph.inputs[node]
-        return inputs[index_operand(self._graph, node)] == value and inputs.count(value) == 1
+        return self._transfers.sizes.shape(value)
 
 
 def _chain(needed_by: dict[Claim, Claim | None], last: Claim) -> Chain:

@@ -9,6 +9,7 @@ from inspector.passes.batch.diagnostics.batch_dependence import diagnose_batch_d
 from inspector.passes.batch.diagnostics.context import Diagnosis, FaultContext
 from inspector.passes.batch.diagnostics.cross_row import diagnose_cross_row
 from inspector.passes.batch.diagnostics.phrases import SEQUENCE_LAYOUT, format_batch_axis
+from inspector.passes.batch.diagnostics.row_numbers import diagnose_row_index
 from inspector.passes.batch.diagnostics.unknown_ops import diagnose_unknown_op
 from inspector.passes.batch.facts import BatchAxis, Dependence, Fault
 from inspector.passes.batch.forward.propagation import ForwardPropagation
@@ -19,6 +20,8 @@ def diagnose(
 ) -> Diagnosis:
     """Given its `cause`, the diagnosis also considers what the fault affects."""
     site = FaultContext(propagation, node, fault)
+    if diagnosis := diagnose_row_index(site):
+        return diagnosis
     handler = _HANDLERS.get(fault.code)
     return handler(site) if handler else diagnose_cross_row(site, cause)
 

@@ -1,4 +1,4 @@
-"""Transfer functions for concatenating, padding and slicing a batch axis without moving rows.
+"""Transfer functions for joining, repeating and cutting a batch axis without moving rows.
 
 Whole batches end to end form a merged axis, `(2 batch)`, which a later slice may take apart. Each
 function returns None for an op that does move rows.
@@ -40,6 +40,22 @@ def split_axes(batch: BatchAxis, extents: Sequence[Dim]) -> tuple[BatchAxis, ...
     """The batch axis of each piece, if all are whole batches."""
     counts = [whole_batches(batch, extent) for extent in extents]
     return tuple(batch._replace(outer=count) for count in counts) if all(counts) else None
+
+
+def before_tile(batch: BatchAxis, length: Dim, count: Dim) -> dict[int, BatchAxis | None] | None:
+    """Where the operand of a tile has the batch. It has none if each row holds whole copies."""
+    if divide_exactly(batch.inner, length) is not None:
+        return {0: None}
+    outer = divide_exactly(batch.outer, count)
+    return None if outer is None else {0: batch._replace(outer=outer)}
+
+
+def before_repeat(batch: BatchAxis, length: Dim, count: Dim) -> dict[int, BatchAxis | None] | None:
+    """Where the operand of a repeat has the batch. It has none if one element fills all rows."""
+    if divide_exactly(batch.outer, length) is not None:
+        return {0: None}
+    inner = divide_exactly(batch.inner, count)
+    return None if inner is None else {0: batch._replace(inner=inner)}
 
 
 def padded(batch: BatchAxis, low: Dim, high: Dim, interior: Dim) -> TransferResult | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from inspector.graph.dims import BATCH_SIZE, divide_exactly, mentions_batch
+from inspector.graph.dims import divide_exactly, mentions_batch
 from inspector.graph.instances import Instances
 from inspector.ops.definition import Trait
 from inspector.ops.registry import has_trait
@@ -37,8 +37,10 @@ class ForwardPropagation:
         self.predecessors: list[int | None] = [None] * len(graph.types)
         """By value, the one that its fact came from."""
         self.faults: dict[int, Fault] = {}
+        self.contained: set[int] = set()
+        """The nodes that look like faults, and that `containment` has found to be none."""
         self.constraints: dict[int, Sequence[UniformityConstraint]] = {}
-        self.transfers = TransferFunctions(graph, job.rules, self.facts)
+        self.transfers = TransferFunctions(graph, job.rules, self.facts, given)
         self._symbols = set(symbols)
         self._is_symbolic = any(at and mentions_batch(at.size) for at in given.values())
 
@@ -100,9 +102,7 @@ class ForwardPropagation:
     def _propagate_size(self, node: int, inputs: tuple[Fact, ...]) -> None:
         """Give facts to the values that depend on the batch only through its size."""
         graph, op, outputs = self.graph, self.graph.ops[node], self.graph.outputs[node]
-        if op.kind == "iota" and node in self.transfers.symbolic_rows.row_iotas:
-            self.facts[outputs[0]] = BatchAxis(0, BATCH_SIZE)
-        elif (op.kind != "parameter" or "symbols" in op.attributes) and not any(inputs):
+        if (op.kind != "parameter" or "symbols" in op.attributes) and not any(inputs):
             sizes = (size for value in outputs for size in graph.types[value].shape or ())
             names_batch = self._symbols.intersection(op.attributes.get("symbols", ()))
             if names_batch or any(map(mentions_batch, sizes)):
@@ -132,6 +132,8 @@ class ForwardPropagation:
 
     def _copy_facts(self, node: int, inputs: tuple[Fact, ...]) -> None:
         sources, outputs = self.graph.inputs[node], self.graph.outputs[node]
+        for value in outputs if Dependence.SIZE in inputs else ():
+            self.transfers.dynamic_shapes.pass_on(value)
         if len(sources) == len(outputs):
             self.facts[outputs.start : outputs.stop] = inputs
             self.predecessors[outputs.start : outputs.stop] = sources
@@ -173,7 +175,7 @@ class ForwardPropagation:
         for value in states:
             incoming = max((_height(facts[source]) for source in graph.sources(value)), default=0)
             if incoming > _height(facts[value]) and not self.is_overridden(value):
-                self.transfers.sizes.invalidate()
+                self.transfers.invalidate()
                 return graph.bodies[node][0].nodes.start
         # The last iteration's results have not been compared with the state that they become.
         for parameter in dict.fromkeys(graph.producer[value] for value in states):

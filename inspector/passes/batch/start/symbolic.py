@@ -28,7 +28,12 @@ from inspector.ops.expansion import expand
 from inspector.ops.inference import Inference, Inferred, Values
 from inspector.ops.shapes import replaced
 from inspector.ops.values import AbstractValue
-from inspector.passes.batch.start.hardcoded_batch import TracedBatch, without_hardcoded_batch
+from inspector.passes.batch.start.hardcoded_batch import (
+    Choices,
+    TracedBatch,
+    with_paired_rows,
+    without_hardcoded_batch,
+)
 from inspector.passes.batch.start.inputs import Axes
 from inspector.passes.job import Job
 
@@ -36,11 +41,15 @@ _SET_ASIDE: Mapping[str, Dim] = {str(BATCH_SIZE): symbol(f"{BATCH_SIZE}'")}
 """An axis that the file calls `batch` is not the batch unless it was chosen."""
 
 
-def with_symbolic_batch(job: Job, axes: Axes, trusts_wildcards: bool = False) -> Job:
+def with_symbolic_batch(
+    job: Job, axes: Axes, trusts_wildcards: bool = False, choices: Choices | None = None
+) -> Job:
     """The job on the symbolic-batch graph; or the same job, if all shapes are static."""
     graph = job.graph
     if graph.module.untyped and not axes.keys().isdisjoint(graph.entry.parameters):
-        inference = _SymbolicBatchInference(graph.module.untyped, job, axes, trusts_wildcards)
+        inference = _SymbolicBatchInference(
+            graph.module.untyped, job, axes, trusts_wildcards, choices or {}
+        )
         return replace(job, graph=expand(inference.run(inference.inputs), job.limits, job.progress))
     if names := batch_symbols(job, axes):
         return replace(
@@ -58,12 +67,14 @@ def batch_symbols(job: Job, axes: Axes) -> set[str]:
 class _SymbolicBatchInference(Inference):
     """Infers the types again from inputs whose batch is open, as if no op had it as a literal."""
 
-    def __init__(self, untyped: Module, job: Job, axes: Axes, trusts_wildcards: bool) -> None:
+    def __init__(
+        self, untyped: Module, job: Job, axes: Axes, trusts_wildcards: bool, choices: Choices
+    ) -> None:
         super().__init__(untyped, job.limits, job.progress)
         declared = {v: AbstractValue.of(job.graph.types[v]) for v in job.graph.entry.parameters}
         sizes = {value: x.size(axes[value]) for value, x in declared.items() if value in axes}
         rows = min((size for size in sizes.values() if isinstance(size, int)), default=None)
-        self._traced = TracedBatch(rows, trusts_wildcards)
+        self._traced = TracedBatch(rows, trusts_wildcards, choices)
         self._names = {**_SET_ASIDE} | {
             str(size): BATCH_SIZE for size in sizes.values() if isinstance(size, Symbolic)
         }
@@ -79,10 +90,9 @@ class _SymbolicBatchInference(Inference):
         ]
 
     def evaluate(self, definition: OpDef, operands: Values) -> Inferred:
-        definition, hardcoded = without_hardcoded_batch(definition, operands, self._traced)
-        inferred = super().evaluate(definition, operands)
-        if hardcoded:
-            inferred.attributes["hardcoded_batch"] = hardcoded
+        definition, notes = without_hardcoded_batch(definition, operands, self._traced)
+        inferred = super().evaluate(definition, with_paired_rows(definition, operands))
+        inferred.attributes.update(notes)
         return inferred
 
     def recorded(self, value: AbstractValue, operands: Values) -> AbstractValue:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import math
+
 from inspector.ops.arithmetic import as_dim
 from inspector.ops.definition import Axes
 from inspector.ops.factors.rule import Mark
 from inspector.ops.families.elementwise import (
     BitcastConvert,
+    Clip,
     Compare,
     Convert,
     Copy,
@@ -14,6 +17,7 @@ from inspector.ops.families.elementwise import (
     Elementwise,
     PerChannel,
     Pointwise,
+    Remainder,
 )
 from inspector.ops.families.library import Layer
 from inspector.ops.families.sources import Fill, Random
@@ -48,7 +52,7 @@ for _names, _kind in {
     "Where": "select",
     """Celu Elu Gelu HardSigmoid HardSwish LeakyRelu Mish ParametricSoftplus Relu ScaledTanh Selu
     Shrink Softplus Softsign Swish ThresholdedRelu""": "activation",
-    "Affine BitShift Clip GeGLU ImageScaler Mean PRelu Scale StringConcat SwiGLU": "pointwise",
+    "Affine BitShift GeGLU ImageScaler Mean PRelu Scale StringConcat SwiGLU": "pointwise",
 }.items():
     standard.add(_names, _kind)
 
@@ -61,7 +65,6 @@ _BINARY = {
     **{name: name.lower() for name in ("Add", "And", "Or", "Xor")},
     **{f"Bitwise{name}": name.lower() for name in ("And", "Or", "Xor")},
     "Div": "divide",
-    "Mod": "remainder",
     "Mul": "multiply",
     "Pow": "power",
     "Sub": "subtract",
@@ -83,6 +86,21 @@ def arithmetic(op: SourceOp) -> Pointwise | Elementwise:
     definition = definition_of((_BINARY | _VARIADIC)[op.name])
     assert issubclass(definition, Elementwise)
     return definition(broadcast_dimensions=_old_broadcast(op))
+
+
+@standard.op("Mod")
+def remainder(op: SourceOp) -> Remainder:
+    return Remainder(is_floored=not op.get("fmod", 0))
+
+
+@standard.op("Clip")
+def clip(op: SourceOp) -> Clip:
+    """Before opset 11, the bounds are attributes."""
+    low, high = (
+        op.input(index).item if op.has(index) else op.attributes.get(name, default)
+        for index, name, default in ((1, "min", -math.inf), (2, "max", math.inf))
+    )
+    return Clip(low=low, high=high)
 
 
 @standard.op(" ".join(_DIRECTIONS))

@@ -205,7 +205,8 @@ def columns_to_image(op: SourceOp) -> Layer:
 @standard.op("GridSample")
 def grid_sample(op: SourceOp) -> Layer:
     result = op.like([*op.shape()[:2], *op.shape(1)[1:-1]])
-    return Layer(results=(result,), links=(*op.aligned([0], (0, 1)), *op.aligned([1])))
+    points = (op.link({1: axis}, {0: axis + 1}) for axis in range(1, op.rank(1) - 1))
+    return Layer(results=(result,), links=(*op.aligned([0], (0, 1)), *op.aligned([1]), *points))
 
 
 @standard.op("AffineGrid", data=1)

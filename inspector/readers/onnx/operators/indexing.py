@@ -4,14 +4,20 @@ from __future__ import annotations
 
 from inspector.graph import dims
 from inspector.ops.arithmetic import as_dim
-from inspector.ops.families.indexing import GatherElements, GatherNd, OneHot, ScatterElements, Take
+from inspector.ops.families.indexing import (
+    GatherElements,
+    GatherNd,
+    NonZero,
+    OneHot,
+    ScatterElements,
+    ScatterNd,
+    Take,
+)
 from inspector.ops.families.library import Layer
 from inspector.ops.shapes import replaced
 from inspector.ops.values import AbstractValue, normalise_axis
 from inspector.readers.onnx.operators import runtime, standard
 from inspector.readers.op_table import SourceOp
-
-standard.add("ScatterND", "scatter_nd")
 
 
 @standard.op("Gather")
@@ -26,7 +32,12 @@ def gather_elements(op: SourceOp) -> GatherElements:
 
 @standard.op("Scatter ScatterElements")
 def scatter_elements(op: SourceOp) -> ScatterElements:
-    return ScatterElements(dimension=op.axis())
+    return ScatterElements(dimension=op.axis(), overwrites=op.get("reduction", "none") == "none")
+
+
+@standard.op("ScatterND")
+def scatter_nd(op: SourceOp) -> ScatterNd:
+    return ScatterNd(overwrites=op.get("reduction", "none") == "none")
 
 
 @standard.op("GatherND")
@@ -37,7 +48,8 @@ def gather_nd(op: SourceOp) -> GatherNd:
 @standard.op("OneHot", data=1)
 def one_hot(op: SourceOp) -> OneHot:
     axis = op.axis(-1, op.rank() + 1)
-    return OneHot(dimension=axis, depth=as_dim(op.scalar(1)), dtype=op.input(2).dtype)
+    depth, values = as_dim(op.scalar(1)), op.input(2)
+    return OneHot(dimension=axis, depth=depth, values=values.elements or (), dtype=values.dtype)
 
 
 @runtime.op("GatherBlockQuantized")
@@ -73,8 +85,8 @@ def compress(op: SourceOp) -> Layer:
 
 
 @standard.op("NonZero")
-def non_zero(op: SourceOp) -> Layer:
-    return Layer(results=(AbstractValue("int64", (op.rank(), None)),))
+def non_zero(op: SourceOp) -> NonZero:
+    return NonZero(coordinate_dim=0)
 
 
 @standard.op("NonMaxSuppression")

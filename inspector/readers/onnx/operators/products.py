@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from inspector.ops.errors import NotUnderstoodError
 from inspector.ops.factors.rule import Mark
 from inspector.ops.families.contractions import Einsum, Matmul
@@ -39,14 +41,21 @@ def quantised_matmul(op: SourceOp) -> WeightedLayer:
     if min(op.rank(), op.rank(right)) < 2:
         raise NotUnderstoodError("an operand is a vector")
     (result,) = matmul(op).result_types([op.input(), op.input(right)])
-    shape, links = result.dims, []
-    for axis in range(len(shape) - 2):
-        sides = {side: axis - len(shape) + op.rank(side) for side in (0, right)}
-        links.append(op.link({}, {0: axis}, {s: a for s, a in sides.items() if a >= 0}))
+    shape, rank = result.dims, result.rank
+    # Scales, zero points and a bias broadcast against the result, but the left's vectors are rows.
+    others = [index for index in op.present if index not in (0, right)]
+    of_left = (1, 2, 6 + (op.name == "QGemm"), 7 + (op.name == "QGemm")) if right == 3 else (2, 4)
+    per_row = {index: 0 for index in others if index in of_left and op.rank(index) == 1}
+
+    def broadcast(indices: Iterable[int], axis: int) -> dict[int, int]:
+        kept = (i for i in indices if op.rank(i) >= rank - axis and i not in per_row)
+        return {index: axis - rank + op.rank(index) for index in kept}
+
+    links = [op.link({}, {0: a}, broadcast(op.present, a)) for a in range(rank - 2)]
     rows = op.rank() - (1 if op.get("transA", 0) else 2)
-    others = (index for index in op.present if index not in (0, right))
-    per_row = [index for index in others if op.shape(index) == shape[-2:-1] != shape[-1:]]
-    links.append(op.link({0: rows}, {0: len(shape) - 2}, dict.fromkeys(per_row, 0)))
+    columns = op.rank(right) - (2 if op.get("transB", 0) else 1)
+    links.append(op.link({0: rows}, {0: rank - 2}, broadcast(others, rank - 2) | per_row))
+    links.append(op.link({right: columns}, {0: rank - 1}, broadcast(others, rank - 1)))
     work = multiply_adds(*shape, op.size(0, -2 if op.get("transA", 0) else -1))
     return WeightedLayer(results=(result,), dtype=dtype, links=tuple(links), work=work)
 
@@ -66,8 +75,10 @@ def packed_matmul(op: SourceOp) -> WeightedLayer:
 
 @standard.op("GroupedMatMul")
 def grouped_matmul(op: SourceOp) -> WeightedLayer:
-    result = op.like([*op.shape(2), op.size(1, 1 if op.get("transB", 0) else 2)])
-    return _linear(op, result, op.aligned([0], (0, 2)))
+    columns = 1 if op.get("transB", 0) else 2
+    result = op.like([*op.shape(2), op.size(1, columns)])
+    features = op.link({1: columns, 3: 1}, {0: result.rank - 1})
+    return _linear(op, result, (*op.aligned([0], (0, 2)), *op.aligned([1], [2]), features))
 
 
 @runtime.op("CDist")

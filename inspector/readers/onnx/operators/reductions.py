@@ -66,7 +66,9 @@ def cumulative_logarithm(op: SourceOp) -> Cumulative:
 
 @standard.op("TopK", data=1)
 def top_k(op: SourceOp) -> TopK:
-    return TopK(dimension=op.axis(-1), k=as_dim(op.scalar(1)) if op.has(1) else op.require("k"))
+    k = as_dim(op.scalar(1)) if op.has(1) else op.require("k")
+    is_ascending = not op.get("largest", 1) and bool(op.get("sorted", 1))
+    return TopK(dimension=op.axis(-1), k=k, is_ascending=is_ascending)
 
 
 @standard.op("BatchNormalization")
@@ -86,7 +88,12 @@ def instance_norm(op: SourceOp) -> Normalise:
     return Normalise(dimensions=tuple(range(2, op.rank())), scale_dims=(1,))
 
 
-@standard.op("GroupNormalization LRN")
+@standard.op("LRN")
+def local_response_norm(op: SourceOp) -> Normalise:
+    return Normalise(dimensions=(1,))
+
+
+@standard.op("GroupNormalization")
 @runtime.op("GroupNorm")
 def group_norm(op: SourceOp) -> Normalise:
     return Normalise(dimensions=tuple(range(1, op.rank())), scale_dims=())

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from inspector.graph.dims import Dim, add, divide_down, multiply, product
+from inspector.graph.dims import Dim, add, divide_down, multiply, product, provably_differ
 from inspector.graph.types import Shape
+from inspector.ops.definition import Axes
 from inspector.ops.errors import NotUnderstoodError
 from inspector.ops.factors.rule import Mark
-from inspector.ops.families.library import Layer, Unknown, WeightedLayer
+from inspector.ops.families.library import AxisLink, Layer, Unknown, WeightedLayer
 from inspector.ops.flops import (
     attention_flops,
     multiply_adds,
@@ -51,13 +52,28 @@ def attention(op: SourceOp) -> Layer:
     length = add(key[2], op.size(4, 2) if op.has(4) else 0)
     caches = (op.like(replaced(shape, {2: length})) for shape in (key, value))
     scores = op.like([query[0], heads, query[-2], length])
-    mask = {3: 0} if op.has(3) and op.rank(3) == 4 else {}
-    link = op.link(_first_axes([0, 1, 2, 4, 5, 6]), _first_axes(range(4)), mask)
-    return Layer(
-        results=(op.like(result), *caches, scores),
-        links=(link,),
-        work=attention_flops(query, length),
-    )
+    links = [op.link(_first_axes([0, 1, 2, 4, 5, 6]), _first_axes(range(4)), _mask_axis(op, -4))]
+    if not (op.get("is_causal", 0) or any("window" in name for name in op.attributes)):
+        queries = len(query) - 2
+        links.append(op.link({0: queries}, {0: queries, 3: 2}, _mask_axis(op, -2)))
+    if len(query) == 4:
+        links += (op.link({2: 3, 5: 3}, {0: 3, 2: 3}), *_heads(op, (1, 2, 4, 5), (1, 2)))
+    results = (op.like(result), *caches, scores)
+    return Layer(results=results, links=tuple(links), work=attention_flops(query, length))
+
+
+def _mask_axis(op: SourceOp, axis: int) -> dict[int, int]:
+    """The mask broadcasts against the scores, so its axes count from the end."""
+    return {3: op.rank(3) + axis} if op.has(3) and op.rank(3) >= -axis else {}
+
+
+def _heads(op: SourceOp, keys: Axes, caches: Axes) -> list[AxisLink]:
+    """The heads of queries and of keys correspond, unless several of the first share a second."""
+    queries, shared, mask = op.size(0, 1), op.size(1, 1), _mask_axis(op, -3)
+    if shared == 1:
+        return [op.link({0: 1}, {0: 1, 3: 1}, mask)]
+    link = op.link(dict.fromkeys((0, *keys), 1), dict.fromkeys((0, 3, *caches), 1), mask)
+    return [] if provably_differ(queries, shared) else [link]
 
 
 @runtime.op("Attention QAttention")
@@ -69,7 +85,8 @@ def projected_attention(op: SourceOp) -> Layer:
     length = _cached_length(op, past, steps)
     dtype = op.input(2 if op.has(2) else 0).dtype
     cache = AbstractValue(dtype, (2, rows, heads, length, divide_down(width, heads)))
-    link = op.link({0: 0, mask: 0, past: 1}, {0: 0, 1: 1}, {bias: 0})
+    link = op.link({0: 0, past: 1}, {0: 0, 1: 1}, {bias: 0})
+    link = _with_mask(op, link, mask)
     per_row = add(product(op.shape(1)), product((2, width, length)))
     results = (AbstractValue(dtype, (rows, steps, width)), cache)
     return Layer(results=results, links=(link,), work=multiply_adds(rows, steps, per_row))
@@ -121,7 +138,7 @@ def causal_convolution(op: SourceOp) -> WeightedLayer:
     state = op.like([*op.shape()[:2], history])
     return WeightedLayer(
         results=(op.like(), state),
-        links=op.aligned([0], (0, 3), (0, 1)),
+        links=(*op.aligned([0], (0, 3), (0, 1)), op.link({0: 1, 1: 0, 2: 0, 3: 1}, {0: 1, 1: 1})),
         work=multiply_adds(*op.shape(), op.size(1, -1)),
     )
 
@@ -132,16 +149,28 @@ def flexible_attention(op: SourceOp) -> Layer:
     result = op.like([*op.shape()[:3], op.size(2, 3)])
     return Layer(
         results=(result,),
-        links=op.aligned([0], range(3)),
+        links=(
+            *op.aligned([0], range(3)),
+            *_heads(op, (1, 2), ()),
+            *op.aligned([2]),
+            op.link({2: 3}, {0: 3}),
+        ),
         work=attention_flops(op.shape(), op.size(1, 2)),
     )
 
 
 @standard.op("RotaryEmbedding")
 def rotary(op: SourceOp) -> Layer:
+    """Without positions, the cosines and the sines are given for each row and step."""
+    tables, steps = (3,) if op.has(3) else (1, 2), op.rank() - 2
+    links = (
+        *op.aligned([0], (0, *tables)),
+        op.link({0: steps} | dict.fromkeys(tables, 1), {0: steps}),
+        *op.aligned(range(1, steps)),
+    )
     return Layer(
         results=(op.like(),),
-        links=op.aligned([0], (0, 3) if op.has(3) else (0, 1, 2)),
+        links=links,
         work=per_element(op.shape(), 3),
     )
 
@@ -183,6 +212,12 @@ def experts(op: SourceOp) -> Layer | Unknown:
     if op.rank() != 2:
         return Unknown(results=(op.like(),))
     return Layer(results=(op.like(),), links=op.aligned([0], (0, 1)))
+
+
+def _with_mask(op: SourceOp, link: AxisLink, index: int) -> AxisLink:
+    """A mask has a row for each of the input's, but a matrix of one element stands for all."""
+    places = op.link({index: 0}, {}).places if op.has(index) and op.shape(index) != (1, 1) else ()
+    return link._replace(places=(*link.places, *places))
 
 
 def _first_axes(tensors: Iterable[int]) -> dict[int, int]:

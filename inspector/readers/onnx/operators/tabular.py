@@ -3,18 +3,26 @@
 from __future__ import annotations
 
 from inspector.graph.dims import Dim, product, total
+from inspector.ops.factors.rule import Mark
 from inspector.ops.families.elementwise import Pointwise
 from inspector.ops.families.library import Layer
+from inspector.ops.flops import per_element
 from inspector.ops.values import ANY_DTYPE, AbstractValue
 from inspector.readers.onnx.operators import classical, standard
 from inspector.readers.op_table import SourceOp
 
-classical.add("Binarizer Imputer", "pointwise")
+classical.add("Binarizer", "pointwise")
 
 
-@classical.op("Scaler")
-def scale(op: SourceOp) -> Pointwise:
-    return Pointwise(dtype="float32")
+@classical.op("Imputer Scaler")
+def per_feature(op: SourceOp) -> Pointwise | Layer:
+    """Its attributes have one number for all features, or one for each."""
+    if all(len(each) < 2 for each in op.attributes.values() if isinstance(each, tuple)):
+        return Pointwise(dtype="float32" if op.name == "Scaler" else None)
+    *rows, features = range(len(op.shape(at_least=1)))
+    links = (*op.aligned(rows), *op.aligned([features], mark=Mark.RESIZED))
+    dtype = "float32" if op.name == "Scaler" else None
+    return Layer(results=(op.like(),), dtype=dtype, links=links, work=per_element(op.shape()))
 
 
 @standard.op("StringSplit")
