@@ -24,7 +24,7 @@ from tensorflow.python.framework.convert_to_constants import convert_variables_t
 
 from tools.checking import CompilerError, Json
 from tools.verify_tensorflow.programs import SIZES, Program
-from tools.verify_tensorflow.programs.models import MODELS
+from tools.verify_tensorflow.programs.models import APPLICATIONS, MODELS
 from tools.verify_tensorflow.programs.ops import OPS
 
 Arrays = list[NDArray[Any]]
@@ -42,6 +42,9 @@ def cases(selected: list[str]) -> dict[str, Program]:
         if SIZES[letter] > 2
     }
     programs |= {name: Program(*model, is_model=True) for name, model in MODELS.items()}
+    programs |= {
+        name: Program(*model, is_model=True, is_large=True) for name, model in APPLICATIONS.items()
+    }
     return {n: p for n, p in programs.items() if not selected or {n, n.split("-")[0]} & {*selected}}
 
 
@@ -60,11 +63,12 @@ def record(program: Program, case: Path) -> Json:
     if truth is None:
         raise CompilerError("it does not run at any size")
     truths = {}
-    with suppress(ValueError):  # A graph that assigns to its variables cannot be frozen.
-        frozen = convert_variables_to_constants_v2(traced).graph.as_graph_def()
-        Path(f"{case}.pb").write_bytes(frozen.SerializeToString())
-        axes = {f"x{position}": axis for position, axis in enumerate(program.axes)}
-        truths["pb"] = truth | {"inputs": [axes[n.name] for n in frozen.node if n.name in axes]}
+    if not program.is_large:
+        with suppress(ValueError):  # A graph that assigns to its variables cannot be frozen.
+            frozen = convert_variables_to_constants_v2(traced).graph.as_graph_def()
+            Path(f"{case}.pb").write_bytes(frozen.SerializeToString())
+            axes = {f"x{position}": axis for position, axis in enumerate(program.axes)}
+            truths["pb"] = truth | {"inputs": [axes[n.name] for n in frozen.node if n.name in axes]}
     if not module.weights:
         Path(f"{case}.mlir").write_text(tf.mlir.experimental.convert_function(traced), "utf-8")
         truths["mlir"] = truth
@@ -107,17 +111,18 @@ def _converted(
             return None
 
     forms = {"tflite": convert()}
-    if program.is_model:
+    if program.is_model and not program.is_large:
         forms["one_row.tflite"] = convert(rows=1)
-    if program.is_model and forms["tflite"]:
-        small = [tf.lite.Optimize.DEFAULT]
-        data = tf.lite.RepresentativeDataset(lambda: (trial[0] for trial in _trials(program)))
-        forms["hybrid.tflite"] = convert(optimizations=small)
-        forms["int8.tflite"] = convert(optimizations=small, representative_dataset=data)
-    elif program.is_model:
-        both = tf.lite.TargetSpec([tf.lite.OpsSet.TFLITE_BUILTINS, tf.lite.OpsSet.SELECT_TF_OPS])
-        settings = {"target_spec": both, "_experimental_lower_tensor_list_ops": False}
-        forms["flex.tflite"] = convert(**settings)
+        if forms["tflite"]:
+            small = [tf.lite.Optimize.DEFAULT]
+            data = tf.lite.RepresentativeDataset(lambda: (trial[0] for trial in _trials(program)))
+            forms["hybrid.tflite"] = convert(optimizations=small)
+            forms["int8.tflite"] = convert(optimizations=small, representative_dataset=data)
+        else:
+            both = [tf.lite.OpsSet.TFLITE_BUILTINS, tf.lite.OpsSet.SELECT_TF_OPS]
+            forms["flex.tflite"] = convert(
+                target_spec=tf.lite.TargetSpec(both), _experimental_lower_tensor_list_ops=False
+            )
     return ((form, model) for form, model in forms.items() if model)
 
 

@@ -20,7 +20,9 @@ class Program(NamedTuple):
     batch: str = "b"
     """The letter of the batch axis."""
     is_model: bool = False
-    """It is saved and quantised too."""
+    """It has Keras layers, and is also quantised and converted for a batch of 1."""
+    is_large: bool = False
+    """It is kept only as a SavedModel and as float TFLite, since each form takes long to make."""
 
     def specs(self, rows: int | None) -> list[tuple[str, list[int | None]]]:
         """Each input's element type and shape, at a batch size."""
