@@ -18,6 +18,7 @@ FALSIFIED = {
     "verify_onnx_nodes": ('"accepted"', '"rejected"'),
     "verify_rebatch": ('"7": "', '"7": "0'),
     "verify_sharding": (r"\[0, ", "[1, "),
+    "verify_tensorflow": ('"accepted"', '"rejected"'),
     "verify_torch": (r"\[\[0\]", "[[]"),
     "verify_transformers": ('"fault": null', '"fault": "differs"'),
 }

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-SIZES = dict(zip("abcdehijkntw", (3, 4, 5, 6, 2, 8, 32, 75, 1, 3, 7, 12), strict=True))
+SIZES = dict(zip("abcdehikntw", (3, 4, 5, 6, 2, 8, 32, 1, 3, 7, 12), strict=True))
 """By letter, the size of an axis."""
 DTYPES = {"f": "float32", "i": "int32", "p": "bool"}
 
