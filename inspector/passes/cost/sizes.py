@@ -33,19 +33,28 @@ def open_sizes(type_: Leaf) -> tuple[str, ...]:
 
 
 def given_sizes(job: Job) -> dict[str, int]:
-    sizes = {}
+    """A number alone is for each of the inputs' open sizes that is not given by name."""
+    sizes: dict[str, int] = {}
     for text in job.texts(SIZE):
-        found = re.fullmatch(r"\s*(.+?)\s*=\s*([1-9][0-9]{0,11})\s*", text)
+        found = re.fullmatch(r"\s*(?:(.+?)\s*=\s*)?([1-9][0-9]{0,11})\s*", text)
         if found is None:
-            raise OptionError(f"--size takes NAME=N, with N a whole number above 0, not `{text}`.")
-        sizes[found[1]] = int(found[2])
+            raise OptionError(
+                f"--size takes N or NAME=N, with N a whole number above 0, not `{text}`."
+            )
+        names = [found[1]] if found[1] else sorted(_sizes_of_inputs(job.graph) - sizes.keys())
+        sizes |= dict.fromkeys(names, int(found[2]))
     known = {name for type_ in set(job.graph.types) for name in open_sizes(type_)} if sizes else ()
     for name in sizes:
         if name not in known or name == UNRANKED:
-            names = ", ".join(f"`{each}`" for each in sorted({*known} - {UNRANKED})[:12])
-            hint = f"Its open sizes are {names}." if names else "All its sizes are fixed."
+            others = ", ".join(f"`{each}`" for each in sorted({*known} - {UNRANKED})[:12])
+            hint = f"Its open sizes are {others}." if others else "All its sizes are fixed."
             raise OptionError(f"--size names `{name}`, but the graph has no such size. {hint}")
     return sizes
+
+
+def _sizes_of_inputs(graph: Instances) -> set[str]:
+    inputs = (graph.types[value] for value in graph.entry.parameters)
+    return {name for type_ in inputs for name in open_sizes(type_)} - {UNRANKED}
 
 
 def with_sizes(job: Job, sizes: Mapping[str, int]) -> Job:
