@@ -19,8 +19,8 @@ COLOUR = Option(
 SIZE = Option(
     "size",
     "texts",
-    "Give an open size a value: 'batch=8', or '?=8' for all that have no name. Repeatable.",
-    metavar="NAME=N",
+    "Give an open size a value: 'batch=8', or just 8 for all those of the inputs. Repeatable.",
+    metavar="[NAME=]N",
 )
 
 PASS = Pass(

@@ -125,6 +125,13 @@ def test_an_open_size_is_named_until_it_has_a_value():
     assert sized.extra_json()["largest_batch"] == pytest.approx(80 * GIB / 4 / 2064, rel=0.01)
 
 
+def test_a_number_alone_sizes_the_inputs_unless_a_name_is_given():
+    def flops(*sizes):
+        return open_model().run("cost", {"size": sizes}).extra_json()["flops"]
+
+    assert flops("64") == flops("rows=64") == flops("rows=64", "2") == 32 * flops("2")
+
+
 @pytest.mark.parametrize(("size", "complaint"), [("n=4", "`rows`"), ("rows", "NAME=N")])
 def test_a_wrong_size_is_explained(size, complaint):
     with pytest.raises(OptionError, match=complaint):
