@@ -20,6 +20,10 @@ def _missharded(graphs: Graphs) -> Cell:
     return cost_cell(cost_of("check", "sharding", graphs["missharded_10k.mlir"]), 1.5, 250)
 
 
+def _cost(graphs: Graphs) -> Cell:
+    return cost_cell(cost_of("check", "cost", graphs["sharded_100k.mlir"]), 4)
+
+
 def _pin(graphs: Graphs) -> Cell:
     return [Figure(in_subprocess(window.seconds_for_a_pin, graphs["sharded_10k.mlir"]), " s", 1)]
 
@@ -61,6 +65,7 @@ _TASKS: dict[str, Callable[[Graphs], Cell]] = {
     "a changed pin shown in the window, 10,000 ops": _pin,
     "a jump in the text of a 50 MB file": _scroll,
     "`check batch --json`, 100,000 ops": _json,
+    "`check cost`, 100,000 ops": _cost,
     "`diff batch`, 100,000 ops with every name changed": _diff,
     "`info`, an HLO proto of 100,000 ops": _proto,
     "`check restore`, 10,000 tensors": _restore,

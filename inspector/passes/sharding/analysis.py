@@ -123,9 +123,16 @@ class ShardingAnalysis:
     @cached_property
     def ledger(self) -> Ledger:
         """The collectives that the file has, and those that the compiler will add."""
-        written = written_traffic(self.job, self.executions, main_mesh(self.annotations))
-        predicted = map(self._entry, self.compiled)
-        return Ledger([*written.entries, *predicted], [*written.uncounted, *self.unknown_ops])
+        return Ledger([*self._written.entries, *map(self._entry, self.compiled)], self.uncounted)
+
+    @property
+    def uncounted(self) -> list[int]:
+        """The nodes whose traffic is not known."""
+        return [*self._written.uncounted, *self.unknown_ops]
+
+    @cached_property
+    def _written(self) -> Ledger:
+        return written_traffic(self.job, self.executions, main_mesh(self.annotations))
 
     def _entry(self, collective: CompiledCollective) -> LedgerEntry:
         (site, transfer, _), kind, axes = collective.traffic, collective.kind, collective.axes

@@ -34,7 +34,7 @@ def _unknown_ops(estimate: DeviceEstimate) -> Iterator[Finding]:
             if not is_open or graph.ops[node].kind in ("unknown", "custom_call"):
                 nodes_of.setdefault((rule_name(graph.ops[node]), "arithmetic"), []).append(node)
     named = {node for nodes in nodes_of.values() for node in nodes}
-    for node in estimate.analysis.ledger.uncounted:
+    for node in estimate.analysis.uncounted:
         if node not in named:
             nodes_of.setdefault((rule_name(graph.ops[node]), "traffic"), []).append(node)
     for (name, what), nodes in nodes_of.items():
