@@ -143,3 +143,11 @@ def test_fusing_never_takes_more_than_storing_everything(ops):
     assert found["peak"] == found["arguments"] + found["outputs"] + found["temporary"]
     assert found["peak"] == sum(found["at_peak"].values())
     assert codes(document.run("cost")) == []
+
+
+def test_weights_that_are_written_in_the_program_are_parameters():
+    body = """x = f32[8,2] parameter(0)
+        w = f32[2,2] constant({{1, 2}, {3, 4}})
+        y = f32[8,2] dot(x, w), lhs_contracting_dims={1}, rhs_contracting_dims={0}"""
+    at_peak = figures(hlo.document(body))["memory"]["at_peak"]
+    assert at_peak == {"other inputs": 64, "outputs": 64, "parameters": 16}

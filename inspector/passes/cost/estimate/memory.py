@@ -73,7 +73,8 @@ class MemoryProfile:
         graph, size = program.graph, program.bytes
         self.kernels, self.length = kernels, max(len(kernels), 1)
         self._program, self._bytes = program, size
-        resident = [r for k in kernels if k.kind is RESIDENT for r in k.results]
+        self.resident = resident = [r for k in kernels if k.kind is RESIDENT for r in k.results]
+        """The arguments and the constants."""
         inputs = set(graph.entry.parameters)
         self.arguments = [v for v in resident if v in inputs or is_stored_weight(graph.op_of(v))]
         self.donors = {

@@ -14,7 +14,7 @@ from inspector.graph.types import Shape
 from inspector.ops.definition import Trait
 from inspector.ops.registry import has_trait
 from inspector.passes.cost.estimate.device import DeviceEstimate
-from inspector.passes.cost.estimate.memory import Amounts, Buffers
+from inspector.passes.cost.estimate.memory import Amounts
 from inspector.passes.cost.estimate.program import StepKind
 from inspector.passes.input_roles import InputRole, input_roles
 from inspector.wording import format_bytes
@@ -78,11 +78,10 @@ class MemoryContents:
         temporaries = self.memory.temporaries
         alive = np.flatnonzero((temporaries.starts <= time) & (time < temporaries.stops))
         return [
-            self._holding(
-                int(temporaries.values[index]),
-                MemoryLayer.GRADIENTS if self._is_like_weight[index] else MemoryLayer.ACTIVATIONS,
-            )
+            self._holding(int(temporaries.values[index]), layer)
             for index in alive[:limit].tolist()
+            for layer, is_member in self._temporaries_by_layer.items()
+            if is_member[index]
         ]
 
     def largest_at(self, time: int, limit: int) -> list[Holding]:
@@ -96,9 +95,8 @@ class MemoryContents:
         for holding in self.fixed:
             fixed[holding.layer] += holding.bytes
         totals = {layer: np.full(memory.length, float(size)) for layer, size in fixed.items()}
-        gradients: Buffers = memory.temporaries.where(self._is_like_weight)
-        totals[MemoryLayer.GRADIENTS] = gradients.totals(memory.length)
-        totals[MemoryLayer.ACTIVATIONS] = memory.temporary_totals - totals[MemoryLayer.GRADIENTS]
+        for layer, is_member in self._temporaries_by_layer.items():
+            totals[layer] += memory.temporaries.where(is_member).totals(memory.length)
         return {layer: amounts for layer, amounts in totals.items() if amounts.any()}
 
     @cached_property
@@ -143,6 +141,16 @@ class MemoryContents:
         }
 
     @cached_property
+    def _temporaries_by_layer(self) -> dict[MemoryLayer, np.typing.NDArray[np.bool_]]:
+        """Which temporaries each layer has. A model's weights may be written in its program."""
+        is_constant = np.isin(self.memory.temporaries.values, self.memory.resident)
+        is_like_weight = self._is_like_weight()
+        return {
+            MemoryLayer.PARAMETERS: is_constant,
+            MemoryLayer.GRADIENTS: is_like_weight & ~is_constant,
+            MemoryLayer.ACTIVATIONS: ~(is_like_weight | is_constant),
+        }
+
     def _is_like_weight(self) -> np.typing.NDArray[np.bool_]:
         """By temporary. A stack of layers' weights also has one layer's sizes."""
         types, own = self._graph.types, self._program.graph_value
