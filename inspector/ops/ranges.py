@@ -11,12 +11,15 @@ from typing import NamedTuple
 from inspector.graph import dims
 from inspector.graph.dims import Dim, Symbolic
 from inspector.graph.ir import Op
-from inspector.graph.types import element_kind
+from inspector.graph.types import element_bits, element_kind
 from inspector.ops.arithmetic import cast
 from inspector.ops.definition import Trait
 from inspector.ops.folding import ConstantFolder
 from inspector.ops.registry import has_trait
 from inspector.ops.values import AbstractValue
+
+INDEX_BITS = 32
+"""An integer of this width is taken not to overflow, unless its bounds show that it can."""
 
 _MAX_DEPTH = 64
 _SIGN_TEST_DEPTH = 6
@@ -188,7 +191,10 @@ class RangeAnalysis:
         dtype = self._dtype(value)
         if element_kind(dtype) == "boolean":
             return found if found.is_within(BOOLEAN) else BOOLEAN
-        wraps = any(isinstance(end, int) and cast(dtype, end) is None for end in found)
+        is_narrow = element_kind(dtype) == "integer" and element_bits(dtype) < INDEX_BITS
+        wraps = any(
+            cast(dtype, end) is None if isinstance(end, int) else is_narrow for end in found
+        )
         return UNBOUNDED if wraps else found
 
     def _evaluate(self, value: int) -> Interval:
@@ -292,7 +298,8 @@ class RangeAnalysis:
         """`operands` are one input and its initial value."""
         x, initial = map(self.of, operands)
         kinds = [inner.kind for body in op.bodies for inner in body.ops]
-        if _ONLY_CHOOSE.issuperset(kinds):
+        is_bitwise = "select" not in kinds and not x.is_within(BOOLEAN)
+        if _ONLY_CHOOSE.issuperset(kinds) and not is_bitwise:
             return x.hull(initial)
         match [kind for kind in kinds if kind != "parameter"]:
             case ["add"]:

@@ -17,7 +17,14 @@ from inspector.graph.ir import Op
 from inspector.graph.types import element_bits, element_kind
 from inspector.ops.definition import Trait
 from inspector.ops.families.indexing import Column, IndexedAxis, Lookup
-from inspector.ops.ranges import FALSE, Interval, RangeAnalysis, at_most, copies_elements
+from inspector.ops.ranges import (
+    FALSE,
+    INDEX_BITS,
+    Interval,
+    RangeAnalysis,
+    at_most,
+    copies_elements,
+)
 from inspector.ops.registry import has_trait
 from inspector.ops.values import AbstractValue, small_shape
 from inspector.passes.batch.facts import BatchAxis, Dependence, Fact
@@ -28,7 +35,6 @@ Term: TypeAlias = tuple[int, BatchAxis | None]
 """A value, and the axis on which it lines up with the batch, if it does."""
 
 _MAX_DEPTH = 64
-_INDEX_BITS = 32
 
 
 class IndexForm(NamedTuple):
@@ -145,7 +151,7 @@ class RowNumberMatcher:
     def _match(self, query: _Query) -> IndexForm | None:
         graph, (value, batch, column) = self._graph, query
         node, dtype = graph.producer[value], AbstractValue.of(graph.types[value]).dtype
-        is_wide = element_kind(dtype) == "integer" and element_bits(dtype) >= _INDEX_BITS
+        is_wide = element_kind(dtype) == "integer" and element_bits(dtype) >= INDEX_BITS
         if not is_wide or self._facts[value] is Dependence.ROWS or value in self._shapes.given:
             return None
         if batch is None:
