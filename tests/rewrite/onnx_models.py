@@ -46,6 +46,31 @@ MENDABLE = {
         f = Reshape(x, s) e = Expand(w, s) y = Concat<axis=1>(f, e) }""",
         w=(1, 6),
     ),
+    "one_row_read_by_gather_elements": model(
+        """(float[1,2,3] x) => (float[1,2] y) {
+        i = ArgMax<axis=2, keepdims=0>(x) y = GatherElements<axis=1>(w, i) }""",
+        w=(1, 3),
+    ),
+    "one_row_scattered_into": model(
+        """(float[1,2,3] x) => (float[1,2,5] y) {
+        i = ArgMax<axis=2>(x) v = GatherElements<axis=2>(x, i)
+        y = ScatterElements<axis=2>(w, i, v) }""",
+        w=(1, 2, 5),
+    ),
+    "row_numbers_folded_into_a_flat_index": model(
+        """(float[2,3] x) => (float[2] y) {
+        i = ArgMax<axis=1, keepdims=0>(x) f = Reshape(x, s) j = Add(i, starts)
+        y = Gather(f, j) }""",
+        s=[6],
+        starts=[0, 3],
+    ),
+    "two_heads_at_batch_two": model(
+        """(float[2,3,8] x) => (float[2,3,8] y) {
+        t = Transpose<perm=[1,0,2]>(x) a = Reshape(t, merged) b = Softmax(a)
+        c = Reshape(b, apart) y = Transpose<perm=[1,0,2]>(c) }""",
+        merged=[3, 4, 4],
+        apart=[3, 2, 8],
+    ),
     "heads_merged": model(
         """(float[2,3,8] x) => (float[2,3,8] y) {
         a = Reshape(x, split) b = Transpose<perm=[0,2,1,3]>(a) c = Reshape(b, merged)

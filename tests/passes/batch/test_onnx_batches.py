@@ -146,6 +146,14 @@ def test_a_private_operator_is_undecided():
         ("float[4,6] x, float[4,6] mask", "y = Mul(x, mask)", [0, 0]),
         (ONE, ints("a", 0) + "y = Squeeze(x, a)", [0]),
         ("float[5,2,6] x, float[1,9,6] w, float[1,9,3] r", "y = GRU(x, w, r)", [1, None, None]),
+        ("float[1,sequence_length] x", "y = Relu(x)", [0]),
+        ("float[1,N,3] x", "y = Relu(x)", [0]),
+        (
+            "float[1,2,1,4] x, float[1,2,5,4] past_key, float[1,2,5,4] past_value",
+            "y = Concat<axis=2>(past_key, past_value, x)",
+            [0, 0, 0],
+        ),
+        ("float[1,6,8] x, float[1,6,8] pos_embed", "y = Add(x, pos_embed)", [0, None]),
     ],
 )
 def test_inferred_inputs(inputs, body, axes):
