@@ -113,6 +113,17 @@ def test_a_convolutional_network_has_a_stage_for_each_size_of_image():
     assert scene.boxes.details[scene.boxes.titles.index("stage 2")] == "residual block ×4"
 
 
+def test_a_sigmoid_that_is_spelt_with_tanh_still_makes_a_recurrent_cell():
+    net = Network()
+    x, half = net.input((5, 8), "x"), net.op("constant", (5, 8), "{...}")
+    for _ in range(12):
+        y = net.linear(x, 8)
+        squashed = net.each("tanh", net.each("multiply", y, half))
+        gate = net.each("add", net.each("multiply", squashed, half), half)
+        x = net.each("multiply", gate, net.each("tanh", y))
+    assert "recurrent gates" in net.tree(x).scopes.titles
+
+
 def test_a_training_step_has_its_four_phases():
     net, results = training_step(12)
     tree = net.tree(*results)

@@ -174,6 +174,14 @@ class OpFeatures:
         self.bits[is_float & self.of_kind("log")] |= Feature.LOGARITHM
         self.bits[is_float & self.of_kind("logistic")] |= Feature.SIGMOID
         self.bits[is_float & self.of_kind("tanh")] |= Feature.TANH
+        # XLA has spelt a sigmoid as `0.5 * tanh(0.5 * x) + 0.5`.
+        is_unary = is_float & (self._active_operands == 1)
+        is_scaled = is_unary & self.of_kind("multiply")
+        scaled = self._source[
+            self._source[is_unary & self.of_kind("add") & is_scaled[self._source]]
+        ]
+        is_sigmoid = self.of_kind("tanh")[scaled] & is_scaled[self._source[scaled]]
+        self.bits[scaled[is_sigmoid]] ^= Feature.TANH | Feature.SIGMOID
         self.bits[self.of_kind("sine", "cosine")] |= Feature.SINUSOID
         self.bits[self.of_kind("compare", "triangle") & (self._ranks > 1)] |= Feature.MASK
         # JAX's random numbers are spelt out as rounds of `xor`.
