@@ -13,7 +13,7 @@ from inspector.model.queries.outcome import Outcome
 from inspector.model.queries.place import GraphPlace
 from inspector.model.queries.text import place_at
 from inspector.model.state.history import History
-from inspector.model.state.viewer import Viewer
+from inspector.model.state.viewer import Framing, Viewer
 from inspector.model.worker.client import RequestSlot, WorkerClient
 from inspector.model.worker.context import Run
 from inspector.passes.job import PIN
@@ -71,8 +71,8 @@ class Selection:
         """Have the next result select `place`, or keep the selection, and not go to a finding."""
         self._on_result = place or OnResult.KEEP_SELECTION
 
-    def show_outcome(self, outcome: Outcome | None) -> tuple[int | None, int | None]:
-        """Select for a new result. Return the node to centre on, and the node to keep still."""
+    def show_outcome(self, outcome: Outcome | None) -> tuple[Framing, int | None]:
+        """Select for a new result. Return how to frame its drawing, and on which node."""
         run, finding = (outcome.run, outcome.first) if outcome else (None, None)
         plan, self._on_result = self._on_result, OnResult.SELECT_FINDING
         if plan is OnResult.KEEP_SELECTION or self._is_adjustment(run):
@@ -86,7 +86,9 @@ class Selection:
         self._run, self._position = run, None
         self.history.rewrite(lambda place: place.without_finding)
         self._set(outcome.focus_node if outcome and is_default else place)
-        return centre, None if is_default else self.node
+        if centre is not None:
+            return Framing.CENTRE, centre
+        return Framing.KEEP if is_default else Framing.HOLD, self.node
 
     def _is_adjustment(self, run: Run | None) -> bool:
         """Whether the user changed a pin or the batch size while looking at a node."""

@@ -22,6 +22,7 @@ class Framing(Enum):
     OPEN = auto()
     """As for a new graph, with the node in view if there is one."""
     KEEP = auto()
+    """As before, but with the node in view if there is one."""
     HOLD = auto()
     """Keep the node where it is on the screen."""
     HOLD_SCOPE = auto()
@@ -73,17 +74,18 @@ class Viewer:
     def mark_stale(self) -> None:
         self._edits, self.is_stale = [], self.current.value is not None
 
-    def recolour(self, run: Run | None, centre: int | None, anchor: int | None) -> None:
-        """Show another result: centred on the node `centre`, or else keeping `anchor` still."""
+    def recolour(self, run: Run | None, framing: Framing, node: int | None) -> None:
+        """Show another result, with a node centred, held still or only kept in view."""
         if run != self._run:
             self._edits.append(drawing.show_groups)
         self._run = run
-        if centre is not None:
-            self._draw(partial(drawing.reveal, node=centre), Framing.CENTRE, centre)
-        elif anchor is not None and not self.is_stale:
-            self._draw(None, Framing.HOLD, anchor)
+        if node is not None and framing is Framing.CENTRE:
+            self._draw(partial(drawing.reveal, node=node), framing, node)
+        elif node is not None and framing is Framing.HOLD and not self.is_stale:
+            self._draw(None, framing, node)
         else:
-            self._draw(None, Framing.KEEP if self.current.value else Framing.OPEN)
+            wanted = node if framing is Framing.KEEP else None
+            self._draw(None, Framing.KEEP if self.current.value else Framing.OPEN, wanted)
 
     def reveal(self, node: int) -> None:
         """Bring a node into view, opening the scopes on the way."""

@@ -139,8 +139,8 @@ class GraphPane(QWidget):
             self.canvas.set_scene(scene, colouring, anchor=_anchor(before, framed), keep_view=True)
         else:
             self.canvas.set_scene(scene, colouring)
-            if framed.subject is not None:
-                self._scroll_to(framed.subject, framed.framing)
+        if framed.subject is not None and (not is_held or framed.framing is Framing.KEEP):
+            self._scroll_to(framed.subject, framed.framing)
         self._mark(self._session.selection.place.value)
         if self.presentation_camera.is_enlarged and not is_held:
             self.presentation_camera.refit()

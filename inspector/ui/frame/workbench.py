@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import QByteArray, Qt, QTimer
 from PySide6.QtGui import QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QSplitter, QWidget
+from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QSplitter, QWidget
 
 from inspector.drawing.theme import Theme
 from inspector.model.events import EventEmitter, Observable
 from inspector.model.state.session import Session
 from inspector.ui.editing.pane import TextPane
 from inspector.ui.frame.graph_pane import GraphPane
+from inspector.ui.kit.deferred_dock import DeferredDock
 from inspector.ui.kit.widgets import column
 from inspector.ui.panels.chart import ChartPane
 from inspector.ui.panels.details import DetailsPanel
@@ -23,6 +24,8 @@ from inspector.ui.whatif.changes import mark_changes
 _Area = Qt.DockWidgetArea
 LEFT_WIDTH, RIGHT_WIDTH, BOTTOM_HEIGHT = 250, 390, 126
 LESSON_WIDTH, PRESENTED_LESSON_WIDTH, EDITING_HEIGHT = 400, 580, 230
+_LEFT_SHARE, _RIGHT_SHARE, _BOTTOM_SHARE = 0.17, 0.26, 0.14
+"""In a small window the docks start smaller, at these shares of it."""
 _LESSON_SHARE = 0.36
 """The most of the window's width that a lesson takes."""
 
@@ -61,6 +64,7 @@ class Workbench(QMainWindow):
         self.right = self._dock("Findings and selection", split, _Area.RightDockWidgetArea)
         self.bottom = self._dock("The file's text", self.text_pane, _Area.BottomDockWidgetArea)
         self.docks = (self.left, self.right, self.bottom)
+        self._deferred = DeferredDock(self.right)
         self._lesson_dock = self._dock("Lesson", self.lesson, _Area.LeftDockWidgetArea)
         self._lesson_dock.hide()
         self._lesson_position, self._editor = session.lesson.position, session.editor
@@ -77,6 +81,9 @@ class Workbench(QMainWindow):
         session.editor.is_open.connect(self._make_room_to_edit)
         session.editor.draft.connect(self._show_text_if_edited)
         session.comparison.list_requested.connect(lambda _: self.right.show())
+        session.analysis.requested.watch(self._need_right_dock)
+        session.comparison.changes.connect(self._need_right_dock)
+        session.selection.place.connect(self._need_right_dock_soon)
         mark_changes(session.comparison, session.viewer, self.graph.canvas)
 
     @property
@@ -86,7 +93,12 @@ class Workbench(QMainWindow):
         return [self._lesson_dock, self.left, *middle, self.findings, self.details]
 
     def arrangement(self) -> QByteArray:
-        return self.saveState() if self._saved is None else self._saved
+        if self._saved is not None:
+            return self._saved
+        self._deferred.release()
+        state = self.saveState()
+        self._deferred.hold()
+        return state
 
     def present(self, is_on: bool) -> None:
         self.is_presenting.set(is_on)
@@ -117,12 +129,29 @@ class Workbench(QMainWindow):
         if not self._lesson_dock.isHidden():
             self._size_lesson_dock()
 
+    def _need_right_dock(self, content: object = True) -> None:
+        if content is not None:
+            self._deferred.need()
+
+    def _need_right_dock_soon(self, place: object) -> None:
+        """The picture must not move between the two clicks that open a box."""
+        if place is not None and self.graph.underMouse():
+            QTimer.singleShot(QApplication.doubleClickInterval(), self, self._need_right_dock)
+        else:
+            self._need_right_dock(place)
+
     def _restore(self) -> None:
         if not self.restoreState(self._saved or QByteArray()):
             sides = [self.left, self.right]
-            self.resizeDocks(sides, [LEFT_WIDTH, RIGHT_WIDTH], Qt.Orientation.Horizontal)
-            self.resizeDocks([self.bottom], [BOTTOM_HEIGHT], Qt.Orientation.Vertical)
+            left = min(LEFT_WIDTH, round(self.width() * _LEFT_SHARE))
+            right = min(RIGHT_WIDTH, round(self.width() * _RIGHT_SHARE))
+            bottom = min(BOTTOM_HEIGHT, round(self.height() * _BOTTOM_SHARE))
+            self.resizeDocks(sides, [left, right], Qt.Orientation.Horizontal)
+            self.resizeDocks([self.bottom], [bottom], Qt.Orientation.Vertical)
         self._lesson_dock.hide()
+        if layout := self.layout():
+            layout.activate()  # A dock keeps only a size that it has had.
+        self._deferred.hold()
         self._saved, self._mode = None, (False, False)
 
     def _arrange(self) -> None:
@@ -134,6 +163,7 @@ class Workbench(QMainWindow):
         if self._saved is not None:
             self._restore()
         if any(mode):
+            self._deferred.release()
             self._saved, self._mode = self.saveState(), mode
             for dock in self.docks:
                 dock.hide()

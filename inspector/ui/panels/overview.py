@@ -9,6 +9,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QMenu, QWidget
 
 from inspector.drawing.theme import Theme
+from inspector.layout.state import OutlineEntry
 from inspector.model.events import EventEmitter, Observable
 from inspector.model.queries.outcome import Port, Ports
 from inspector.model.queries.search import Hits
@@ -21,6 +22,7 @@ from inspector.passes.exhibits import Devices, Exhibit, chart_in
 from inspector.passes.findings import Choice
 from inspector.ui.kit import markup
 from inspector.ui.kit.rows import ListRow, RowList
+from inspector.ui.kit.section import Section
 from inspector.ui.kit.widgets import ScrollColumn, add, column, heading, popup_menu
 from inspector.ui.panels.exhibits import Exhibits
 from inspector.ui.panels.outline import OutlineTree
@@ -47,15 +49,10 @@ class OverviewPanel(QWidget):
         )
         exhibits = Exhibits(theme, device, session.selection.go)
         self.pins = PinList(session.analysis, session.selection, session.workspaces, theme)
-        sections = (
-            self.hits,
-            self.pins,
-            heading("Outline"),
-            self.outline,
-            self.inputs,
-            self.outputs,
-        )
+        self.outline_section = Section("Outline", self.outline)
+        sections = self.hits, self.pins, self.outline_section, self.inputs, self.outputs
         add(scroller.body, *sections, exhibits)
+        session.outline.watch(partial(self._fold_outline, session.analysis))
         self.pin_editor = PinEditor(session.analysis, session.selection)
         column(self, scroller, self.pin_editor, spacing=0).setStretch(0, 1)
         for state in (session.analysis.outcome, session.replay.is_midway):
@@ -63,6 +60,13 @@ class OverviewPanel(QWidget):
                 lambda _: exhibits.set_exhibits(_visible_exhibits(session.analysis, session.replay))
             )
         session.search.hits.connect(lambda _: scroller.verticalScrollBar().setValue(0))
+
+    def _fold_outline(self, analysis: AnalysisState, entries: Sequence[OutlineEntry]) -> None:
+        """The outline makes way for a result's exhibits, unless it says where findings are."""
+        outcome = analysis.outcome.value
+        has_exhibits = bool(outcome and outcome.overview and not chart_in(outcome.overview))
+        self.outline_section.setVisible(len(entries) > 1)
+        self.outline_section.suggest(not has_exhibits or any(one.findings for one in entries[1:]))
 
 
 def _visible_exhibits(analysis: AnalysisState, replay: Replay) -> Sequence[Exhibit]:
@@ -113,8 +117,8 @@ class HitsSection(QWidget):
             self.rows.setCurrentIndex(self.rows.model().index(places.index(place), 0))
 
 
-class PortsSection(QWidget):
-    """The list of the graph's inputs, or of its outputs."""
+class PortsSection(Section):
+    """The graph's inputs, or its outputs. It is folded under a pass that says nothing of them."""
 
     def __init__(
         self,
@@ -125,19 +129,20 @@ class PortsSection(QWidget):
         ports: PortList,
         theme: Observable[Theme],
     ) -> None:
-        super().__init__()
+        rows = RowList(title, theme, max_rows=10)
+        super().__init__(title, rows)
+        self.rows = rows
         self._analysis = analysis
         self._selection = selection
         self._replay = replay
         self._ports = ports
-        self.rows = RowList(title, theme, max_rows=10)
-        column(self, heading(title), self.rows)
         ports.ports.watch(self._show)
         replay.is_midway.connect(lambda _: self._show(ports.ports.value))
 
     def _show(self, ports: Ports | None) -> None:
         self.setVisible(bool(ports and ports.total))
         if ports:
+            self.suggest(not self._analysis.outcome.value or any(one.fact for one in ports.shown))
             rows = [self._row(port) for port in ports.shown]
             rest = "" if self._replay.is_midway.value else ports.rest
             more = _more(ports.total - len(rows), self._ports.show_more, rest)

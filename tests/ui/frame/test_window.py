@@ -19,7 +19,6 @@ from inspector.passes.exhibits import Devices, Listing, Prose, Table, Tiles
 from inspector.passes.findings import Choice
 from inspector.passes.job import Option
 from inspector.ui.dialogs import OptionsDialog, Picker
-from inspector.ui.frame.workbench import LEFT_WIDTH, RIGHT_WIDTH
 from inspector.ui.kit.rows import RowList
 from inspector.ui.kit.widgets import Clickable
 from inspector.ui.panels.tables import TableWindow
@@ -203,10 +202,7 @@ def test_the_empty_window_opens_an_example_with_its_pass(make_window, qtbot):
     qtbot.mouseClick(cards[0], LEFT)
     assert settled(window).welcome is None
     assert window.session.analysis.shown == Run(example.pass_name, example.options)
-    assert (window.workbench.left.width(), window.workbench.right.width()) == (
-        LEFT_WIDTH,
-        RIGHT_WIDTH,
-    )
+    assert (window.workbench.left.width(), window.workbench.right.width()) == (218, 333)
 
 
 def test_a_missing_file_gets_one_message_over_the_empty_window(make_window, tmp_path):
@@ -280,7 +276,7 @@ def test_theme_docks_and_recent_files_are_remembered(make_window, tmp_path):
     assert window.graph.canvas.picture.theme.name == "dark"
     window.workbench.bottom.toggleViewAction().trigger()
     window.close()
-    again = make_window(CENTRED)
+    again = make_window(CENTRED, BATCH)
     assert again.themes.theme.name == "dark"
     assert [dock.isVisible() for dock in again.workbench.docks] == [True, True, False]
     assert again.preferences.recent_files == [path]
