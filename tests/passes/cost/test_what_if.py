@@ -41,6 +41,30 @@ def test_more_memory_is_worse_only_if_it_no_longer_fits():
     assert before._replace(peak=81, seconds=1.0).is_worse_than(before)
 
 
+def test_a_fix_that_no_longer_fits_is_not_offered(tmp_path):
+    """Replicating `x` removes the all-gather, but `x` is then whole when `z` makes the peak."""
+    document = hlo.document(
+        """x = f32[16777216] parameter(0), sharding={devices=[4]<=[4]}
+        w = f32[8192,8192] parameter(1), sharding={replicated}
+        y = f32[16777216] sort(x), dimensions={0}, to_apply=less
+        s = f32[] reduce(y, zero), dimensions={0}, to_apply=sum
+        b = f32[8192,8192] broadcast(s), dimensions={}
+        h = f32[8192,8192] dot(b, w), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+        g = f32[8192,8192] dot(h, w), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+        z = f32[8192,8192] dot(g, h), lhs_contracting_dims={1}, rhs_contracting_dims={0}""",
+        """less {
+          a = f32[] parameter(0)
+          b = f32[] parameter(1)
+          ROOT c = pred[] compare(a, b), direction=LT
+        }""",
+    )
+    peak = document.run("sharding").price().peak
+    assert document.run("sharding", remedy(document, **H100).options).price().peak > peak
+    device = tmp_path / "small.toml"
+    device.write_text(f"memory_gib={peak / 2**30}\nbandwidth_gb_s=3000\nbf16_tflops=900")
+    assert remedy(document, hardware=str(device)) is None
+
+
 def test_a_fix_that_repeats_more_work_than_it_saves_is_not_offered():
     body = "x = bf16[16384,16384] parameter(0), sharding={devices=[8,1]<=[8]}\n"
     body += "w = bf16[16384,16384] parameter(1), sharding={replicated}\n"

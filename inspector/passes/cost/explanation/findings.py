@@ -66,11 +66,14 @@ def _advice(estimate: DeviceEstimate, contents: MemoryContents) -> str:
 
 def batch_finding(estimate: DeviceEstimate, limit: BatchLimit) -> Finding:
     name = estimate.analysis.job.names.short(limit.value)
-    subject = f"axis {limit.axis} of `{name}`, which is {limit.size:,} now"
+    axis = f"axis {limit.axis} of `{name}`"
     if limit.largest:
-        message = f"The largest batch that fits is about {limit.largest:,}, along {subject}."
+        message = (
+            f"The largest batch that fits is about {limit.largest:,}, along {axis}. "
+            f"It is {limit.size:,} now."
+        )
     else:
-        message = f"No batch fits, not even {limit.step:,} along {subject}."
+        message = f"No batch fits, not even the smallest: {limit.step:,}, along {axis}."
     code = codes.LARGEST_BATCH
     return Finding(code, Severity.NOTE, None, message, code.fix if limit.largest else "")
 
