@@ -31,6 +31,17 @@ GRAPHS = [
     SAMPLES / "tagger.onnx",
     SAMPLES / "zoo.hlo",
 ]
+FOUND = {
+    "an op with no operands": """
+        node {
+          name: "x"
+          op: "Placeholder"
+          attr { key: "dtype" value { type: DT_FLOAT } }
+          attr { key: "shape" value { shape { dim { size: 8 } dim { size: 4 } } } }
+        }
+        node { name: "y" op: "XlaSharding" }
+        node { name: "z" op: "AddV2" input: "x" input: "y" }""",
+}
 RUNS = [*([name] for name in passes()), ["batch", "--policy", "neuron"]]
 
 
@@ -75,3 +86,9 @@ def assert_no_bug(command, original, mutant):
 def test_a_mutated_graph(command, tmp_path, graph, seed):
     (mutant := tmp_path / graph.name).write_bytes(mutant_of(graph, Random(f"{graph.name} {seed}")))
     assert_no_bug(command, graph, mutant)
+
+
+@pytest.mark.parametrize("name", FOUND)
+def test_a_graph_that_once_crashed(command, tmp_path, name):
+    (mutant := tmp_path / "mutant").write_text(FOUND[name])
+    assert_no_bug(command, mutant, mutant)

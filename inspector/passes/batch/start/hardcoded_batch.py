@@ -53,6 +53,8 @@ def without_hardcoded_batch(
     op: OpDef, operands: Sequence[AbstractValue], traced: TracedBatch
 ) -> tuple[OpDef, dict[str, object]]:
     """The op as it was meant, and attributes that say which literal was replaced in it, if any."""
+    if not operands:
+        return op, {}
     if isinstance(op, TransposedConvolution) and op.stated_shape and operands[0].shape:
         axis, size = op.output_batch_dim, _batch_extent(operands[0], op.input_batch_dim)
         if size and isinstance(op.stated_shape[axis], int):
