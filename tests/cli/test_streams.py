@@ -35,6 +35,12 @@ def test_another_name_of_standard_output_gets_only_the_graph(tmp_path):
     assert path.read_bytes() == GRAPH.replace(b"[8,", b"[2,")
 
 
+@pytest.mark.parametrize(("options", "start"), [([], b"<svg"), (["--format", "dot"], b"digraph")])
+def test_a_picture_on_standard_output(options, start):
+    line = [*COMMAND, "render", "-", "-o", "-", *options]
+    assert start in subprocess.run(line, input=GRAPH, capture_output=True, check=True).stdout[:99]
+
+
 def test_a_reader_that_stops_early_is_no_error():
     reader, writer = os.pipe()
     os.close(reader)

@@ -9,14 +9,20 @@ import click
 
 from inspector.api import check
 from inspector.cli import options as shared
-from inspector.files.saving import refuse_to_overwrite
+from inspector.files.saving import refuse_to_overwrite, save
 from inspector.passes.findings import Options
-from inspector.ui.exporting.picture_files import FORMATS, format_of, save_picture
+from inspector.ui.exporting.picture_files import FORMATS, format_of
 
 
 @click.command("render")
 @click.argument("path", metavar="FILE")
-@shared.output_option(f"The picture to write. It ends in {', '.join(FORMATS)}.")
+@shared.output_option(f"The picture to write. It ends in {', '.join(FORMATS)}, or is `-`.")
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice([suffix.removeprefix(".") for suffix in FORMATS]),
+    help="The picture's format, where OUT does not tell it. Standard output gets SVG otherwise.",
+)
 @shared.run_option
 @click.option("--theme", type=click.Choice(["light", "dark"]), default="light", help="The colours.")
 @shared.pass_options
@@ -24,6 +30,7 @@ from inspector.ui.exporting.picture_files import FORMATS, format_of, save_pictur
 def command(
     path: str,
     output: Path,
+    format_name: str | None,
     pass_name: str | None,
     theme: str,
     options: Options,
@@ -32,10 +39,12 @@ def command(
     """Draw the graph, with its legend. Needs no display."""
     from inspector.drawing.theme import load_theme
 
-    format_of(output)  # A wrong name is refused before the graph is read.
+    # A wrong name is refused before the graph is read.
+    format_ = FORMATS[f".{format_name}"] if format_name else format_of(output)
     graph = reader.load(path)
     refuse_to_overwrite(output, [path, graph.file.name])
     stored = graph.workspace.pass_name if graph.workspace else None
     pass_name = shared.implied_pass(pass_name, options, otherwise=stored)
     result = check(graph, pass_name, **options).result if pass_name else None
-    save_picture(replace(graph.pictures, theme=load_theme(theme)).with_chart(result), output)
+    picture = replace(graph.pictures, theme=load_theme(theme)).with_chart(result)
+    save(output, format_.encode(picture))

@@ -12,6 +12,7 @@ from typing import Any
 from inspector.errors import OptionError
 from inspector.files import bundled
 from inspector.files.bundled import hardware_names
+from inspector.files.text import decode
 from inspector.passes.job import Job
 from inspector.passes.sharding import HARDWARE
 
@@ -49,7 +50,8 @@ def load_hardware(name_or_file: str) -> Hardware:
     is_shipped = name_or_file.lower() in hardware_names()
     path = bundled.HARDWARE / f"{name_or_file.lower()}.toml" if is_shipped else Path(name_or_file)
     try:
-        return _hardware(tomllib.loads(path.expanduser().read_text("utf-8-sig")), path.stem)
+        text = decode(path.expanduser().read_bytes(), errors="strict")
+        return _hardware(tomllib.loads(text), path.stem)
     except FileNotFoundError:
         raise OptionError(
             f"--hardware `{name_or_file}` is neither a file nor one of "

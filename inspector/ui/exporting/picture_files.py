@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from inspector.errors import OptionError
-from inspector.files.saving import save
+from inspector.files.saving import STANDARD_STREAM, save
 from inspector.ui.system import require_qt
 
 if TYPE_CHECKING:
@@ -56,6 +56,8 @@ FORMATS = {
 
 
 def format_of(path: Path) -> PictureFormat:
+    if str(path) == STANDARD_STREAM:
+        return FORMATS[".svg"]
     if (found := FORMATS.get(path.suffix.lower())) is None:
         raise OptionError(f"cannot tell what to write to {path}: end it in {', '.join(FORMATS)}.")
     return found
