@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+import shlex
+import sys
 from collections.abc import Sequence
 
 
@@ -20,6 +23,18 @@ def listed(items: Sequence[str], most: int = 4) -> str:
 def quoted(code: str) -> str:
     """Between backticks, unless there is nothing to quote."""
     return f"`{code}`" if code else ""
+
+
+def shell_word(text: str) -> str:
+    """`text` as one argument of a command that the user may paste into their shell."""
+    if sys.platform != "win32":
+        return shlex.quote(text)
+    if re.fullmatch(r"[\w\-./\\:=]+", text):
+        return text
+    if not re.search(r'["“”„$`%!]|\\$', text):
+        return f'"{text}"'  # cmd and PowerShell read this alike.
+    # Only PowerShell can quote the rest. It takes curly quotes for straight ones.
+    return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", text) + "'"
 
 
 def format_bytes(count: int) -> str:

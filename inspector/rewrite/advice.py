@@ -5,7 +5,6 @@ The only way to know is to try, so the repair is made in memory and thrown away.
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -16,7 +15,7 @@ from inspector.passes.findings import Finding, Severity, Verdict
 from inspector.passes.job import ALLOW, RULE
 from inspector.rewrite.errors import NotBatchableError
 from inspector.rewrite.request import RebatchRequest
-from inspector.wording import counted
+from inspector.wording import counted, shell_word
 
 _EXPORT_AGAIN = "export the model with a dynamic batch axis"
 _MOST_OPS_TRIED = 20_000
@@ -137,7 +136,7 @@ def _command(request: RebatchRequest) -> str:
     job = replace(request.result.job, options=request.options)
     for option in (BATCH, RULE, ALLOW):
         words += [word for text in job.texts(option) for word in (f"--{option.name}", text)]
-    return shlex.join(words)
+    return " ".join(map(shell_word, words))
 
 
 def _sentence(text: str) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -23,6 +22,7 @@ from inspector.passes.batch.start.infer import infer_axes, inputs_aligned_with_b
 from inspector.passes.batch.start.inputs import Axes, batch_options, named_axes, pinned_axes
 from inspector.passes.findings import Choice, Finding, Severity
 from inspector.passes.job import ALLOW, Job
+from inspector.wording import shell_word
 
 _ROUNDS_OF_INFERENCE = 3
 
@@ -119,7 +119,7 @@ def _warn_of_leading_axis(job: Job, axes: Axes) -> Iterator[Finding]:
 
 def _flags(job: Job, axes: Axes) -> tuple[str, dict[str, tuple[str, ...]]]:
     options = batch_options(job, axes)
-    texts = (shlex.quote(text) for given in options.values() for text in given)
+    texts = (shell_word(text) for given in options.values() for text in given)
     return " ".join(f"--batch {text}" for text in texts), options
 
 

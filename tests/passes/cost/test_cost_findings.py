@@ -118,7 +118,7 @@ def open_model():
 def test_an_open_size_is_named_until_it_has_a_value():
     result = open_model().run("cost")
     assert result.verdict == "undecided"
-    assert "--size 'rows=N'" in result.findings[0].help
+    assert "--size rows=N" in result.findings[0].help
     sized = open_model().run("cost", {"size": ("rows=64",), **H100})
     assert sized.verdict == "accepted"
     assert sized.extra_json()["flops"] == 64 * 1024 * (2 * 16 + 1)

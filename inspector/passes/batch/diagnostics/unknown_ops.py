@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
-
 from inspector.graph.ir import UNKNOWN_KIND
 from inspector.graph.types import Tensor
 from inspector.ops.factors.notation import factor_name
@@ -11,6 +9,7 @@ from inspector.ops.rulebook import rule_name
 from inspector.passes.batch import codes
 from inspector.passes.batch.diagnostics.context import Diagnosis, FaultContext
 from inspector.passes.batch.facts import BatchAxis
+from inspector.wording import shell_word
 
 
 def diagnose_unknown_op(site: FaultContext) -> Diagnosis:
@@ -40,7 +39,7 @@ def diagnose_unknown_op(site: FaultContext) -> Diagnosis:
         codes.NO_RULE,
         f"`{rule_name(op)}` {lacks}",
         f"{name} is a `{rule_name(op)}`, which {lacks}, so whether {effect} cannot be told.",
-        f"If it treats each row alone, say so with `--rule {shlex.quote(draft)}`, "
+        f"If it treats each row alone, say so with `--rule {shell_word(draft)}`, "
         "where `b` is the batch and axes with one letter correspond.",
         draft_rule=draft,
     )
