@@ -42,6 +42,19 @@ def test_a_finding_has_its_line_and_its_source():
     assert (finding.at, finding.line, finding.source) == ("main/mean", 4, "model.py:12")
 
 
+def test_one_batch_may_have_a_symbol_for_each_input():
+    text = printed(
+        "ids: i64[s72, 8], mask: b8[s43, 8]",
+        "size: Sym(s72) = aten.sym_size.int(ids, 0)",
+        "rows: i64[s72] = aten.arange(size)",
+        "own: b8[s72, 8] = aten.index.Tensor(mask, [rows])",
+        "mul: i64[s72, 8] = aten.mul.Tensor(ids, own)",
+        "return (mul,)",
+    )
+    found = inspector.check(text, "batch").to_json()
+    assert (found["verdict"], found["inputs"]) == ("accepted", [0, 0])
+
+
 def test_without_a_signature_only_the_leading_inputs_can_be_weights():
     assert input_names(CENTRED) == ["x", "p_mask"]
 

@@ -64,6 +64,7 @@ class _InputHeuristics:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._graph = job.graph
+        self._holds_weights = job.graph.module.holds_weights or job.graph.module.is_resizable
         self._uses = UseClassifier(job)
         self.shape = self._uses.shape
         self._output_shapes = [s for v in job.graph.entry.results if (s := self.shape(v))]
@@ -72,8 +73,7 @@ class _InputHeuristics:
         return self._job.names.model_name(value) or self._graph.written(value)[0].name
 
     def role_by_name(self, value: int) -> InputRole:
-        holds_weights = self._graph.module.is_resizable
-        return naming.role_of(self._name(value), self._graph.types[value], holds_weights)
+        return naming.role_of(self._name(value), self._graph.types[value], self._holds_weights)
 
     def _is_cache(self, value: int) -> bool:
         return naming.is_cache(self._name(value), self._graph.types[value])
@@ -133,7 +133,7 @@ class _InputHeuristics:
         if is_ambiguous and self._is_cache(value) and not naming.is_half(self._name(value)):
             return False
         # A model that holds its own weights has nothing but data for inputs.
-        if self._graph.module.is_resizable:
+        if self._holds_weights:
             fits = leading == size or not (isinstance(leading, int) or isinstance(size, int))
             is_row = len(self.shape(value)) > 1 or self.role_by_name(value) is InputRole.DATA
             return fits and self.axis_of(value) == 0 and (is_row or size != 1)
