@@ -55,6 +55,30 @@ def test_one_batch_may_have_a_symbol_for_each_input():
     assert (found["verdict"], found["inputs"]) == ("accepted", [0, 0])
 
 
+def test_a_mask_that_is_indexed_by_rows_and_positions_in_a_batch_of_one():
+    text = printed(
+        "mask: b8[1, 7]",
+        "rows: i64[1] = aten.arange(1)",
+        "column: i64[1, 1] = aten.unsqueeze(rows, 1)",
+        "positions: i64[7] = aten.arange(7)",
+        "row: i64[1, 7] = aten.unsqueeze(positions, 0)",
+        "own: b8[1, 7] = aten.index.Tensor(mask, [column, row])",
+        "return (own,)",
+    )
+    assert batch(text).verdict == "accepted"
+
+
+def test_group_norm_is_told_the_batch_size():
+    text = printed(
+        "x: f32[s7, 4, 6]",
+        "size: Sym(s7) = aten.sym_size.int(x, 0)",
+        "norm = aten.native_group_norm(x, None, None, size, 4, 6, 2, 1e-05)",
+        "getitem: f32[s7, 4, 6] = norm[0]",
+        "return (getitem,)",
+    )
+    assert batch(text).verdict == "accepted"
+
+
 def test_without_a_signature_only_the_leading_inputs_can_be_weights():
     assert input_names(CENTRED) == ["x", "p_mask"]
 

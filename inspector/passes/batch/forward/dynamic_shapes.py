@@ -24,7 +24,7 @@ from inspector.passes.batch.forward.size_folding import SizeFolder
 
 _SHAPED_BY_OPERANDS = frozenset(
     {"broadcast", "convert", "fill", "gather", "iota", "range", "repeat", "reshape", "tile"}
-    | {"resample", "affine_grid", "top_k"}
+    | {"resample", "affine_grid", "top_k", "normalise"}
 )
 """Whatever their shape operands say of the sizes shows in the shape of the result."""
 _BOUNDS = {

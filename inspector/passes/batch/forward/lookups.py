@@ -107,6 +107,9 @@ class Lookups:
             if other is not own:
                 at = needed.get(other.operand)
                 column = self._matcher.match(inputs[other.operand], at, other.column)
+                if column.rows and listed.extent == 1 and column.rows.inner != 1:
+                    # In a batch of one, the positions along any other axis look like one long row.
+                    column = self._matcher.match(inputs[other.operand], None, other.column)
                 if column.rows:
                     return None
                 form = form.resting_on(column)
