@@ -14,7 +14,13 @@ from inspector.readers.hlo.literals import parse_literal
 from inspector.readers.hlo.opcodes import kind_of
 from inspector.readers.hlo.origins import OriginResolver
 from inspector.readers.hlo.shapes import NEGATIVE_SIZE, implied_shape, minor_to_major, parse_shape
-from inspector.readers.hlo.syntax import NAME, UnreadableError, split_operands, without_comments
+from inspector.readers.hlo.syntax import (
+    NAME,
+    OPERAND_NAME,
+    UnreadableError,
+    split_operands,
+    without_comments,
+)
 
 CALLING_ATTRIBUTES = (
     *("to_apply", "calls", "condition", "body", "select", "scatter"),
@@ -27,7 +33,7 @@ _ONE_CALLEE = re.compile(
     rf"(?:, dimensions=\{{[\d,]*+\}}|, kind=\w++)?, (?:to_apply|calls)=%?({NAME})"
 )
 _NAME = re.compile(NAME)
-_OPERAND = re.compile(rf"(.*[\])}}])? ?%?({NAME})")
+_OPERAND = re.compile(rf"(.*[\])}}])? ?%?({OPERAND_NAME})")
 _NUMBER = re.compile(r"\s*+[0-9]{1,9}\s*+")
 _SPECIAL_KINDS = frozenset({"parameter", "constant", "bitcast", "async_start"})
 _DEFAULTS = {
@@ -168,6 +174,8 @@ class ComputationBuilder:
         if not shape:
             types = [operand.type for operand in op.operands]
             result.type = implied_shape(template.kind, types, op.attributes.get("index"))
+        if template.kind == "copy" and isinstance(result.type, Tuple):
+            op.kind = "opt_barrier"  # Each element passes through by itself.
         if template.kind == "bitcast" and op.operands:
             source = op.operands[0]
             op.attributes = self.module.bitcast_attributes(
@@ -207,6 +215,8 @@ class ComputationBuilder:
         return [self._value(piece[2], piece[1] or "", user) for piece in pieces if piece]
 
     def _value(self, name: str, shape: str, user: Op) -> Value:
+        if "#" in name and name not in self.values:
+            self._add_elements(name, user)
         if value := self.values.get(name):
             if shape and types_clash(written := parse_shape(shape), value.type):
                 message = f"`{name}` is `{value.type}`, but is read as `{written}`."
@@ -215,6 +225,23 @@ class ComputationBuilder:
         if name not in self._undefined:
             self._undefined[name] = Value(name, parse_shape(shape) if shape else UNKNOWN), user
         return self._undefined[name][0]
+
+    def _add_elements(self, name: str, user: Op) -> None:
+        """Add the `get-tuple-element`s that a name such as `tuple#1#0` stands for."""
+        path, *indices = name.split("#")
+        whole = self._value(path, "", user)
+        for index in indices:
+            if (path := f"{path}#{index}") not in self.values:
+                shared = self.module.template("get-tuple-element", f", index={index}")
+                type_ = implied_shape(shared.kind, [whole.type], int(index))
+                element = self.values[path] = Value(path, type_)
+                written = split_operands(self.shapes.get(whole, "")[1:-1])
+                self.shapes[element] = "".join(written[int(index) : int(index) + 1])
+                place = (user.line, user.line, user.location, user.locate)
+                self.function.ops.append(
+                    Op(shared.opcode, shared.kind, [whole], (element,), shared.attributes, *place)
+                )
+            whole = self.values[path]
 
     def _implied_body(self, start: Op, template: InstructionTemplate) -> Function:
         """`slice-start` is short for an `async-start` whose body is one `slice`."""

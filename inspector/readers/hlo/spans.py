@@ -16,15 +16,15 @@ from inspector.readers.hlo.syntax import (
     COMMENT,
     INSTRUCTION_HEAD,
     MODULE_HEAD,
-    NAME,
     OPCODE,
+    OPERAND_NAME,
     HloCursor,
     UnreadableError,
     without_comments,
 )
 from inspector.readers.spans import Definition, SizeSpan, SourceSpans, Span
 
-_TOKEN = re.compile(rf"{COMMENT}|{ARRAY_SHAPE.pattern}|(?P<name>{NAME})")
+_TOKEN = re.compile(rf"{COMMENT}|{ARRAY_SHAPE.pattern}|(?P<name>{OPERAND_NAME})")
 _ELEMENT = re.compile(r"\([^()]*+\)|[^\s,{}()]++(?:\(\w*+\))?")
 _AXIS = re.compile(r"\[[^\[\]]*+\]|[\d_\-]++")
 """One axis of `{[0:4], [0:8]}`, of `0_1x0_0` or of `{4,8}`."""
@@ -68,6 +68,8 @@ class HloSpans(SourceSpans):
         return self._after_attributes(self.instruction(op).inside[1] + 1)
 
     def op_sizes(self, op: Op) -> Iterator[SizeSpan]:
+        if "#" in op.results[0].name:  # Only its users spell it.
+            return
         parts = self.instruction(op)
         yield from self._sizes_in(parts.shape, op.results)
         if op.operands and self.text.find("[", *parts.inside) >= 0:

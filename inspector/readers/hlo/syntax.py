@@ -10,6 +10,8 @@ from inspector.limits import Limits
 from inspector.readers.scanning import STRING, Brackets, line_end
 
 NAME = r"[\w.\-]++"
+OPERAND_NAME = rf"{NAME}(?:#[0-9]{{1,9}})*+"
+"""`tuple#0` is short for a `get-tuple-element`, which is then not printed."""
 LAYOUT = r"\{[^{}\n]*+(?:\{[^{}\n]*+\}[^{}\n]*+)*+\}"
 COMMENT = r"//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"
 BRACKETS = Brackets("()[]{}", skip=COMMENT)
@@ -29,6 +31,8 @@ _STRING_OR_COMMENT = re.compile(rf"({STRING}?)|{COMMENT}")
 _NEXT_STATEMENT = re.compile(rf"\n[ \t]*+(?:(?:ROOT )?%?{NAME} = [\w\-]*+(?:\(|\b\[)|HloModule )")
 # What follows it tells a string of several lines from a quote that is left open.
 _LONG_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"(?=[ \t]*+(?:[,}\n]|//|\Z))', re.DOTALL)
+# A table in the header, such as `origin_recovery_table`, may quote whole modules.
+_TABLE = re.compile(rf'\{{[ \t]*+\n(?:[^{{}}"]++|{LAYOUT}|"(?:[^"\\]++|\\.)*+")*+\}}', re.DOTALL)
 _ATTRIBUTE_HEAD = re.compile(rf"({NAME})\s*+=\s*+")
 _WORDS = re.compile(rf'(?:[^\s,"/()\[\]{{}}]++|{STRING}|/(?![/*]))*+')
 # A literal's value follows its shape, and a group's axes follow their mesh, after a space.
@@ -164,7 +168,8 @@ class HloCursor:
         attributes = {}
         try:
             while name := self.take_attribute_name():
-                attributes[name] = self.take_attribute_value()
+                table = self.take(_TABLE)
+                attributes[name] = table[0] if table else self.take_attribute_value()
         except UnreadableError:
             self.take_line()
         return attributes
