@@ -10,6 +10,7 @@ from inspector.graph.dims import Dim, Symbolic, symbol
 from inspector.graph.ir import UNKNOWN_KIND, Value
 from inspector.graph.types import (
     UNKNOWN,
+    Leaf,
     Opaque,
     Tensor,
     Tuple,
@@ -20,6 +21,8 @@ from inspector.graph.types import (
 )
 from inspector.ops.errors import InvalidOpError
 from inspector.readers.relax.functions.expressions import ExpressionEvaluator
+from inspector.readers.relax.functions.kernel_calls import buffer_mismatch, overwrite_mismatch
+from inspector.readers.relax.kernels.blocks import Kernel
 from inspector.readers.relax.operators.decoding import (
     TypedCall,
     decode,
@@ -202,7 +205,9 @@ class CallEvaluator(ExpressionEvaluator):
         if isinstance(first, ModuleMember) and not self._check_member(first):
             return TypedCall(UNKNOWN_KIND, type_ or UNKNOWN)
         if name in _KERNEL_CALLS and isinstance(first, ModuleMember) and type_:
-            return self._kernel_call(first.name, arguments[1:2], type_, "inplace" in name)
+            overwritten = keywords.get("inplace_indices", arguments[2:3])
+            indices = _integers(overwritten) if "inplace" in name else None
+            return self._kernel_call(first.name, arguments[1:2], type_, indices)
         if name == "R.emit_te":
             return TypedCall(UNKNOWN_KIND, UNKNOWN, {"unread": "its function is not understood"})
         if type_ is None:
@@ -216,19 +221,34 @@ class CallEvaluator(ExpressionEvaluator):
         return TypedCall(UNKNOWN_KIND, type_)
 
     def _kernel_call(
-        self, name: str, arguments: list[Term], type_: Type, is_in_place: bool
+        self, name: str, arguments: list[Term], type_: Type, in_place: list[int] | None
     ) -> TypedCall:
         kernel = self.context.kernels.get(name)
         if kernel is None:
             return TypedCall(UNKNOWN_KIND, type_)
-        types = [*(value.type for value in values_in(arguments)), type_]
-        buffers = [leaf for each in types for leaf in leaves(each)]
-        are_tensors = all(isinstance(leaf, Tensor) and leaf is not UNKNOWN for leaf in buffers)
-        if are_tensors and not is_in_place and (how := kernel.misfit([b.shape for b in buffers])):
+        given = [leaf for value in values_in(arguments) for leaf in leaves(value.type)]
+        if how := self._mismatch(kernel, given, leaves(type_), in_place):
             self.scope.report("shape-mismatch", f"The kernel `{name}` {how}.")
+        buffers = [*given, *leaves(type_)]
         links = self.context.links(kernel) if len(buffers) == len(kernel.parameters) else None
         kind = UNKNOWN_KIND if links is None else "kernel"
         return TypedCall(kind, type_, {"kernel": name, "links": links, "pattern": kernel.pattern})
+
+    def _mismatch(
+        self, kernel: Kernel, given: list[Leaf], results: Sequence[Leaf], in_place: list[int] | None
+    ) -> str:
+        if in_place == []:  # Its indices could not be read.
+            return ""
+        if in_place:
+            if how := overwrite_mismatch(given, results, in_place):
+                return how
+            results = [result for result, index in zip(results, in_place, strict=True) if index < 0]
+        buffers = [b for b in (*given, *results) if isinstance(b, Tensor) and b is not UNKNOWN]
+        if len(buffers) != len(given) + len(results):
+            return ""
+        if (key := (kernel, *buffers)) not in self.context.mismatches:
+            self.context.mismatches[key] = buffer_mismatch(kernel, buffers, self.limits)
+        return self.context.mismatches[key]
 
     def _function_call(self, node: ast.Call, target: Term, arguments: list[Term]) -> Value:
         name = callee(node) or "call"
@@ -297,6 +317,12 @@ def _opcode(name: str, first: Term) -> str:
     return (
         f"cls.{first.name}" if name in _KERNEL_CALLS and isinstance(first, ModuleMember) else name
     )
+
+
+def _integers(term: Term) -> list[int]:
+    if isinstance(term, tuple | list):
+        return [number for item in term for number in _integers(item)]
+    return [term] if isinstance(term, int) else []
 
 
 def _as_type(term: Term) -> Type:

@@ -36,6 +36,8 @@ class ModuleContext:
     """Variables made outside the module, each with the first function to define it."""
     opcodes: Counter[str] = field(default_factory=Counter)
     problems: list[Problem] = field(default_factory=list)
+    mismatches: dict[Hashable, str] = field(default_factory=dict)
+    """By kernel and buffers, what is wrong with such a call."""
     _variants: dict[str, dict[Hashable, int]] = field(default_factory=dict)
     _links: dict[Kernel, tuple[AxisLink, ...] | None] = field(default_factory=dict)
 

@@ -62,7 +62,7 @@ class ExpressionEvaluator(StaticEvaluator):
     def _unbound(self, node: ast.Name) -> Term:
         name, scope = node.id, self.scope
         if name in scope.defined:
-            return self._size(node)
+            return self.size(node)
         if name in self.context.members:
             return ModuleMember(name)
         if name not in scope.ended:

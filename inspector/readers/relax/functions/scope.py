@@ -22,7 +22,8 @@ class RelaxScope:
         """The symbols that the present statement has named."""
         self.problems: list[Problem] = []
         """Those of the present statement, which have no op or line yet."""
-        self._reported: set[str] = set()
+        self.undefined: dict[str, str] = {}
+        """By symbol, the message that reports its use."""
 
     def report(self, code: str, message: str, help_: str = "") -> None:
         self.problems.append(Problem(code, message, help=help_))
@@ -30,12 +31,14 @@ class RelaxScope:
     def check_symbols(self, symbols: Iterable[str], where: str = "") -> None:
         """Report the first use of each symbol that nothing has defined."""
         for name in symbols:
-            if name not in self.defined and name not in self._reported:
-                self._reported.add(name)
+            if name not in self.defined and name not in self.undefined:
+                self.undefined[name] = (
+                    f"The symbolic size `{name}` is not defined{where}: it is not a whole "
+                    "dimension of any parameter, nor of an earlier `R.match_cast`."
+                )
                 self.report(
                     "ill-formed",
-                    f"The symbolic size `{name}` is not defined{where}: it is not a whole "
-                    "dimension of any parameter, nor of an earlier `R.match_cast`.",
+                    self.undefined[name],
                     f'Add a parameter such as `sizes: R.Shape(["{name}"])`, or define `{name}` '
                     "with `R.match_cast`. `T.int64()` and `TypeVar` only declare it.",
                 )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 from inspector.graph.attributes import Attributes
 from inspector.graph.dims import symbol
@@ -186,6 +187,19 @@ class FunctionReader:
         elif isinstance(bound := self._name(dotted(target), term, node), Value) and annotation:
             self._annotate(bound, self._terms.annotation(annotation))
         self._finish(statement, dotted(target))
+        if self._scope.undefined and callee(node) == "R.match_cast" and isinstance(term, Value):
+            self._advise_moving_up(term, statement.lineno)
+
+    def _advise_moving_up(self, cast: Value, line: int) -> None:
+        """Correct the advice for the symbols that were used before this `match_cast` of them."""
+        problems, start = self._context.problems, self._emitter.function.line or 0
+        for name in self._scope.undefined.keys() & defined_by(cast.type):
+            message = self._scope.undefined.pop(name)
+            help_ = f"`{cast.name}` defines `{name}` too late, on line {line}. Move it up."
+            problems[:] = (
+                replace(p, help=help_) if p.message == message and (p.line or 0) > start else p
+                for p in problems
+            )
 
     def _name(self, name: str, term: Term, node: ast.expr) -> Term:
         """Bind a name. One that stands for Python, such as `cls` or a size, makes no op."""
@@ -266,7 +280,10 @@ class FunctionReader:
                 branch.results = [op.results[0] for op in branch.ops[-1:]]
             branches.append(branch)
         results = [value for branch in branches for value in branch.results]
-        if len(results) != 2 or results[0].name != results[1].name:
+        # Branches that are run for their effects end in a call, and bind nothing.
+        last = (*statement.body[-1:], *statement.orelse[-1:])
+        binds = not all(isinstance(one, ast.Expr) for one in last)
+        if len(results) != 2 or (binds and results[0].name != results[1].name):
             message = "The two branches of an `if` must end by binding one same name."
             self._scope.report("ill-formed", message, "End each with `result = …`.")
         if self._emitter.in_dataflow:
@@ -275,7 +292,7 @@ class FunctionReader:
         types = [_outside(value.type, self._scope.defined) for value in results] or [UNKNOWN]
         type_ = common_type(types[0], types[-1])
         value = self._emitter.emit(statement, "if", "conditional", [condition], type_, branches)
-        if results:
+        if results and binds:
             value.name, self._scope.names[results[0].name] = results[0].name, value
         self._finish(statement)
 

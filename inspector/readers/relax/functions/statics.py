@@ -57,7 +57,8 @@ _ARITHMETIC: dict[object, Callable[[Dim, Dim], Dim]] = {
 }
 _DECLARATIONS = ("TypeVar", "typing.TypeVar", "T.var", "T.Var", "T.SizeVar", "te.var")
 _NUMBERS = ("T.int", "T.uint", "T.float", "T.bfloat", "T.bool", "T.IntImm", "T.FloatImm")
-_CASTS = {"T.Cast": 1, "T.cast": 0, "R.dtype": 0, "R.str": 0}
+_PYTHON_VALUES = ("I.meta_var", "T.meta_var")
+_CASTS = {"T.Cast": 1, **dict.fromkeys(("T.cast", "R.dtype", "R.str", *_PYTHON_VALUES), 0)}
 """Calls that stand for one of their arguments."""
 _CHOICES = ("T.if_then_else", "T.Select")
 _LONGEST_SIZE = 300
@@ -93,10 +94,11 @@ class StaticEvaluator:
     def declare(self, target: ast.expr, value: ast.expr) -> bool:
         """Bind `n = T.int64()` or `n, m = T.int64(), T.int64()`, if that is what this is."""
         targets, values = elements(target), elements(value)
-        if not values or len(targets) != len(values) or not all(map(is_declaration, values)):
+        are_static = all(is_declaration(v) or callee(v) in _PYTHON_VALUES for v in values)
+        if len(targets) != len(values) or not (are_static and any(map(is_declaration, values))):
             return False
-        for name in map(dotted, targets):
-            self.scope.names[name] = symbol(name)
+        for name, node in zip(map(dotted, targets), values, strict=True):
+            self.scope.names[name] = symbol(name) if is_declaration(node) else self.evaluate(node)
         return True
 
     def _evaluate(self, node: ast.expr) -> Term:
@@ -199,12 +201,14 @@ class StaticEvaluator:
                 )
             case "R.Shape":
                 return shape_type(self._sizes(call, "values"))
+            case "R.Tuple" | "T.Tuple" if call is not node:  # It does not say which fields it has.
+                return UNKNOWN
             case "R.Tuple" | "T.Tuple":
                 listed = call.args if len(call.args) != 1 else elements(call.args[0])
                 return tuple_of(tuple(map(self.annotation, listed)))
             case "R.Prim":
                 value = argument(call, 1, "value")
-                return opaque(ast.unparse(node), value and tensor("int64", (self._size(value),)))
+                return opaque(ast.unparse(node), value and tensor("int64", (self.size(value),)))
             case "R.Callable":
                 return self._callable(call)
             case "R.Object" | "R.Any":
@@ -233,16 +237,16 @@ class StaticEvaluator:
 
     def _shape(self, node: ast.expr) -> Shape | None:
         if isinstance(node, ast.Tuple | ast.List):
-            return tuple(map(self._size, node.elts))
+            return tuple(map(self.size, node.elts))
         term = self.evaluate(node)
         if isinstance(term, Value) and isinstance(term.type, Opaque):
             held = sizes_of(term.type)
             return None if held is None else (None,) * len(held)
         if not isinstance(term, tuple | list):
             return None
-        return tuple(self._size(ast.Constant(item, lineno=node.lineno)) for item in term)
+        return tuple(self.size(ast.Constant(item, lineno=node.lineno)) for item in term)
 
-    def _size(self, node: ast.expr) -> Dim:
+    def size(self, node: ast.expr) -> Dim:
         was_in_size, self._in_size = self._in_size, True
         term = self.evaluate(node)
         if isinstance(term, str) and (quoted := parse_expression(term)):

@@ -8,8 +8,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from inspector.graph.dims import format_dim, provably_differ
-from inspector.graph.types import Shape
 from inspector.ops.definition import FusionPattern
 from inspector.readers.relax.syntax import (
     argument,
@@ -64,6 +62,7 @@ class Kernel:
         self.parameters: list[str] = []
         """The buffers among them."""
         self.shapes: dict[str, list[ast.expr]] = {}
+        self.dtypes: dict[str, object] = {}
         self._declared = literal(function_attributes(definition).get("op_pattern"))
         for parameter in definition.args.args:
             type_ = parameter.annotation
@@ -116,22 +115,6 @@ class Kernel:
                 return FusionPattern.BROADCAST
         is_injective = None not in stored and load.mentions().issubset(stored)
         return FusionPattern.INJECTIVE if is_injective else FusionPattern.OPAQUE
-
-    def misfit(self, shapes: Sequence[Shape | None]) -> str:
-        """What is wrong with calling it on buffers of these shapes, if that is certain."""
-        if not self.shapes.keys() >= set(self.parameters):
-            return ""
-        if len(shapes) != len(self.parameters):
-            return f"takes {len(self.parameters)} buffers, results included, but gets {len(shapes)}"
-        for name, given in zip(self.parameters, shapes, strict=True):
-            wanted = [literal(size) for size in self.shapes[name]]
-            pairs = zip(wanted, given or (), strict=False)
-            differs = any(isinstance(a, int) and provably_differ(a, b) for a, b in pairs)
-            if given is not None and (differs or len(given) != len(wanted)):
-                texts = ", ".join(str(literal(s) or ast.unparse(s)) for s in self.shapes[name])
-                got = ", ".join(map(format_dim, given))
-                return f"has `{name}` of shape [{texts}], but gets [{got}]"
-        return ""
 
     def is_unit(self, access: Access, axis: int) -> bool:
         """Whether that index is a 0 on an axis of size 1."""
@@ -191,6 +174,8 @@ class Kernel:
         shape = argument(call, is_match, "shape")
         if isinstance(shape, ast.Tuple | ast.List) or (shape and literal(shape)):
             self.shapes[name] = elements(shape)
+            dtype = argument(call, is_match + 1, "dtype")
+            self.dtypes[name] = literal(dtype) if dtype else "float32"
         if is_match and call.args and (handle := dotted(call.args[0])) in self.parameters:
             self.parameters[self.parameters.index(handle)] = name
 

@@ -118,9 +118,14 @@ def multiply_and_add(x1: AbstractValue, x2: AbstractValue, x3: AbstractValue) ->
 
 
 @operator("grad.no_grad grad.start_checkpoint grad.end_checkpoint")
-@operator("wrap_param to_vdevice hint_on_device builtin.stop_lift_params")
+@operator("to_vdevice hint_on_device builtin.stop_lift_params")
 def annotate(x: AbstractValue) -> Decoded:
     return Decoded(Copy(), NO_KERNEL)
+
+
+@operator("wrap_param")
+def wrap_param(x: AbstractValue, dtype: Term = "float32") -> Decoded:
+    return Decoded(Convert(dtype=dtype_or(dtype, x)), NO_KERNEL)
 
 
 @operator("nn.dropout")
