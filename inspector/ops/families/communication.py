@@ -48,6 +48,10 @@ class CollectiveBroadcast(CollectiveOp, kind="collective_broadcast"):
     pass
 
 
+class CollectiveReduce(AllReduce, kind="collective_reduce"):
+    """Only the root of each group gets the sum."""
+
+
 class AllGather(CollectiveOp, kind="all_gather"):
     dimension: int
 

@@ -38,7 +38,7 @@ def check_groups(kind: str, groups: IdGroups, mode: GroupMode, grid: ProcessGrid
     if repeats := sorted(repeated(ids)):
         raise ConstraintError(codes.REPEATED, f"lists {_format_ids(repeats, mode)} more than once")
     _check_range(ids, mode, grid)
-    if kind == "collective_broadcast":
+    if kind in ("collective_broadcast", "collective_reduce"):
         return
     _check_cover(ids, mode, grid)
     sizes = sorted({len(group) for group in groups})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeAlias
@@ -10,6 +11,9 @@ from typing import TypeAlias
 from inspector.graph.ir import Module
 from inspector.passes.collectives import PARTITIONS, REPLICAS
 from inspector.passes.job import Job
+from inspector.sharding.errors import ShardingError
+from inspector.sharding.mesh import Mesh
+from inspector.sharding.shardy_text import read_shardy_mesh
 from inspector.wording import counted
 
 IdGroups: TypeAlias = tuple[tuple[int, ...], ...]
@@ -79,10 +83,24 @@ def find_grid(job: Job) -> ProcessGrid | None:
     replicas = job.integer(REPLICAS) or _stated(module, "mhlo.num_replicas", "replica_count")
     partitions = job.integer(PARTITIONS) or _stated(module, "mhlo.num_partitions", "num_partitions")
     if not (replicas or partitions):
-        return None
+        is_manual = any(op.kind == "manual_computation" for op in job.graph.ops)
+        if not (is_manual and (mesh := declared_mesh(job))):
+            return None
+        partitions = mesh.size
     grid = ProcessGrid(replicas or 1, partitions or 1)
     job.limits.check("devices", grid.devices)
     return grid
+
+
+def declared_mesh(job: Job) -> Mesh | None:
+    """The largest valid `sdy.mesh` of the module."""
+    meshes = []
+    for op in job.graph.module.declarations:
+        with suppress(ShardingError):  # The sharding pass reports it.
+            if op.opcode == "sdy.mesh":
+                text = op.attributes.written.get("mesh", "")
+                meshes.append(read_shardy_mesh(text, limits=job.limits))
+    return max((mesh for mesh in meshes if mesh.shape), key=lambda mesh: mesh.size, default=None)
 
 
 def _stated(module: Module, *names: str) -> int | None:

@@ -110,6 +110,8 @@ class CollectivesResult(Result):
             for noun, option in (("replica", REPLICAS), ("partition", PARTITIONS))
             if noun not in stated and not self._job.integer(option)
         ]
+        if len(assumed) == 2:
+            return "Assumed: 1 replica, and a partition for each device of the mesh."
         return f"Assumed: 1 {assumed[0]}, since nothing says how many there are." if assumed else ""
 
     @cached_property

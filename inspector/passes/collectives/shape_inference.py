@@ -70,8 +70,19 @@ def infer(types: CollectiveTypes, size: int | None) -> list[Leaf]:
     """Infer the result types for groups of `size`. None leaves unknown what depends on it."""
     if not types.operands:
         raise ConstraintError(codes.MALFORMED, "has no operand")
+    if has_flag(types.op, "has_dynamic_root"):
+        _check_roots(types)
     rule = _RULES.get(types.op.kind)
     return rule(types, size) if rule else list(types.operands)
+
+
+def _check_roots(types: CollectiveTypes) -> None:
+    """The last operand names a root at run time, for each of the others."""
+    roots = types.op.operands[-1].type
+    wanted = tensor("s32" if types.is_hlo else "i32", (len(types.operands),))
+    if not all(compatible(leaf, wanted) for leaf in leaves(roots)):
+        message = f"takes its roots as `{roots}`, not as `{wanted}`"
+        raise ConstraintError(codes.MALFORMED, message, "Give one 32-bit root for each operand.")
 
 
 def _all_gather(types: CollectiveTypes, size: int | None) -> list[Leaf]:
@@ -121,6 +132,7 @@ _RULES: dict[str, Callable[[CollectiveTypes, int | None], list[Leaf]]] = {
     "all_gather": _all_gather,
     "all_reduce": lambda types, _: _reduced(types),
     "all_to_all": _all_to_all,
+    "collective_reduce": lambda types, _: _reduced(types),
     "reduce_scatter": _reduce_scatter,
 }
 

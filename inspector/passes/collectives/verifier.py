@@ -26,10 +26,13 @@ from inspector.passes.collectives.replica_groups import GROUPS, PAIRS, ReplicaGr
 from inspector.passes.collectives.shape_inference import CollectiveTypes, compatible, has_flag
 from inspector.passes.job import Job
 from inspector.progress import REPORT_EVERY
+from inspector.readers.mlir.types import parse_type
 
 DONE = "collective_done"
 
-_SPAN_PARTITIONS = frozenset({"all_gather", "all_reduce", "reduce_scatter"})
+_SPAN_PARTITIONS = frozenset({"all_gather", "all_reduce", "collective_reduce", "reduce_scatter"})
+_FUTURE_ENDS = ("async_start", "async_done")
+_FUTURE = re.compile(r"!stablehlo\.future<(.*)>")
 _HANDLE = re.compile(r"\bhandle\s*=\s*(-?\d{1,30})")
 _LOOKS_LIKE_COLLECTIVE = re.compile(
     r"all_?(gather|reduce|to_?all|slice)|reduce_?scatter|collective|cross.?replica|^R\.ccl\.", re.I
@@ -82,7 +85,10 @@ class CollectiveVerifier:
         for index, op in enumerate(ops):
             if index % REPORT_EVERY == 0:
                 self._job.progress("Checking collectives", index / len(ops))
-            if op.kind != DONE:
+            if op.kind in _FUTURE_ENDS:
+                if error := _check_future(op):
+                    yield Collective(CollectiveTypes.of(op), error=error)
+            elif op.kind != DONE:
                 yield (collective := self._verify(op))
                 starts.update(dict.fromkeys(op.results[:1], collective))
             elif op.operands and (error := _check_done(op, starts.get(op.operands[0]))):
@@ -149,9 +155,9 @@ def mode_of(op: Op) -> GroupMode:
 
 @cache
 def _communicates(kind: str, opcode: str) -> bool:
-    if kind in kinds_with(Trait.COLLECTIVE) or kind == DONE:
+    if kind in kinds_with(Trait.COLLECTIVE) or kind in (DONE, *_FUTURE_ENDS):
         return True
-    return bool(_LOOKS_LIKE_COLLECTIVE.search(opcode)) and not kind.startswith("async_")
+    return bool(_LOOKS_LIKE_COLLECTIVE.search(opcode)) and kind != "async_update"
 
 
 def _check_is_understood(op: Op) -> None:
@@ -161,6 +167,23 @@ def _check_is_understood(op: Op) -> None:
     if "slice_sizes" in op.attributes.written:
         fix = "Check its pairs by hand: a device may appear in several."
         raise ConstraintError(codes.NOT_UNDERSTOOD, "moves slices in place", fix)
+
+
+def _check_future(op: Op) -> ConstraintError | None:
+    """Check that a future holds what its start computes, or what its done declares."""
+    is_start = op.kind == "async_start"
+    futures = op.results if is_start else op.operands
+    values = [value for body in op.bodies for value in body.results] if is_start else op.results
+    found = _FUTURE.fullmatch(str(futures[0].type)) if len(futures) == 1 else None
+    if found is None:
+        return None
+    held = leaves(parse_type(f"tuple<{found[1]}>"))
+    given = [leaf for value in values for leaf in leaves(value.type)]
+    if len(held) == len(given) and all(map(compatible, held, given)):
+        return None
+    ours, theirs = (", ".join(map(str, types)) for types in (given, held))
+    message = f"{'computes' if is_start else 'declares'} `{ours}`, but its future holds `{theirs}`"
+    return ConstraintError(codes.RESULT, message, f"Declare `{ours if is_start else theirs}`.")
 
 
 def _check_done(op: Op, start: Collective | None) -> ConstraintError | None:
