@@ -82,10 +82,24 @@ TOO_LARGE = Code(
 NOT_TRIED = Code(
     "fusion-not-tried",
     "Fusion is not tried here",
-    "TVM does not fuse inside an `if`, a nested function or a function for another code "
-    "generator. Nor is more fusion tried on a module that its compiler has already fused.",
-    "Two fusions in optimised HLO.",
-    "Move the ops to a function of their own, or open the module as it was before optimisation.",
+    "TVM does not fuse inside an `if`, a nested function or a function for another code generator.",
+    "A chain of elementwise ops in a branch.",
+    "Move the ops to a function of their own.",
+)
+COMPILED = Code(
+    "fusion-compiled-apart",
+    "XLA kept them apart",
+    "The module is compiled, and these ops are in different kernels. XLA does not record why.",
+    "A matmul that is a library call, or the two stages of a long reduction.",
+    "To see XLA's reasons, dump with `--xla_dump_fusion_visualization`.",
+)
+LATE_SYMBOL = Code(
+    "fusion-symbol-defined-late",
+    "A group runs before its size is known",
+    "FuseOps orders a group by the tensors that it reads, not by its symbolic sizes. It can put "
+    "the call ahead of the `match_cast` that defines one, and the module is then ill-formed.",
+    "`a = exp(x)`, then a `match_cast` that defines `k`, then `broadcast_to(a, (k, 8))`.",
+    "Move the `match_cast` above the group's first op.",
 )
 CYCLE = Code(
     "fusion-cycle",

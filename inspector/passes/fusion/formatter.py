@@ -80,6 +80,8 @@ class FusionFormatter:
                 return f"{self.pattern(source)}, and nothing fuses after a reduction"
             case codes.TOO_LARGE:
                 return self._too_large(source, blocker)
+            case codes.COMPILED:
+                return "XLA put them in different kernels, and its module does not say why"
             case codes.NOT_TRIED:
                 return f"They are in {self._plan.never_fused}, where no fusion is tried"
         return self._by_rule(source, blocker)

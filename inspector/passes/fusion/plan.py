@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from inspector.graph.instances import Frame
@@ -9,22 +10,31 @@ from inspector.ops.definition import FusionPattern
 from inspector.passes.fusion import codes
 from inspector.passes.fusion.forward_graph import IndexedForwardGraph
 from inspector.passes.fusion.partitioner import FusionBlocker, GraphPartitioner
+from inspector.readers.relax.types import defined_by
 
 
 class FusionPlan:
     """The groups of one function, which is fused once however often it is called."""
 
     def __init__(
-        self, dag: IndexedForwardGraph, max_depth: int, is_fused: bool, never_fused: str
+        self,
+        dag: IndexedForwardGraph,
+        max_depth: int,
+        is_fused: bool,
+        never_fused: str,
+        is_compiled: bool = False,
     ) -> None:
         self.dag = dag
         self.is_fused = is_fused
         """The whole function is one fusion that the file already has."""
         self.never_fused = never_fused
         """What sort of function it is, if that keeps it from being fused."""
+        self.is_compiled = is_compiled
+        """XLA has chosen the kernels of its whole module."""
         self.frames: dict[Frame, list[int]] = {}
         """For each call of it, the node of each op."""
-        self.partitioner = None if is_fused or never_fused else GraphPartitioner(dag, max_depth)
+        is_decided = is_fused or never_fused or is_compiled
+        self.partitioner = None if is_decided else GraphPartitioner(dag, max_depth)
         count = len(dag.ops)
         if self.partitioner:
             self.roots = self.partitioner.run()
@@ -44,7 +54,8 @@ class FusionPlan:
         """By root, the ops of each group that becomes a function."""
         groups: dict[int, list[int]] = {}
         for index, root in enumerate(self.roots):
-            if index != root or root in groups:
+            is_kernel = self.is_compiled and self.is_fused and index not in self.dag.sources
+            if index != root or root in groups or is_kernel:
                 groups.setdefault(root, []).append(index)
         return {
             root: members
@@ -104,7 +115,7 @@ class FusionPlan:
         """What keeps the two ends of a cut edge apart."""
         dag = self.dag
         if self.partitioner is None:
-            return FusionBlocker(codes.NOT_TRIED, source)
+            return FusionBlocker(codes.COMPILED if self.is_compiled else codes.NOT_TRIED, source)
         if dag.patterns[source] is FusionPattern.OPAQUE:
             return FusionBlocker(codes.OPAQUE, source)
         is_returned = dag.ops[user].kind == "tuple" and user in dag.externals
@@ -113,6 +124,26 @@ class FusionPlan:
         if dag.patterns[user] is FusionPattern.OPAQUE or dag.ops[user].kind == "match_cast":
             return FusionBlocker(codes.OPAQUE, user)
         return self.partitioner.blocker(source)
+
+    def late_casts(self, members: list[int], symbols: Iterable[str]) -> dict[str, int]:
+        """Of a group's symbols, those whose `match_cast` would come after its call."""
+        casts = {name: self._defining_casts.get(name, -1) for name in symbols}
+        return {
+            name: cast
+            for name, cast in casts.items()
+            if members[0] < cast < members[-1] and not self.path_between(cast, members[-1])
+        }
+
+    @cached_property
+    def _defining_casts(self) -> dict[str, int]:
+        """By symbol, the parameter or the `match_cast` that first defines it."""
+        return {
+            name: index
+            for index, op in reversed(list(enumerate(self.dag.ops)))
+            if op.kind in ("parameter", "match_cast")
+            for value in op.results
+            for name in defined_by(value.type)
+        }
 
     def cyclic_casts(self) -> list[int]:
         """The `match_cast`s through which a group would read its own result."""

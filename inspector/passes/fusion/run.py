@@ -8,7 +8,9 @@ from inspector.graph.instances import Frame, Instances
 from inspector.graph.ir import UNKNOWN_KIND, Function
 from inspector.passes.findings import Finding, Rejection, Severity
 from inspector.passes.fusion import DEFAULT_MAX_DEPTH, MAX_DEPTH, codes
+from inspector.passes.fusion.compiled import CompiledFusionResult
 from inspector.passes.fusion.forward_graph import IndexedForwardGraph
+from inspector.passes.fusion.fused_function import FusedFunction
 from inspector.passes.fusion.patterns import PatternAnnotator
 from inspector.passes.fusion.plan import FusionPlan
 from inspector.passes.fusion.result import FusionResult
@@ -20,7 +22,8 @@ def run(job: Job) -> FusionResult:
     plans = _plan_functions(job)
     findings = [finding for plan in plans for finding in _findings(job, plan)]
     rejected = [rejection for plan in plans for rejection in _rejections(graph, plan)]
-    return FusionResult(job, findings, rejected, plans)
+    result = CompiledFusionResult if any(plan.is_compiled for plan in plans) else FusionResult
+    return result(job, findings, rejected, plans)
 
 
 def _plan_functions(job: Job) -> list[FusionPlan]:
@@ -31,7 +34,7 @@ def _plan_functions(job: Job) -> list[FusionPlan]:
     for node, frame in enumerate(graph.frame_of):
         nodes_of[frame].append(node)
     fusions = {body for op in graph.ops if op.kind == "fusion" for body in op.bodies}
-    compiled = "a module that its compiler has already fused" if fusions else ""
+    is_compiled = bool(fusions) or graph.module.attributes.get("is_scheduled") == "true"
 
     plans: dict[tuple[Function, int], FusionPlan] = {}
     for frame, nodes in nodes_of.items():
@@ -41,8 +44,8 @@ def _plan_functions(job: Job) -> list[FusionPlan]:
             job.progress("Fusing", frame.nodes.start / max(len(graph.ops), 1))
             dag = IndexedForwardGraph(function, [graph.ops[node] for node in nodes], annotator)
             is_fused = function in fusions or function.attributes.get("is_fused", False)
-            never_fused = compiled or function.attributes.get("never_fused", "")
-            plans[key] = FusionPlan(dag, max_depth, is_fused, never_fused)
+            never_fused = function.attributes.get("never_fused", "")
+            plans[key] = FusionPlan(dag, max_depth, is_fused, never_fused, is_compiled)
         plans[key].frames[frame] = nodes
     return list(plans.values())
 
@@ -66,6 +69,16 @@ def _findings(job: Job, plan: FusionPlan) -> Iterator[Finding]:
         )
         path = [*graph.inputs[nodes[cast]][:1], *graph.outputs[nodes[cast]][:1]]
         yield Finding(codes.CYCLE, Severity.ERROR, nodes[cast], message, codes.CYCLE.fix, path)
+    for members in plan.members.values() if dag.casts and plan.partitioner else ():
+        for name, cast in plan.late_casts(members, FusedFunction(plan, members).symbols).items():
+            first, late = (job.names.short_of_node(nodes[i]) for i in (members[0], cast))
+            message = (
+                f"The group that starts at `{first}` needs `{name}`, which the `match_cast` "
+                f"`{late}` defines. TVM puts the group's call ahead of `{late}`, and its own check "
+                "then refuses the module."
+            )
+            fix = f"Move `{late}` above `{first}`."
+            yield Finding(codes.LATE_SYMBOL, Severity.WARNING, nodes[cast], message, fix)
     for index, op in enumerate(dag.ops if plan.partitioner else ()):
         reason = op.attributes.get("unread")
         if "needs_type" in op.attributes and op.kind == UNKNOWN_KIND:

@@ -49,7 +49,7 @@ def test_optimised_hlo_shows_its_own_fusions_and_no_others():
     result = run(OPTIMISED)
     assert groups(result) == ["e n"]
     assert result.assumption() == "These are the fusions that the file already has."
-    assert {rejection.code.name for rejection in result.rejected} == {"fusion-not-tried"}
+    assert {rejection.code.name for rejection in result.rejected} == {"fusion-compiled-apart"}
 
 
 def test_a_wrong_shape_rejects_the_module():
