@@ -70,6 +70,7 @@ def partition_op(rule: OpShardingRule, shardings: Sequence[Sharding]) -> list[Da
             if not converted and index in rule.operands and sharding != shardings[-1]:
                 transfer, dims = _across_meshes(rule, index, sharding, shardings[-1], mesh)
                 transfers.append(transfer)
+        dims = tuple(tuple(axis for axis in axes if axis.size > 1) for axes in dims)
         labels = tuple(factors or (index, d) for d, factors in enumerate(rule.mappings[index]))
         tensors.append(PartitionedTensor(buffer, labels, group, whole, dims))
     if any(tensor.tiles > 1 for tensor in tensors):

@@ -197,7 +197,8 @@ def _by_splitting_a_dimension(old: DimAxes, new: DimAxes, group: DeviceGroup) ->
             (*new[:dim], *halves[1], *new[dim + 1 :]),
             group,
         )
-        return steps and [step._replace(after=_joined(step.after, dim)) for step in steps]
+        steps = steps and [step._replace(after=_joined(step.after, dim)) for step in steps]
+        return steps and steps + _permutes(steps[-1].after, new)
     return None
 
 

@@ -60,7 +60,8 @@ def parallel_dimensions(graph: Instances, node: int) -> tuple[tuple[int, int], .
     for dim, column in zip(attributes["start_index_map"], columns, strict=True):
         along = _iota_dimension(graph, column)
         is_whole = along is not None and along != vector_dim and lookups[along] == sizes[dim]
-        if along is not None and is_whole and dim in attributes["collapsed_slice_dims"]:
+        is_free = along not in attributes["start_indices_batching_dims"]
+        if along is not None and is_whole and is_free and dim in attributes["collapsed_slice_dims"]:
             pairs.setdefault(along, dim)
     return tuple((dim, along) for along, dim in pairs.items())
 
