@@ -52,7 +52,7 @@ def test_what_the_compiler_takes_is_accepted(stem, pass_name):
 @pytest.mark.parametrize(
     ("stem", "pass_name", "cause"),
     [
-        ("async_done_of_another_shape", "collectives", "its future holds `f32[8]`"),
+        ("async_done_of_another_shape", "collectives", "is given `f32[8]`"),
         ("dynamic_root_is_a_float", "collectives", "not as `i32[1]`"),
         ("groups_beyond_mesh", "collectives", "the program has 2 devices"),
         ("kernel_gets_another_dtype", "fusion", "of `float32`, but gets `float16`"),
@@ -66,6 +66,14 @@ def test_what_the_compiler_refuses_is_rejected(stem, pass_name, cause):
     assert cause in result.findings[0].message
 
 
+def test_a_future_must_hold_what_its_start_computes():
+    text = (CASES / "async_done_of_another_shape.mlir").read_text()
+    result = Document.from_text(text.replace("future<tensor<8x", "future<tensor<6x")).run(
+        "collectives"
+    )
+    assert "computes `f32[8]`, but its future holds `f32[6]`" in result.findings[0].message
+
+
 def test_a_tuples_element_may_be_named_with_a_hash():
     result = hlo(
         """%x = f32[8,4]{1,0} parameter(0), sharding={devices=[8,1]<=[8]}
@@ -73,7 +81,8 @@ def test_a_tuples_element_may_be_named_with_a_hash():
         %pair = (f32[8,4]{1,0}, f32[8,4]{1,0}) tuple(%w, %x)
         %nest = ((f32[8,4]{1,0}, f32[8,4]{1,0})) tuple(%pair)
         %y = f32[8,4]{1,0} negate(%nest#0#1)
-        ROOT %z = f32[8,4]{1,0} multiply(f32[8,4]{1,0} %pair#1, %y), sharding={devices=[8,1]<=[8]}"""
+        ROOT %z = f32[8,4]{1,0} multiply(f32[8,4]{1,0} %pair#1, %y),
+            sharding={devices=[8,1]<=[8]}"""
     )
     assert result.findings == []
     assert layout(result, "y") == layout(result, "pair#1") == layout(result, "x")

@@ -175,9 +175,12 @@ def _check_future(op: Op) -> ConstraintError | None:
     futures = op.results if is_start else op.operands
     values = [value for body in op.bodies for value in body.results] if is_start else op.results
     found = _FUTURE.fullmatch(str(futures[0].type)) if len(futures) == 1 else None
-    if found is None:
+    if found:
+        held = leaves(parse_type(f"tuple<{found[1]}>"))
+    elif op.opcode == "stablehlo.async_start":  # A future of one tensor is read as that tensor.
+        held = tuple(leaf for future in futures for leaf in leaves(future.type))
+    else:
         return None
-    held = leaves(parse_type(f"tuple<{found[1]}>"))
     given = [leaf for value in values for leaf in leaves(value.type)]
     if len(held) == len(given) and all(map(compatible, held, given)):
         return None
