@@ -20,6 +20,7 @@ FALSIFIED = {
     "verify_sharding": (r"\[0, ", "[1, "),
     "verify_tensorflow": ('"accepted"', '"rejected"'),
     "verify_torch": (r"\[\[0\]", "[[]"),
+    "verify_traffic": ('"bytes": ', '"bytes": 9'),
     "verify_transformers": ('"fault": null', '"fault": "differs"'),
 }
 

@@ -15,7 +15,7 @@ from tools.verify_cost.programs.steps import MODES, lowered
 jax.config.update("jax_platforms", "cpu")
 
 _SETS = {"tuned": TUNED, "held-out": HELD_OUT}
-_H100 = """
+H100 = """
 platform_name: "CUDA"
 device_description_str: "NVIDIA H100 80GB HBM3"
 runtime_version { major: 12 minor: 9 }
@@ -46,7 +46,7 @@ def cases(selected: list[str]) -> dict[str, tuple[str, str, str]]:
 def record(program: tuple[str, str, str], case: Path) -> Json:
     group, name, mode = program
     topology = topologies.get_topology_desc(
-        platform="cuda", target_config=_H100, topology=f"1x1x{MODES[mode]}"
+        platform="cuda", target_config=H100, topology=f"1x1x{MODES[mode]}"
     )
     before = lowered(*_SETS[group][name], mode, topology.devices)
     try:

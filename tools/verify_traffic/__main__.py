@@ -1,0 +1,3 @@
+from tools.checking import command
+
+command(__package__)()

@@ -1,0 +1,1 @@
+"""Whole steps in JAX: `models` has the networks, and `plans` shards and lowers them."""
