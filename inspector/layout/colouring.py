@@ -70,12 +70,15 @@ class _ColouringBuilder:
         by_box = np.argsort(scene.box_of_node, kind="stable")
         bounds = np.searchsorted(scene.box_of_node[by_box], np.arange(len(scene.boxes) + 1))
         for box in np.flatnonzero(scene.boxes.scopes != NONE).tolist():
-            appearance = result.scope_appearance(by_box[bounds[box] : bounds[box + 1]].tolist())
-            if appearance is None:
+            nodes = by_box[bounds[box] : bounds[box + 1]].tolist()
+            if appearance := result.scope_appearance(nodes):
+                boxes.categories[box] = result.categories.index(appearance.category)
+                boxes.badges[box] = elide(appearance.badge)
+                self._scope_categories.add(int(boxes.categories[box]))
+            elif (badge := result.scope_badge(nodes)) is None:
                 return
-            boxes.categories[box] = result.categories.index(appearance.category)
-            boxes.badges[box] = elide(appearance.badge)
-            self._scope_categories.add(int(boxes.categories[box]))
+            elif badge:
+                boxes.badges[box] = elide(badge)
 
     def _group_category(self, index: int) -> int:
         if index == NONE:

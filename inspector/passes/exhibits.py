@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
@@ -91,6 +91,10 @@ class Table:
     """Empty, or the node that each row leads to."""
     captions: Sequence[str] = ()
     """Empty, or a phrase that stands for each row's later cells where there is no room for them."""
+    amounts: Mapping[int, Sequence[float]] = field(default_factory=dict)
+    """By column, the numbers that its cells stand for, by which it is sorted."""
+    regroupings: Sequence[Table] = ()
+    """The same figures, grouped by other first columns."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -159,6 +159,10 @@ class Result(ABC):
         """How a closed scope of these nodes looks, if their facts add up to one."""
         return None
 
+    def scope_badge(self, nodes: Sequence[int]) -> str | None:
+        """What a closed scope says instead of its result's badge. None if no scope says more."""
+        return None
+
     def details(self, node: int) -> Sequence[Exhibit]:
         """What else to show of the selected node."""
         return ()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import re
 from collections.abc import Iterator
@@ -95,6 +96,14 @@ def pick_file(path: str | Path, wanted: str | None) -> tuple[str | Path, str | N
         return matching[0].stages[0].path, None
     count = "several modules" if matching else "no module"
     raise OptionError(f"{path} has {count} called `{wanted}`.\n{describe(matching or modules)}")
+
+
+def compiled_stage(name: str) -> Path | None:
+    """The last stage of a module in XLA's dump folder, given the file of its first."""
+    path = Path(name)
+    module, is_first, _ = path.name.partition(".before_optimizations.")
+    stages = path.parent.glob(f"{glob.escape(module)}.*after_optimizations.txt") if is_first else ()
+    return min(stages, default=None)
 
 
 def describe(modules: list[DumpedModule]) -> str:

@@ -122,7 +122,8 @@ def _capped_table(table: Table) -> Table:
     if len(table.rows) > MAX_TABLE_ROWS:
         title += f" (the first {MAX_TABLE_ROWS:,} of {len(table.rows):,})"
     rows, nodes = table.rows[:MAX_TABLE_ROWS], table.nodes[:MAX_TABLE_ROWS]
-    return Table(title, table.header, list(rows), list(nodes), table.captions[:MAX_TABLE_ROWS])
+    captions, others = table.captions[:MAX_TABLE_ROWS], list(map(_capped_table, table.regroupings))
+    return Table(title, table.header, list(rows), list(nodes), captions, table.amounts, others)
 
 
 def _format(leaf: Leaf) -> str:

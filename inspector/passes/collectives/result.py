@@ -22,7 +22,7 @@ from inspector.passes.collectives.findings import (
     rejections,
     title,
 )
-from inspector.passes.collectives.process_grid import GroupMode, ProcessGrid
+from inspector.passes.collectives.process_grid import GroupMode, ProcessGrid, declared_mesh
 from inspector.passes.collectives.traffic import ledger_of, received_bytes
 from inspector.passes.collectives.verifier import Collective
 from inspector.passes.exhibits import Category, Devices, EdgeLabel, Exhibit, Prose, Table, Tone
@@ -30,7 +30,8 @@ from inspector.passes.findings import Options, Rejection, Step, Verdict
 from inspector.passes.job import Job
 from inspector.passes.result import Json, Result
 from inspector.passes.summaries import main_reason
-from inspector.passes.traffic.ledger import Ledger
+from inspector.passes.traffic.findings import loop_findings
+from inspector.passes.traffic.view import LedgerView
 from inspector.wording import counted, format_bytes, listed
 
 _KINDS = sorted(kinds_with(Trait.COLLECTIVE))
@@ -73,7 +74,13 @@ class CollectivesResult(Result):
     """Each collective's process groups and inferred result, or its error."""
 
     def __init__(self, job: Job, grid: ProcessGrid | None, collectives: list[Collective]) -> None:
-        findings = make_findings(job, collectives, grid)
+        executions = ExecutionCounts(job.graph)
+        self._ledger = ledger_of(job, grid, collectives, executions, declared_mesh(job))
+        self._traffic = LedgerView(job.graph, self._ledger)
+        findings = [
+            *make_findings(job, collectives, grid),
+            *loop_findings(self._ledger, executions, job.names),
+        ]
         refuted = {collective.op for collective in collectives if collective.error}
         super().__init__(job, findings, rejections(job.graph, collectives), refuted)
         self._job = job
@@ -114,17 +121,12 @@ class CollectivesResult(Result):
             return "Assumed: 1 replica, and a partition for each device of the mesh."
         return f"Assumed: 1 {assumed[0]}, since nothing says how many there are." if assumed else ""
 
-    @cached_property
-    def _ledger(self) -> Ledger:
-        executions = ExecutionCounts(self.graph)
-        return ledger_of(self._job, self._grid, self._collectives, executions, None)
-
     def extra_json(self) -> Json:
         grid = self._grid
         return {
             "replicas": grid and grid.replicas,
             "partitions": grid and grid.partitions,
-            "traffic": self._ledger.as_json(),
+            "traffic": self._traffic.as_json(),
         }
 
     def communication(self) -> int | None:
@@ -143,7 +145,14 @@ class CollectivesResult(Result):
         cells = [[row[heading] for heading in header] for row in rows]
         summaries = ((row["op"], row["fault"] or row["receives"], row["source"]) for row in rows)
         captions = [", ".join(filter(None, parts)) for parts in summaries]
-        return [Table("Collectives", header, cells, nodes, captions)]
+        sizes = [received_bytes(collective) or 0 for collective in self._collectives]
+        amounts = {header.index("receives"): sizes} if "receives" in header else {}
+        listing = Table("Collectives", header, cells, nodes, captions, amounts)
+        is_counted = self._ledger.entries and self.verdict is not Verdict.REJECTED
+        return [self._traffic.totals_table(), listing] if is_counted else [listing]
+
+    def scope_badge(self, nodes: Sequence[int]) -> str:
+        return self._traffic.scope_badge(nodes)
 
     def focus_node(self) -> int | None:
         largest = max(self._collectives, key=lambda c: received_bytes(c) or 0, default=None)
@@ -151,6 +160,10 @@ class CollectivesResult(Result):
 
     def _row(self, collective: Collective) -> dict[str, str]:
         """One row of the table, by heading."""
+        node = first_node(self.graph, collective)
+        source = (
+            collective.op.origin.source if node is None else self._traffic.attribution.source(node)
+        )
         return {
             "value": name_of(self._job, collective),
             "op": title(collective),
@@ -158,7 +171,7 @@ class CollectivesResult(Result):
             "fault": _badge(collective) if collective.error else "",
             "mode": collective.mode or "",
             "receives": _format_received(collective),
-            "source": collective.op.origin.source or "",
+            "source": source or "",
         }
 
     def edge_labels(self) -> Sequence[EdgeLabel]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+from inspector.graph.scope_names import ScopeNames
 from inspector.passes.cost import COLOUR, codes
 from inspector.passes.cost.batch_limit import BatchLimit
 from inspector.passes.cost.estimate.device import DeviceEstimate
@@ -13,7 +14,7 @@ from inspector.passes.cost.estimate.program import StepKind
 from inspector.passes.cost.explanation.chart import holdings_table, memory_chart
 from inspector.passes.cost.explanation.contents import MemoryContents
 from inspector.passes.cost.explanation.heat import Heat, with_bodies
-from inspector.passes.cost.explanation.scopes import ScopeNames, scope_table
+from inspector.passes.cost.explanation.scopes import scope_table
 from inspector.passes.cost.explanation.splitting import replicated_weights
 from inspector.passes.exhibits import Category, Exhibit, Prose, Table, Tone
 from inspector.passes.findings import Choice, Finding, Options, Rejection, Severity, Step, Verdict

@@ -29,10 +29,17 @@ HARDWARE = Option(
     metavar="NAME_OR_FILE",
     suggestions=hardware_names(),
 )
+COMPILED = Option(
+    "compiled",
+    "file",
+    "The module that XLA compiled from this one, to show its traffic beside the prediction.",
+    "Compiled",
+    metavar="FILE",
+)
 
 PASS = Pass(
     "sharding",
     "Which device holds which tile, and where must data move?",
     2,
-    (DECLARED, DEVICES, MESH, HARDWARE),
+    (DECLARED, DEVICES, MESH, HARDWARE, COMPILED),
 )

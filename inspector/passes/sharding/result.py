@@ -13,6 +13,7 @@ from inspector.passes.pinning import PinForm
 from inspector.passes.price import Price
 from inspector.passes.result import Appearance, Json, Result
 from inspector.passes.sharding import MESH
+from inspector.passes.sharding.actual import actual_traffic
 from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.annotations.devices import main_mesh
 from inspector.passes.sharding.annotations.pins import pin_choices
@@ -28,6 +29,8 @@ from inspector.passes.sharding.explanation.pin_form import sharding_form
 from inspector.passes.sharding.explanation.summary import ShardingSummary
 from inspector.passes.sharding.explanation.trace import TraceStep, trace_steps
 from inspector.passes.sharding.propagation.causes import AxisCause
+from inspector.passes.traffic.findings import loop_findings
+from inspector.passes.traffic.view import LedgerView
 from inspector.sharding.costs import buffer_of
 from inspector.sharding.hlo_text import format_hlo
 from inspector.sharding.sharding import REPLICATED, DimSharding, Sharding, ShardingKind
@@ -53,10 +56,13 @@ class ShardingResult(Result):
     def __init__(
         self, analysis: ShardingAnalysis, findings: Iterable[Finding], roots: list[ConflictGroup]
     ) -> None:
-        super().__init__(analysis.job, findings, rejections(analysis))
+        loops = loop_findings(analysis.ledger, analysis.executions, analysis.job.names)
+        super().__init__(analysis.job, [*findings, *loops], rejections(analysis))
         self._analysis, self._annotations = analysis, analysis.annotations
         self._summary = ShardingSummary(self, analysis, roots)
         self._ids, self._fmt = analysis.sharding_ids, ShardingFormatter(analysis)
+        self._traffic = LedgerView(self.graph, analysis.ledger)
+        self._actual = actual_traffic(analysis)
         self._tiles: dict[tuple[Leaf, int | None], Tiles | None] = {}
 
     def sharding(self, value: int) -> Sharding | None:
@@ -83,16 +89,19 @@ class ShardingResult(Result):
         shown: list[Exhibit] = [exhibits.mesh_exhibit(mesh) for mesh in meshes]
         if not shown and self._annotations.device_count:
             shown.append(Devices("Devices", (tuple(range(self._annotations.device_count)),)))
-        return [*shown, *traffic_tables.tables(self._analysis)]
+        return [*shown, *traffic_tables.tables(self._analysis, self._traffic, self._actual)]
 
     def focus_node(self) -> int | None:
-        return next((traffic.site.node for traffic in self._analysis.traffic), None)
+        return next((entry.node for entry in self._analysis.ledger.entries), None)
+
+    def scope_badge(self, nodes: Sequence[int]) -> str:
+        return self._traffic.scope_badge(nodes)
 
     def edge_labels(self) -> Sequence[EdgeLabel]:
         return list(exhibits.edge_labels(self._analysis))
 
     def communication(self) -> int | None:
-        return self._analysis.total_bytes if self._analysis.is_propagated else None
+        return self._analysis.ledger.total if self._analysis.is_propagated else None
 
     def price(self) -> Price | None:
         return self._price
@@ -109,7 +118,8 @@ class ShardingResult(Result):
             "devices": self._annotations.device_count,
             "placements": list(self._placements[0]),
             "reshards": traffic_tables.as_json(self._analysis),
-            "traffic": self._analysis.ledger.as_json(),
+            "traffic": self._traffic.as_json(),
+            "actual_traffic": self._actual and self._actual.as_json(),
         }
 
     @cached_property

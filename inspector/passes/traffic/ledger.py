@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from inspector.sharding.costs import CollectiveKind
+
+Key = TypeVar("Key", bound=Hashable)
 
 
 class LedgerEntry(NamedTuple):
@@ -32,6 +34,30 @@ class LedgerEntry(NamedTuple):
         return self.bytes * self.executions
 
 
+class Totals(NamedTuple):
+    """What some entries add up to. A collective in a loop counts at each step."""
+
+    executions: int
+    bytes: int
+
+    def as_json(self) -> dict[str, int]:
+        return {"count": self.executions, "bytes": self.bytes}
+
+
+def totals(entries: Sequence[LedgerEntry]) -> Totals:
+    return Totals(sum(e.executions for e in entries), sum(e.total for e in entries))
+
+
+def grouped(
+    entries: Iterable[LedgerEntry], key: Callable[[LedgerEntry], Key]
+) -> dict[Key, list[LedgerEntry]]:
+    """The group with the most bytes first."""
+    groups: dict[Key, list[LedgerEntry]] = {}
+    for entry in entries:
+        groups.setdefault(key(entry), []).append(entry)
+    return dict(sorted(groups.items(), key=lambda item: -totals(item[1]).bytes))
+
+
 class Ledger:
     """A module's traffic."""
 
@@ -47,19 +73,8 @@ class Ledger:
 
     @cached_property
     def by_kind(self) -> dict[CollectiveKind, list[LedgerEntry]]:
-        """The kind with the most bytes first."""
-        kinds: dict[CollectiveKind, list[LedgerEntry]] = {}
-        for entry in self.entries:
-            kinds.setdefault(entry.kind, []).append(entry)
-        return dict(sorted(kinds.items(), key=lambda item: -sum(e.total for e in item[1])))
+        return grouped(self.entries, lambda entry: entry.kind)
 
     def as_json(self) -> dict[str, Any]:
-        """The totals. `count` is of executions, so a collective in a loop counts at each step."""
-        by_kind = {
-            kind.value: {
-                "count": sum(entry.executions for entry in entries),
-                "bytes": sum(entry.total for entry in entries),
-            }
-            for kind, entries in self.by_kind.items()
-        }
+        by_kind = {kind.value: totals(same).as_json() for kind, same in self.by_kind.items()}
         return {"bytes": self.total, "by_kind": by_kind, "uncounted": len(self.uncounted)}

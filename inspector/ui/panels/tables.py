@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from itertools import zip_longest
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtWidgets import QDialog, QTableView, QWidget
+from PySide6.QtWidgets import QDialog, QStackedWidget, QTableView, QWidget
 
 from inspector.drawing.theme import Theme
 from inspector.model.queries.place import GraphPlace, shorten
 from inspector.passes.exhibits import Table
 from inspector.ui.kit import markup
 from inspector.ui.kit.rows import ROW_HEIGHT
-from inspector.ui.kit.widgets import add, column, filter_field, label, link_button, matches, row
+from inspector.ui.kit.widgets import (
+    add,
+    column,
+    filter_field,
+    label,
+    link_button,
+    matches,
+    row,
+    tab_bar,
+)
 
 PREVIEW_ROWS = 5
 PANEL_CHARACTERS = 28
@@ -38,9 +48,9 @@ class TablePreview(QWidget):
         self.text = label(on_link=lambda number: self._follow(int(number)))
         self.text.setText(self._grid(rows) if is_narrow else self._paragraphs(rows))
         layout = column(self, self.text, spacing=0)
-        if len(table.rows) > PREVIEW_ROWS:
-            whole = link_button(f"All {len(table.rows):,} rows…", self._show_whole)
-            add(layout, row(whole, None))
+        if table.regroupings or len(table.rows) > PREVIEW_ROWS:
+            text = "Group and sort…" if table.regroupings else f"All {len(table.rows):,} rows…"
+            add(layout, row(link_button(text, self._show_whole), None))
 
     def _cells(self, number: int, cells: Sequence[str]) -> list[str]:
         """As rich text. The first is a link, if the row leads anywhere."""
@@ -81,16 +91,31 @@ class TablePreview(QWidget):
 
 
 class TableWindow(QDialog):
-    """A whole table with a filter, in a window of its own."""
+    """A whole table with a filter and its regroupings, in a window of its own."""
 
     def __init__(self, parent: QWidget, table: Table, go: Callable[[GraphPlace], object]) -> None:
         super().__init__(parent)
         self.setWindowTitle(markup.visible(table.title.replace("`", "")))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(760, 440)
-        self.view = TableView(table, go)
-        self.filter = filter_field("Filter the rows", self.view.rows.set_filter)
-        column(self, self.filter, self.view, margin=12, spacing=8)
+        tables = (table, *table.regroupings)
+        self._views = [TableView(each, go) for each in tables]
+        self._pages = QStackedWidget()
+        for view in self._views:
+            self._pages.addWidget(view)
+        self.groupings = tab_bar("Group by", [f"By {each.header[0]}" for each in tables])
+        self.groupings.currentChanged.connect(self._pages.setCurrentIndex)
+        self.filter = filter_field("Filter the rows", self._set_filter)
+        column(self, self.groupings, self.filter, self._pages, margin=12, spacing=8)
+        self.groupings.setVisible(bool(table.regroupings))
+
+    @property
+    def view(self) -> TableView:
+        return self._views[self._pages.currentIndex()]
+
+    def _set_filter(self, words: str) -> None:
+        for view in self._views:
+            view.rows.set_filter(words)
 
 
 class TableView(QTableView):
@@ -111,6 +136,8 @@ class TableView(QTableView):
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setResizeContentsPrecision(50)
         header.setStretchLastSection(True)
+        header.setSortIndicator(-1, Qt.SortOrder.DescendingOrder)  # The pass's own order, at first.
+        self.setSortingEnabled(True)
         self.resizeColumnsToContents()
         self.clicked.connect(self._follow)
         self.activated.connect(self._follow)
@@ -121,16 +148,35 @@ class TableView(QTableView):
             self._go(GraphPlace(node))
 
 
+def _natural(cell: str) -> str:
+    """A key by which `layer_9` comes before `layer_10`."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), cell.replace(",", ""))
+
+
 class _TableModel(QAbstractTableModel):
     def __init__(self, table: Table, parent: QWidget) -> None:
         super().__init__(parent)
         self._table = table
         self.numbers = list(range(len(table.rows)))
-        """The table's rows that pass the filter."""
+        """The table's rows that pass the filter, in the order shown."""
+        self._order = self.numbers
 
     def set_filter(self, words: str) -> None:
         self.beginResetModel()
-        self.numbers = [n for n, cells in enumerate(self._table.rows) if matches(words, cells)]
+        self.numbers = [n for n in self._order if matches(words, self._table.rows[n])]
+        self.endResetModel()
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        if column < 0:
+            return
+        table, shown = self._table, set(self.numbers)
+        keys: Sequence[Any] = table.amounts.get(column) or [
+            _natural("".join(cells[column : column + 1])) for cells in table.rows
+        ]
+        is_descending = order is Qt.SortOrder.DescendingOrder
+        self.beginResetModel()
+        self._order = sorted(self._order, key=keys.__getitem__, reverse=is_descending)
+        self.numbers = [number for number in self._order if number in shown]
         self.endResetModel()
 
     def rowCount(self, parent: _Index = _ROOT) -> int:

@@ -95,7 +95,7 @@ def test_an_id_that_does_not_exist_is_drawn_outside_the_grid():
 
 def test_the_table_leads_to_each_op_and_its_source():
     result = example("partitioned_layer.hlo")
-    (table,) = result.overview()
+    table = result.overview()[-1]
     assert [row[-1] for row in table.rows] == ["layer.py:21", "layer.py:23", "layer.py:25"]
     assert list(table.nodes) == [node(result, name) for name in ("weights", "summed", "loss")]
 

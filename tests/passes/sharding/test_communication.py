@@ -138,7 +138,7 @@ def test_the_remedy_of_an_accidental_all_gather_leaves_only_what_is_meant():
 def test_what_is_meant_is_listed_with_its_layout_cost_line_and_annotation():
     result = Document.open(EXAMPLES / "sharding" / "megatron_mlp.mlir").run("sharding")
     table = result.overview()[-1]
-    ((collective, size, layout, source, origin),) = table.rows
+    ((collective, size, _, _, source, layout, origin, *_),) = table.rows
     assert (collective, size, layout, origin) == ("all-reduce", "12 MiB", "[data, -]", "`w_in`")
     assert source.startswith("make.py:")
     assert "an all-reduce of 12 MiB" in result.details(table.nodes[0])[-1].text

@@ -8,10 +8,10 @@ from itertools import pairwise
 import numpy as np
 
 from inspector.graph.names import Names
+from inspector.graph.scope_names import ScopeNames
 from inspector.passes.cost.estimate.device import DeviceEstimate
 from inspector.passes.cost.estimate.program import StepKind
 from inspector.passes.cost.explanation.contents import Holding, MemoryContents, MemoryLayer
-from inspector.passes.cost.explanation.scopes import ScopeNames
 from inspector.passes.exhibits import ChartLayer, MemoryChart, Moment, Stretch, Table
 from inspector.wording import format_bytes
 

@@ -9,7 +9,8 @@ from inspector.ops.registry import has_trait
 from inspector.passes.exhibits import Category, Devices, EdgeLabel, Tone
 from inspector.passes.sharding import codes
 from inspector.passes.sharding.analysis import ShardingAnalysis
-from inspector.passes.sharding.explanation.formatter import format_kinds, format_repeated
+from inspector.passes.sharding.explanation.formatter import format_repeated
+from inspector.passes.sharding.optimisation.collective import CompiledCollective
 from inspector.passes.sharding.partitioning.program import is_shardy_collective
 from inspector.sharding.mesh import Mesh
 from inspector.sharding.sharding import Sharding, ShardingKind
@@ -46,9 +47,15 @@ def mesh_exhibit(mesh: Mesh) -> Devices:
 
 def edge_labels(analysis: ShardingAnalysis) -> Iterator[EdgeLabel]:
     graph = analysis.graph
-    for traffic in analysis.traffic:
-        site, transfer = traffic.site, traffic.transfer
-        text = f"{format_kinds(traffic)} · {format_repeated(traffic.bytes, traffic.runs)}"
+    by_transfer: dict[int, list[CompiledCollective]] = {}
+    for collective in analysis.compiled:
+        if not is_shardy_collective(graph.ops[collective.traffic.site.node]):
+            by_transfer.setdefault(id(collective.traffic), []).append(collective)
+    for steps in by_transfer.values():
+        site, transfer, _ = steps[0].traffic
+        kinds = " + ".join(dict.fromkeys(step.kind.value for step in steps))
+        size = format_repeated(sum(step.bytes for step in steps), steps[0].executions)
+        text = f"{kinds} · {size}"
         is_returned = site.slots[-1] in analysis.annotations.results
         is_inside = transfer.tensor in site.rule.operands and not is_returned
         value = analysis.dataflow.values[site.slots[transfer.tensor]]

@@ -16,10 +16,6 @@ from inspector.wording import format_bytes, listed
 _VERBS = {"gather": "looks up along", "scatter": "scatters from"}
 
 
-def format_kinds(traffic: Traffic) -> str:
-    return " + ".join(dict.fromkeys(cost.kind for cost in traffic.transfer.collectives))
-
-
 def format_repeated(size: int, runs: int) -> str:
     return f"{format_bytes(size)} × {runs:,}" if runs > 1 else format_bytes(size)
 

@@ -1,0 +1,42 @@
+"""Names the part of a model that a node is in, for tables that add up by scope."""
+
+from __future__ import annotations
+
+import re
+
+from inspector.graph.instances import Frame, Instances
+from inspector.graph.scope_paths import scope_path
+
+_DEPTH = 4
+_STRUCTURE = re.compile(r"while|body|cond|scan|branch_\d+_fun|eval_jaxpr|rematted_\w+|shard_map")
+_NUMBER = re.compile(r"(?<![A-Za-z\d])\d+(?![A-Za-z\d])")
+
+
+class ScopeNames:
+    """Names the scope of a node. Layers that differ only in a number have one name."""
+
+    def __init__(self, graph: Instances) -> None:
+        self._graph = graph
+        self._of_folder: dict[str, tuple[str, ...]] = {}
+        self._of_frame: dict[Frame, tuple[str, ...]] = {}
+        for frame in graph.frames:  # Outer ones come first.
+            self._of_frame[frame] = () if frame.caller is None else self._path(frame.caller)
+
+    def of(self, node: int) -> str:
+        """Empty if the file gives it none."""
+        return "/".join(self._path(node)[:_DEPTH])
+
+    def suffix(self, node: int) -> str:
+        return f" in {scope}" if (scope := self.of(node)) else ""
+
+    def _path(self, node: int) -> tuple[str, ...]:
+        """Some exporters name a called function's ops from the model's root, and some from it."""
+        folder = self._graph.ops[node].origin.name.rpartition("/")[0]
+        if (own := self._of_folder.get(folder)) is None:
+            parts = (part for part in scope_path(folder) if not _STRUCTURE.fullmatch(part))
+            own = self._of_folder[folder] = tuple(
+                _NUMBER.sub("*", p) for p in parts if "->" not in p
+            )
+        outer = self._of_frame[self._graph.frame_of[node]]
+        is_from_root = folder.startswith(("jit(", "pjit(")) or own[:1] == outer[:1]
+        return own if is_from_root and own else (*outer, *own)[:_DEPTH]
