@@ -41,7 +41,7 @@ class Driver:
     """Times actions on a window, and records its longest freeze."""
 
     def __init__(self, window: Window) -> None:
-        self.window, self.session, self.canvas = window, window.session, window.graph.canvas
+        self.tab, self.session, self.canvas = window.tab, window.session, window.tab.graph.canvas
         self.longest_freeze = 0.0
         self._last_tick = perf_counter()
         self._timer = QTimer(window, interval=HEARTBEAT_MS, timerType=Qt.TimerType.PreciseTimer)
@@ -104,7 +104,7 @@ def tour(path: Path) -> dict[str, float]:
         }
         waits["scope"] = [*_open_scopes(driver)]
         driver.time(session.search.prepare)
-        waits["search"] = [driver.time(partial(driver.window.search.setText, s)) for s in SEARCHES]
+        waits["search"] = [driver.time(partial(driver.tab.search.setText, s)) for s in SEARCHES]
         waits["jump"] = [*_jump_to_hits(driver)]
         waits["cancel_pass"], waits["filter"] = [], []
         for name in reversed(list(passes())):
@@ -133,7 +133,7 @@ def change_pins(path: Path) -> float:
 def scroll_text(path: Path) -> float:
     with driven_window() as driver:
         driver.time(partial(driver.session.open, DocumentSource(str(path))))
-        bar = driver.window.workbench.text.verticalScrollBar()
+        bar = driver.tab.workbench.text.verticalScrollBar()
         lines = range(bar.maximum(), 0, -bar.maximum() // PLACES)
         return max(driver.time(partial(bar.setValue, line)) for line in lines)
 
@@ -168,7 +168,7 @@ def _jump_to_hits(driver: Driver) -> Iterator[float]:
     """From the overview, to ops in layers that are closed."""
     driver.time(driver.session.viewer.collapse_all)
     for words in JUMP_TARGETS:
-        driver.time(partial(driver.window.search.setText, words))
+        driver.time(partial(driver.tab.search.setText, words))
         yield driver.time(partial(driver.session.search.step, 1))
 
 

@@ -100,10 +100,9 @@ class _BoxRenderer:
             self._chip(chip)
         self._share_bar()
         self._findings()
-        if self.box in self.emphasis.changed:
-            self._tag(
-                "changed", self.rect.left + metrics.PADDING, self.chrome.text, self.chrome.window
-            )
+        if change := self.emphasis.changed.get(self.box):
+            colour = change.colour(self.picture.theme)
+            self._tag(change, self.rect.left + metrics.PADDING, colour, self.chrome.window)
 
     def halo(self) -> None:
         spread = 2 * metrics.STACK_OFFSET if self.kind == BoxKind.STACK else 0

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from enum import Enum
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, StrEnum
+from typing import TYPE_CHECKING, NamedTuple
 
 from inspector.layout.scene import Highlight
+
+if TYPE_CHECKING:
+    from inspector.drawing.theme import Colour, Theme
 
 
 class ItemKind(Enum):
@@ -17,6 +20,20 @@ class ItemKind(Enum):
     CHIP = "chip"
     EDGE = "edge"
     OUTLINE = "outline"
+
+
+class Change(StrEnum):
+    """How a box differs from another run or version."""
+
+    ADDED = "added"
+    REMOVED = "removed"
+    CHANGED = "changed"
+
+    def colour(self, theme: Theme) -> Colour:
+        """None is red, which means a fault."""
+        if self is Change.ADDED:
+            return theme.accepted.stroke
+        return theme.chrome.accent if self is Change.CHANGED else theme.chrome.text
 
 
 class SceneItem(NamedTuple):
@@ -58,11 +75,15 @@ class Emphasis:
     """If there is one, all else is dimmed."""
     fault: bool = True
     """Whether the path leads to a fault."""
-    changed: frozenset[int] = frozenset()
+    changed: Mapping[int, Change] = field(default_factory=dict)
+    """By box, how it differs from another run or version."""
     hovered: SceneItem | None = None
     traced: RowSets = NO_ROWS
     """The edges of what is under the pointer, and the boxes at their ends."""
     device: int | None = None
+
+    def boxes_with(self, change: Change) -> list[int]:
+        return [box for box, own in self.changed.items() if own is change]
 
     @property
     def active(self) -> RowSets:

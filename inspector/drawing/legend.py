@@ -10,7 +10,7 @@ import numpy as np
 
 from inspector.drawing import marks
 from inspector.drawing.edges import MULTIPLE_WIDTH, faint_stroke
-from inspector.drawing.emphasis import Emphasis, ItemKind
+from inspector.drawing.emphasis import Change, Emphasis, ItemKind
 from inspector.drawing.painter import DETAIL, Measure, Painter, Rect, Stroke, TextSpan
 from inspector.drawing.picture import Picture
 from inspector.drawing.text import draw_text
@@ -110,7 +110,7 @@ def _far_rows(picture: Picture, emphasis: Emphasis) -> Iterator[_LegendRow]:
     rings = (
         (len(picture.faults), "holds a fault", theme.swatch(Tone.FAULT).stroke),
         (len(picture.warnings), "holds a warning", theme.swatch(Tone.WARNING).stroke),
-        (len(emphasis.changed), "changed", theme.chrome.accent),
+        *((len(emphasis.boxes_with(change)), change, change.colour(theme)) for change in Change),
         (len(emphasis.selection), "selected", theme.chrome.text),
     )
     for count, label, colour in rings:

@@ -21,6 +21,10 @@ def hardware_names() -> tuple[str, ...]:
     return tuple(sorted(path.stem for path in HARDWARE.iterdir()))
 
 
+def is_shipped(path: Path) -> bool:
+    return any(path.resolve().is_relative_to(folder) for folder in (RESOURCES, EXAMPLES))
+
+
 @dataclass(frozen=True, slots=True)
 class Example:
     """A shipped graph, with the pass that it shows."""

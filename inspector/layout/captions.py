@@ -101,7 +101,7 @@ class CaptionBuilder:
             return Caption(BoxKind.INPUT, name, "", self.type_of(value), note, item, value)
         name = end_of_path(name, self._scopes.titles[self._scopes.of_item[item]])
         opcode = "loop state" if self._is_loop_state(item) else op.short_opcode
-        detail = elide(self._detail(item))
+        detail = elide(self.detail(item))
         room = _MAX_NAME_LENGTH if len(detail) <= _MAX_NAME_LENGTH else _MAX_NAME_LENGTH // 2
         title = elide(name if op.results else opcode, room)
         texts = title, detail, self.type_of(value), note
@@ -146,7 +146,8 @@ class CaptionBuilder:
         is_passed_in = graph.ops[node].kind == "parameter" and graph.forwards[node]
         return is_passed_in and caller is not None and graph.ops[caller].kind == "while"
 
-    def _detail(self, node: int) -> str:
+    def detail(self, node: int) -> str:
+        """What a box says after its opcode: `add, axis 0`."""
         op = self._graph.ops[node]
         parts = [callee_of(op), _combiner(op), _axes(op)]
         if role_of(op) is Role.CONVOLUTION:

@@ -1,4 +1,4 @@
-"""Runs Qt's event loop for the windows that `launch` opens."""
+"""Runs Qt's event loop for the window that `launch` opens."""
 
 from __future__ import annotations
 
@@ -9,17 +9,22 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from PySide6.QtCore import QBuffer, QEventLoop, QLoggingCategory, qInstallMessageHandler
+from PySide6.QtCore import QBuffer, QEventLoop, QLoggingCategory, QTimer, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from inspector.errors import InspectorError, explain
 from inspector.files.saving import save
 from inspector.model.state.session import Session
+from inspector.ui.dialogs import UnsavedEdit, UnsavedPins
 from inspector.ui.frame.window import DEFAULT_SIZE, Window
 from inspector.ui.kit.styling import ThemeManager
 from inspector.ui.preferences import Preferences
 from inspector.ui.system import OFFSCREEN, install_advice, wanted_platforms
 
+_ASKING = (
+    "The window is asking about unsaved work. Press Ctrl+C again to quit now, "
+    "and be offered that work at the next start."
+)
 PNG_QUALITY = 80
 """PNG loses nothing. A higher quality is a larger file that is written sooner."""
 LAYOUT_ROUNDS = 4
@@ -27,20 +32,53 @@ LAYOUT_ROUNDS = 4
 
 
 def run(sessions: Sequence[Session], folders: Sequence[Path | None], present: bool) -> int:
-    """Show a window for each session, with a picker for its dump folder if it has one."""
+    """Show a window with a tab for each session, and a picker for any dump folder."""
     application, preferences = _application(needs_display=True), Preferences()
-    themes = ThemeManager(application, preferences)
-    windows = [Window(session, themes, preferences) for session in sessions]
-    for window, folder in zip(windows, folders, strict=True):
-        window.show_restored()
-        if present:
-            window.present(True)
+    window = Window(sessions[0], ThemeManager(application, preferences), preferences)
+    for session in sessions[1:]:
+        window.add_tab(session)
+    window.show_restored()
+    if present:
+        window.present(True)
+    for tab, folder in zip(window.tabs, folders, strict=True):
         if folder:
-            window.files.pick_from_folder(folder)
-    # Python's own handler would not run until Qt next called into Python.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    with _errors_shown(sessions):
-        return application.exec()
+            tab.files.pick_from_folder(folder)
+    window.offer_recovery()
+    with _errors_shown(window), _closing_on_interrupt(window) as interrupts:
+        status = application.exec()
+    if interrupts:
+        raise KeyboardInterrupt
+    return status
+
+
+@contextmanager
+def _closing_on_interrupt(window: Window) -> Iterator[list[int]]:
+    """Have Ctrl+C in the terminal close the window, which asks about unsaved work.
+
+    Python runs the handler when Qt next calls into it, which each tab's timer sees to.
+    """
+    interrupts: list[int] = []
+
+    def close() -> None:
+        is_asking = bool(window.findChildren(UnsavedEdit) or window.findChildren(UnsavedPins))
+        for tab in window.tabs:
+            tab.autosave.write()
+        if is_asking or window.close():
+            QApplication.exit()
+        else:
+            interrupts.clear()
+            window.activateWindow()
+            print(_ASKING, file=sys.stderr)
+
+    def handle(number: int, _: object) -> None:
+        interrupts.append(number)
+        QTimer.singleShot(0, close)
+
+    before = signal.signal(signal.SIGINT, handle)
+    try:
+        yield interrupts
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def take_screenshot(session: Session, path: Path) -> None:
@@ -48,13 +86,14 @@ def take_screenshot(session: Session, path: Path) -> None:
     # The offscreen platform warns of each window manager's service that it lacks.
     QLoggingCategory.setFilterRules("default.warning=false")
     application = _application(needs_display=False)
-    with TemporaryDirectory() as folder, _errors_shown([session]):
+    with TemporaryDirectory() as folder:
         preferences = Preferences(Path(folder) / "preferences.ini")
         window = Window(session, ThemeManager(application, preferences), preferences)
         try:
             window.resize(DEFAULT_SIZE)
             window.show()
-            _wait_until_idle(application, session)
+            with _errors_shown(window):
+                _wait_until_idle(application, session)
             _save(window, path)
         finally:
             window.close()
@@ -78,12 +117,11 @@ def _application(needs_display: bool) -> QApplication:
 
 
 @contextmanager
-def _errors_shown(sessions: Sequence[Session]) -> Iterator[None]:
+def _errors_shown(window: Window) -> Iterator[None]:
     """Show exceptions that reach the event loop, which Qt would only print."""
 
     def show(_: object, error: BaseException, __: object) -> None:
-        for session in sessions:
-            session.client.error.set(explain(error))
+        window.session.client.error.set(explain(error))
 
     before, sys.excepthook = sys.excepthook, show
     try:

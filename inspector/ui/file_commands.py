@@ -11,13 +11,15 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
 from inspector.errors import InspectorError
+from inspector.files.bundled import is_shipped
 from inspector.model.queries.opening import DocumentSource
 from inspector.model.state.lesson_player import LessonPosition
 from inspector.model.state.opener import Opened
 from inspector.model.state.session import Session
-from inspector.model.teaching.lesson_file import SUFFIX, shipped_lessons
+from inspector.model.teaching.lesson_file import SUFFIX, is_lesson, shipped_lessons
 from inspector.readers.folder import DumpedModule, Stage, graph_file, is_folder, list_folder
 from inspector.ui.dialogs import Picker, PickerEntry
+from inspector.ui.host import TabHost
 from inspector.ui.preferences import Preferences
 
 _Mode = QFileDialog.FileMode
@@ -26,19 +28,31 @@ _Mode = QFileDialog.FileMode
 class FileCommands:
     """The commands that open something, and the file dialogs that all commands use."""
 
-    def __init__(self, parent: QWidget, session: Session, preferences: Preferences) -> None:
+    def __init__(
+        self, parent: QWidget, session: Session, host: TabHost, preferences: Preferences
+    ) -> None:
         self._parent = parent
         self._session = session
+        self._host = host
         self._preferences = preferences
+        session.source_browser.folder.set(preferences.source_folder)
+        session.source_browser.folder.connect(partial(setattr, preferences, "source_folder"))
         session.opened.watch(self._remember_graph)
         session.workspaces.path.watch(self._remember)
         session.lesson.position.watch(self._remember_lesson)
 
     def open(self, path: Path) -> None:
+        """Open a file in a tab of its own."""
         if is_folder(path := Path(graph_file(path))):
             self.pick_from_folder(path)
-        else:
-            self._session.open(DocumentSource(str(path)))
+        elif is_lesson(path):
+            self.session_for_lesson().lesson.open(path)
+        elif not self._host.go_to_file(path):
+            self._host.vacant_session().open(DocumentSource(str(path)))
+
+    def session_for_lesson(self) -> Session:
+        """One lesson takes the place of another, but not of the user's own graph."""
+        return self._session if self._session.lesson.position.value else self._host.vacant_session()
 
     def ask_for_file(self) -> None:
         self.file_dialog("Open a graph or a workspace", self.open).open()
@@ -47,13 +61,19 @@ class FileCommands:
         self.file_dialog("Open a dump folder or a SavedModel", self.open, _Mode.Directory).open()
 
     def ask_for_lesson(self) -> None:
-        dialog = self.file_dialog("Open a lesson", self._session.lesson.open)
+        dialog = self.file_dialog(
+            "Open a lesson", lambda p: self.session_for_lesson().lesson.open(p)
+        )
         dialog.setNameFilter(f"Lessons (*{SUFFIX})")
         dialog.open()
 
     def ask_to_compare(self) -> None:
         then = self._session.comparison.compare_with
         self.file_dialog("Compare with an earlier version", then).open()
+
+    def ask_for_source_folder(self) -> None:
+        then = self._session.source_browser.look_in
+        self.file_dialog("Pick the folder that holds the source", then, _Mode.Directory).open()
 
     def paste(self) -> None:
         self.open_mime_data(QApplication.clipboard().mimeData(), "The clipboard")
@@ -62,9 +82,12 @@ class FileCommands:
         """Open the file that was pasted or dropped, or else read the text as a graph."""
         paths = [url.toLocalFile() for url in data.urls() if url.isLocalFile()] if data else []
         if paths:
-            self.open(Path(paths[0]))
+            for path in paths:
+                self.open(Path(path))
         elif data and data.text().strip():
-            self._session.open(DocumentSource(name, data.text().encode(errors="replace")))
+            self._host.vacant_session().open(
+                DocumentSource(name, data.text().encode(errors="replace"))
+            )
         else:
             self._session.client.error.set(
                 f"{name} holds no text. Copy a graph's text, or its file, first."
@@ -76,7 +99,7 @@ class FileCommands:
             return
         modules = opened.contents.modules
         if len(modules) == 1 and opened.source.path:
-            self.pick_from_folder(opened.source.path.parent)
+            self.pick_from_folder(opened.source.path.parent, is_sibling=True)
             return
         entries = [
             PickerEntry(
@@ -87,16 +110,20 @@ class FileCommands:
         header = ("Number", "Module", "Ops")
         Picker(self._parent, "Pick a module", header, entries, opened.contents.module).open()
 
-    def pick_from_folder(self, folder: Path) -> None:
+    def pick_from_folder(self, folder: Path, is_sibling: bool = False) -> None:
+        """Offer a folder's dumps. A sibling of the open graph takes its place."""
+
+        def choose(stage: Stage) -> None:
+            session = self._session if is_sibling else self._host.vacant_session()
+            session.open_sibling(DocumentSource(str(stage.path)))
+
         try:
             dumps = [(module, stage) for module in list_folder(folder) for stage in module.stages]
         except InspectorError as error:
             self._session.client.error.set(str(error))
             return
         entries = [
-            PickerEntry(
-                _cells(module, stage), partial(self._open_stage, stage), stage != module.stages[0]
-            )
+            PickerEntry(_cells(module, stage), partial(choose, stage), stage != module.stages[0])
             for module, stage in dumps
         ]
         paths, path = [stage.path.absolute() for _, stage in dumps], self._session.opened.path
@@ -107,13 +134,11 @@ class FileCommands:
             self._parent, f"Pick a module or a stage from {folder.name}", header, entries, current
         ).open()
 
-    def _open_stage(self, stage: Stage) -> None:
-        self._session.open_sibling(DocumentSource(str(stage.path)))
-
     def file_dialog(
         self, title: str, then: Callable[[Path], object], mode: _Mode = _Mode.ExistingFile
     ) -> QFileDialog:
-        folder = next((path.parent for path in self._preferences.recent_files), Path())
+        near = filter(None, [self._session.opened.path, *self._preferences.recent_files])
+        folder = next((path.parent for path in near if not is_shipped(path)), Path.cwd())
         dialog = QFileDialog(self._parent, title, str(folder))
         dialog.setFileMode(mode)
         dialog.fileSelected.connect(lambda name: then(Path(name)))

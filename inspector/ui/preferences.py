@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSettings
+from PySide6.QtCore import QByteArray, QSettings, QStandardPaths
 
 RECENT_FILES = 8
 
@@ -16,8 +16,13 @@ class Preferences:
         """They are kept at `path`, or by default where the platform keeps a user's settings."""
         if path:
             self._store = QSettings(str(path), QSettings.Format.IniFormat)
+            data = path.parent
         else:
             self._store = QSettings("graph-inspector", "graph-inspector")
+            location = QStandardPaths.StandardLocation.GenericDataLocation
+            data = Path(QStandardPaths.writableLocation(location), "graph-inspector")
+        self.recovery_folder = data / "recovery"
+        """Where unsaved work is kept, in case of a crash."""
 
     @property
     def theme(self) -> str:
@@ -34,6 +39,16 @@ class Preferences:
     @left_to_right.setter
     def left_to_right(self, is_wanted: bool) -> None:
         self._store.setValue("left_to_right", is_wanted)
+
+    @property
+    def source_folder(self) -> Path | None:
+        """Where the user last said that a graph's Python source is."""
+        stored = self._store.value("source_folder")
+        return Path(str(stored)) if stored else None
+
+    @source_folder.setter
+    def source_folder(self, folder: Path | None) -> None:
+        self._store.setValue("source_folder", str(folder or ""))
 
     @property
     def recent_files(self) -> list[Path]:

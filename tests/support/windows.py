@@ -8,6 +8,8 @@ from PySide6.QtWidgets import (
     QLabel,
 )
 
+from inspector.ui.frame.tab import GraphTab
+
 LEFT = Qt.MouseButton.LeftButton
 
 
@@ -20,7 +22,8 @@ def settled(window):
 
 def shown_text(widget):
     """What the visible labels in a widget read as."""
-    settled(widget.window())
+    for tab in widget.window().findChildren(GraphTab):
+        settled(tab)
     texts = []
     for label in filter(QLabel.isVisible, widget.findChildren(QLabel)):
         document = QTextDocument()

@@ -17,6 +17,7 @@ def make_window(qapp, qtbot, monkeypatch, tmp_path):
     monkeypatch.setattr(client, "Worker", InlineWorker)
 
     def make(text=None, run=None):
+        """Opens a window, and returns its tab."""
         preferences = Preferences(tmp_path / "preferences.ini")
         window = Window(Session(), ThemeManager(qapp, preferences), preferences)
         qtbot.addWidget(window)
@@ -25,6 +26,6 @@ def make_window(qapp, qtbot, monkeypatch, tmp_path):
             window.show()
         if text:
             open_text(window.session, text, run)
-        return settled(window)
+        return settled(window.tab)
 
     return make

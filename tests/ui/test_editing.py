@@ -117,7 +117,7 @@ def test_leaving_asks_first_and_saves_even_a_half_typed_text(window, retype, qtb
     act = {
         "open": lambda: session.open(DocumentSource("other", UNKNOWN_OP.encode())),
         "close the graph": session.close_document,
-        "close the window": window.close,
+        "close the window": window.window().close,
     }[leave]
 
     def is_still_here():

@@ -27,8 +27,9 @@ def command(name: str | None, as_list: bool) -> int:
 
     if as_list:
         with printed_page() as page:
+            width = max(len(example.path.stem) for example in examples()) + 2
             for example in examples():
-                page.paragraph(example.teaches, f"{example.path.stem:26}", bold=True)
+                page.paragraph(example.teaches, example.path.stem.ljust(width), bold=True)
             page.gap()
             page.line(f"The files are in {examples()[0].path.parent}")
         return 0

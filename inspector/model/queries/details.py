@@ -6,6 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from inspector.files.source_files import file_name
+from inspector.graph.ir import StackFrame
+from inspector.model.queries.call_stacks import nodes_by_line
 from inspector.model.queries.outcome import capped
 from inspector.model.queries.pins import PinTarget, pin_target
 from inspector.model.queries.place import GraphPlace, place_of_value, scope_of, shorten
@@ -17,6 +20,7 @@ from inspector.passes.exhibits import Exhibit, MemoryChart, chart_in
 from inspector.passes.findings import Finding, Severity, Step
 from inspector.report.chain import fold
 from inspector.report.places import source_of
+from inspector.wording import counted
 
 if TYPE_CHECKING:
     from inspector.passes.result import Result
@@ -95,6 +99,8 @@ def describe(context: WorkerContext, run: Run | None, place: GraphPlace) -> Deta
     elif result and (index := _finding_at(result, place)) is not None:
         details.finding = index
         _add_finding(details, context, result, result.findings[index])
+    if place.source_line:
+        details.chains = [_made_by(context, place.source_line)]
     return details
 
 
@@ -245,6 +251,19 @@ def _alive_at(chart: MemoryChart, moment: int) -> list[Chain]:
         chain(f"The largest alive at {place}", passing, is_highlighted=True),
         chain("The largest alive throughout", chart.lasting, is_highlighted=False),
     ]
+
+
+def _made_by(context: WorkerContext, frame: StackFrame) -> Chain:
+    """The ops of a source line, to list and to highlight."""
+    graph, names = context.document.graph, context.document.names
+    nodes = nodes_by_line(context, frame.file).get(frame.line or 0, [])
+    steps = []
+    for node in nodes[:MAX_LINKS]:
+        name = names.short_of_node(node)
+        text = f"`{name}` {graph.ops[node].short_opcode}, in {scope_of(context, node)}"
+        steps.append(PlaceLink(text, GraphPlace(node, source_line=frame), name))
+    title = f"Line {frame.line} of {file_name(frame.file)} made {counted(len(nodes), 'op')}"
+    return Chain(title + (", first these" if len(nodes) > MAX_LINKS else ""), steps, [], [], nodes)
 
 
 def _add_finding(

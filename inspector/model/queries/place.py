@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
+    from inspector.graph.ir import StackFrame
     from inspector.model.worker.context import WorkerContext
 
 
@@ -22,6 +23,8 @@ class GraphPlace(NamedTuple):
     """An index into `Result.findings`."""
     moment: int | None = None
     """A moment of the result's chart. All that is alive then is selected with the node."""
+    source_line: StackFrame | None = None
+    """A line of the user's Python. All the ops that it made are selected with the node."""
 
     @property
     def without_finding(self) -> GraphPlace:

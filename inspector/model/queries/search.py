@@ -1,19 +1,24 @@
-"""Finding nodes by name, opcode, shape, scope or source line."""
+"""Finds nodes by any name that the window shows, or by shape or source line."""
 
 from __future__ import annotations
 
 import re
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, partial
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
+from inspector.graph.outputs import output_name
 from inspector.model.queries.details import describe
 from inspector.model.queries.place import GraphPlace, scope_of, shorten
 from inspector.model.worker.context import WorkerContext
 from inspector.progress import REPORT_EVERY
 
 if TYPE_CHECKING:
+    from inspector.layout.tree.scopes import ScopeTree
     from inspector.model.document import Document
 
+_MAX_SCOPE_TITLES = 8
 _CROSSED_SHAPE = re.compile(r"\d+([x×]\d+)+")
 
 
@@ -27,12 +32,22 @@ class Hit(NamedTuple):
     scope: str
 
 
+class SearchTerms(NamedTuple):
+    """What the user typed: words that must all occur, or one regular expression."""
+
+    text: str = ""
+    is_pattern: bool = False
+
+
 class Hits(NamedTuple):
     """The first hits of a search, and how many there are."""
 
-    words: str
+    terms: SearchTerms
     shown: list[Hit]
+    """Those of one scope are together."""
     total: int
+    problem: str = ""
+    """Why the regular expression is not valid."""
 
 
 def prepare(context: WorkerContext) -> None:
@@ -42,17 +57,31 @@ def prepare(context: WorkerContext) -> None:
             describe(context, None, GraphPlace(0))
 
 
-def search(context: WorkerContext, words: str, limit: int) -> Hits:
-    """The nodes that match every word: those named so first, then in the graph's order."""
+def search(context: WorkerContext, terms: SearchTerms, limit: int) -> Hits:
+    """The nodes that match: those with that very name first, then in the graph's order."""
     entries = context.cached(_Index).complete(context)
-    terms = [_normal(word) for word in words.lower().replace(", ", ",").split()]
-    nodes: list[int] | range = range(len(entries) if terms else 0)
-    for term in terms:
-        nodes = [node for node in nodes if term in entries[node]]
-    exact = f"{terms[0]} " if terms else ""
+    try:
+        with context.interrupter.allowed():  # A regular expression can take any time.
+            nodes = _matching(entries, terms)
+    except (re.error, OverflowError, RecursionError) as error:
+        return Hits(terms, [], 0, str(error))
+    exact = _normal(terms.text.lower().partition(" ")[0]) + "\n"
     named = [node for node in nodes if entries[node].startswith(exact)][:limit]
-    best = list(dict.fromkeys([*named, *nodes[:limit]]))[:limit]
-    return Hits(words, [_hit(context, node) for node in best], len(nodes))
+    by_scope: dict[str, list[Hit]] = {}
+    for node in list(dict.fromkeys([*named, *nodes[:limit]]))[:limit]:
+        hit = _hit(context, node)
+        by_scope.setdefault(hit.scope, []).append(hit)
+    return Hits(terms, [hit for hits in by_scope.values() for hit in hits], len(nodes))
+
+
+def _matching(entries: Sequence[str], terms: SearchTerms) -> Sequence[int]:
+    if terms.is_pattern:
+        find = re.compile(terms.text, re.IGNORECASE | re.MULTILINE).search
+        return [node for node, entry in enumerate(entries) if find(entry)]
+    nodes: Sequence[int] = range(len(entries))
+    for word in map(_normal, terms.text.lower().replace(", ", ",").split()):
+        nodes = [node for node in nodes if word in entries[node]]
+    return nodes
 
 
 def _normal(word: str) -> str:
@@ -68,32 +97,53 @@ def _hit(context: WorkerContext, node: int) -> Hit:
 
 
 class _Index:
-    """One line of text for each node. What was made before a cancellation is kept."""
+    """A text for each node, with one name on each line. It survives a cancellation half made."""
 
     def __init__(self, document: Document) -> None:
-        self._graph = document.graph
+        self._graph = graph = document.graph
+        self._names = document.names
         self._entries: list[str] = []
         self._format = cache(str)
+        self._output_names: dict[int, list[str]] = {}
+        for index, value in enumerate(graph.entry.results):
+            producer = graph.producer[graph.original(value)]
+            self._output_names.setdefault(producer, []).append(output_name(graph, index))
 
     def complete(self, context: WorkerContext) -> list[str]:
+        from inspector.layout.captions import CaptionBuilder
+
         total, scopes = len(self._graph.ops), context.tree.scopes
+        captions = CaptionBuilder(self._graph, self._names, scopes, {})
+        scope_names = cache(partial(_scope_names, scopes))
         while (start := len(self._entries)) < total:
             nodes = range(start, min(start + REPORT_EVERY, total))
-            display_paths = (
-                scopes.display_paths[scope] for scope in scopes.of_item[nodes].tolist()
-            )
-            self._entries += map(self._entry, nodes, display_paths)
+            around = map(scope_names, scopes.of_item[nodes].tolist())
+            self._entries += map(self._entry, nodes, map(captions.detail, nodes), around)
             context.progress("Preparing to search", start / total)
         return self._entries
 
-    def _entry(self, node: int, scope: str) -> str:
+    def _entry(self, node: int, detail: str, scope_names: str) -> str:
         op = self._graph.ops[node]
-        origin = op.origin
-        name = op.results[0].name if op.results else op.opcode
-        types = " ".join([self._format(result.type) for result in op.results])
-        function = self._graph.frame_of[node].function.name
-        target = op.attributes.get("target", "") if op.kind == "custom_call" else ""
-        # Some scopes, such as `backward` and `block 3`, do not appear in the file.
-        scope = "" if scope in origin.name else scope
-        where = f"{function}/{name} {origin.name} {scope} {origin.source or ''}"
-        return f"{name} {op.opcode} {target} {types} {where}".lower()
+        origin, shown = op.origin, self._names.short_of_node(node)
+        written = op.results[0].name if op.results else op.opcode
+        names = (
+            shown.lstrip("%"),
+            shown,
+            written,
+            f"{self._graph.frame_of[node].function.name}/{written}",
+            *self._output_names.get(node, ()),
+            op.opcode,
+            op.short_opcode,
+            detail,
+            *[self._format(result.type) for result in op.results],
+            origin.name,
+            scope_names,
+            origin.source,
+        )
+        return "\n".join(filter(None, dict.fromkeys(names))).lower()
+
+
+def _scope_names(scopes: ScopeTree, scope: int) -> str:
+    """A scope's path, and its own and the nearest other titles as the outline has them."""
+    nearest = islice(scopes.ancestry(scope), _MAX_SCOPE_TITLES)
+    return "\n".join([scopes.display_paths[scope], *(scopes.heading(s) for s in nearest if s)])

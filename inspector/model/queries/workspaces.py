@@ -43,7 +43,7 @@ def save_workspace(
     whole = replace(
         workspace,
         graph=relative_path(graph, path),
-        sha256=content_hash(graph) if fits else "",
+        sha256=content_hash(graph) if fits and graph.is_file() else "",
         module=module if len(modules) > 1 and module else None,
         open_scopes=context.tree.open_scopes(state) if state else None,
     )

@@ -90,6 +90,20 @@ class EditorState:
         self.type(edited)
         self.apply()
 
+    def resume(self, draft: str) -> None:
+        """Go on with an edit from an earlier run."""
+
+        def edit(original: str) -> None:
+            self._original = original
+            self.draft.set(draft)
+            self.is_open.set(True)
+            self.apply()
+
+        if (source := self._opened.source) and source.edit is None:
+            self._text_request.send(edit, editing.editable_text)
+        else:  # Its file has gone.
+            edit("")
+
     def revert(self) -> None:
         self.type(self._original)
         self.apply()

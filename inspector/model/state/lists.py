@@ -17,7 +17,7 @@ from inspector.model.queries.cards import (
 )
 from inspector.model.queries.details import Details
 from inspector.model.queries.outcome import Ports, ports
-from inspector.model.queries.search import Hits
+from inspector.model.queries.search import Hits, SearchTerms
 from inspector.model.state.selection import Selection
 from inspector.model.worker.client import RequestSlot, WorkerClient
 from inspector.model.worker.context import Run
@@ -156,9 +156,10 @@ class Search:
 
     def __init__(self, client: WorkerClient, selection: Selection) -> None:
         self.hits: Observable[Hits | None] = Observable(None)
-        self.words = ""
+        self.terms = SearchTerms()
         self._selection = selection
         self._request = RequestSlot(client)
+        self._pattern_request = RequestSlot(client, "Searching")
         self._index_request = RequestSlot(client, "Preparing to search")
         self._limit = ROWS_AT_A_TIME
 
@@ -166,8 +167,8 @@ class Search:
         """Have the worker make its index before the user starts typing."""
         self._index_request.send(lambda _: None, search.prepare)
 
-    def find(self, words: str) -> None:
-        self.words, self._limit = words.strip(), ROWS_AT_A_TIME
+    def find(self, text: str, is_pattern: bool = False) -> None:
+        self.terms, self._limit = SearchTerms(text.strip(), is_pattern), ROWS_AT_A_TIME
         self._load(self.hits.set)
 
     def show_more(self) -> None:
@@ -187,14 +188,17 @@ class Search:
             self.hits.set(hits)
             go(hits)
 
-        if self.hits.value and self.hits.value.words == self.words:
+        if self.hits.value and self.hits.value.terms == self.terms:
             go(self.hits.value)
         else:
             self._load(show_and_go)
 
     def _load(self, then: Callable[[Hits | None], object]) -> None:
-        if self.words:
-            self._request.send(then, search.search, self.words, self._limit)
+        self._request.cancel()
+        self._pattern_request.cancel()
+        if self.terms.text:
+            # Only a long job can be cancelled, and only a short one is answered during a pass.
+            request = self._pattern_request if self.terms.is_pattern else self._request
+            request.send(then, search.search, self.terms, self._limit)
         else:
-            self._request.cancel()
             then(None)

@@ -45,16 +45,18 @@ class OpenedDocument(Observable[Opened | None]):
 class Opener:
     """Runs at most one load at a time."""
 
-    def __init__(self, client: WorkerClient, limits: Limits) -> None:
+    def __init__(
+        self, client: WorkerClient, limits: Limits, on_abandon: Callable[[], object]
+    ) -> None:
+        self.loading: Observable[DocumentSource | None] = Observable(None)
+        self.is_missing = Observable(False)
+        """Whether the open document's file has been deleted or moved."""
         self._client = client
         self._limits = limits
+        self._on_abandon = on_abandon
         self._reader: Worker | None = None
         self._stamp_when_read: FileStamp = None
         self._stamp_last_seen: FileStamp = None
-
-    @property
-    def is_busy(self) -> bool:
-        return self._reader is not None
 
     def open(self, source: DocumentSource, then: Callable[[Opened], object]) -> None:
         stamp = _stamp(source) if source.edit is None else self._stamp_when_read
@@ -62,6 +64,7 @@ class Opener:
         def succeed(contents: FileSummary) -> None:
             self._client.set_worker(self._reader)
             self._reader, self._stamp_when_read = None, stamp
+            self.loading.set(None)
             then(Opened(source, contents))
 
         def fail() -> None:
@@ -73,6 +76,7 @@ class Opener:
         self.abandon()
         self._reader = self._client.spawn()
         self._client.error.set(None)
+        self.loading.set(source)
         request = PendingRequest(self._reader, succeed, fail, f"Reading {source.title}")
         self._client.submit(request, read, source, self._limits)
 
@@ -80,13 +84,18 @@ class Opener:
         reader, self._reader = self._reader, None
         if reader:
             self._client.stop_worker(reader)
+            self.loading.set(None)
+            self._on_abandon()
 
     def has_changed(self, source: DocumentSource) -> bool:
         """True once for each change, when two calls in a row see the same file: not mid-write."""
-        if source.edit is not None:
-            return False
         stamp, before = _stamp(source), self._stamp_last_seen
         self._stamp_last_seen = stamp
+        is_missing = self._stamp_when_read is not None and stamp is None and before is None
+        if is_missing != self.is_missing.value:
+            self.is_missing.set(is_missing)
+        if source.edit is not None:
+            return False
         if stamp is None or stamp != before or stamp == self._stamp_when_read:
             return False
         self._stamp_when_read = stamp

@@ -1,4 +1,4 @@
-"""All the state of one window."""
+"""All the state of one tab."""
 
 from __future__ import annotations
 
@@ -24,7 +24,9 @@ from inspector.model.state.lists import CardList, PortList, Search
 from inspector.model.state.opener import Opened, OpenedDocument, Opener
 from inspector.model.state.replay import Replay
 from inspector.model.state.selection import Selection
+from inspector.model.state.source_browser import SourceBrowser
 from inspector.model.state.text_buffer import TextBuffer
+from inspector.model.state.unsaved_work import UnsavedWork
 from inspector.model.state.viewer import Viewer
 from inspector.model.state.workspace_manager import WorkspaceManager
 from inspector.model.teaching.lesson_file import is_lesson
@@ -32,16 +34,19 @@ from inspector.model.worker.client import RequestSlot, WorkerClient
 from inspector.model.worker.context import Run
 from inspector.model.worker.process import Worker
 from inspector.model.workspace.detection import is_workspace
+from inspector.model.workspace.file_format import Workspace
+from inspector.passes.registry import passes
 
 if TYPE_CHECKING:
     from inspector.layout.state import OutlineEntry
 
 
 class Session:
-    """Creates the parts of a window's state, and coordinates them when a document changes."""
+    """Creates the parts of a tab's state, and coordinates them when a document changes."""
 
     def __init__(self, limits: Limits = DEFAULT_LIMITS, spare: Worker | None = None) -> None:
         """`spare` is a worker that was started early, for the first document."""
+        self.limits = limits
         self.client = WorkerClient(spare)
         self.opened = OpenedDocument(None)
         self.outline: Observable[list[OutlineEntry]] = Observable([])
@@ -53,12 +58,23 @@ class Session:
         self.inputs = PortList(self.client, are_inputs=True)
         self.outputs = PortList(self.client, are_inputs=False)
         self.text = TextBuffer(self.client)
+        self.source_browser = SourceBrowser(self.client, self.opened, self.selection)
         self.comparison = Comparison(self.client, self.analysis)
-        self.workspaces = WorkspaceManager(
-            self.client, self.opened, self.analysis, self.viewer, self.selection, self._read
-        )
         self.editor = EditorState(self.client, self.opened, self._on_reloaded)
-        self._opener = Opener(self.client, limits)
+        self.workspaces = WorkspaceManager(
+            self.client,
+            self.opened,
+            self.analysis,
+            self.editor,
+            self.viewer,
+            self.selection,
+            self._read,
+        )
+        self._opener = Opener(self.client, limits, self._drop_queued_pass)
+        self.loading = self._opener.loading
+        self.is_file_missing = self._opener.is_missing
+        self.queued_pass: Observable[str | None] = Observable(None)
+        """A pass that was chosen while a file was being read, and that waits for it."""
         self._outline_request = RequestSlot(self.client, "Listing scopes")
         self._finder_request = RequestSlot(self.client)
         self.analysis.outcome.connect(self._show_outcome)
@@ -77,14 +93,32 @@ class Session:
             self.workspaces,
             self.open,
         )
+        self.analysis.outcome.connect(self._run_queued_pass)
 
     @property
     def source(self) -> DocumentSource | None:
         return self.opened.source
 
     @property
+    def is_empty(self) -> bool:
+        return not (self.source or self.loading.value)
+
+    @property
     def has_unsaved_work(self) -> bool:
         return self.editor.is_unsaved or self.workspaces.unsaved > 0
+
+    def unsaved_work(self) -> UnsavedWork | None:
+        if not (self.source and self.has_unsaved_work):
+            return None
+        run, source = self.analysis.shown, self.source
+        workspace = Workspace(
+            str(source.path or source.name),
+            module=source.module,
+            pass_name=run.pass_name if run else None,
+            options=self.analysis.all_options,
+            pinned=self.analysis.pinned,
+        )
+        return UnsavedWork(workspace, source.data, self.editor.draft.value)
 
     def open(self, source: DocumentSource, run: Run | None = None) -> None:
         """Open a graph, a workspace or a lesson, asking first if there is unsaved work."""
@@ -110,6 +144,37 @@ class Session:
             then()
 
         self._opener.open(source, begin)
+
+    def choose_pass(self, name: str) -> None:
+        """Run a pass, on the file that is being read if there is one."""
+        if self.loading.value:
+            self.queued_pass.set(name)
+        else:
+            self.analysis.choose(name)
+
+    def _run_queued_pass(self, _: object) -> None:
+        """The first outcome of a new graph comes when its stored options have been restored."""
+        if (name := self.queued_pass.value) and not self.loading.value:
+            self.queued_pass.set(None)
+            self.analysis.choose(name)
+
+    def _drop_queued_pass(self) -> None:
+        self.queued_pass.set(None)
+
+    def resume(self, work: UnsavedWork) -> None:
+        """Open a graph with pins and an edit that are still to be saved."""
+        workspace, source = work.workspace, work.source
+
+        def restore() -> None:
+            self.workspaces.begin({})
+            name = workspace.pass_name
+            run = Run(name, {}) if name and name in passes() else None
+            self.analysis.restore(run, workspace.options, workspace.pinned)
+            if work.draft is not None:
+                self.editor.resume(work.draft)
+
+        is_gone = source.path is not None and not source.path.exists()
+        self._read(replace(source, edit=work.draft) if is_gone else source, restore)
 
     def open_example(self, example: Example) -> None:
         self.open(DocumentSource(str(example.path)), Run(example.pass_name, example.options))
@@ -137,7 +202,7 @@ class Session:
         if self.client.is_stuck:
             self.client.set_worker(None)
             self.reload()
-        elif self.source and not self._opener.is_busy and self._opener.has_changed(self.source):
+        elif self.source and not self.loading.value and self._opener.has_changed(self.source):
             self.reload()
 
     def close_document(self) -> None:
@@ -184,11 +249,12 @@ class Session:
         self.viewer.clear()
 
     def _set_opened(self, opened: Opened | None) -> None:
+        self.is_file_missing.set(False)
         self.comparison.clear()
         self.replay.stop()
         self.selection.forget()
         self.text.forget()
-        self.search.find(self.search.words)
+        self.search.find(*self.search.terms)
         self.opened.set(opened)
 
     def _show_outcome(self, outcome: Outcome | None) -> None:

@@ -13,7 +13,7 @@ from inspector.model.events import Observable
 from inspector.model.queries import drawing, workspaces
 from inspector.model.queries.opening import DocumentSource
 from inspector.model.state.analysis import AnalysisState
-from inspector.model.state.editor import Proceed
+from inspector.model.state.editor import EditorState, Proceed
 from inspector.model.state.opener import OpenedDocument
 from inspector.model.state.selection import Selection
 from inspector.model.state.viewer import Viewer
@@ -46,6 +46,7 @@ class WorkspaceManager:
         client: WorkerClient,
         opened: OpenedDocument,
         analysis: AnalysisState,
+        editor: EditorState,
         viewer: Viewer,
         selection: Selection,
         read: Callable[[DocumentSource, Proceed], object],
@@ -63,6 +64,7 @@ class WorkspaceManager:
         self._client = client
         self._opened = opened
         self._analysis = analysis
+        self._editor = editor
         self._viewer = viewer
         self._selection = selection
         self._read = read
@@ -78,12 +80,24 @@ class WorkspaceManager:
 
     @property
     def can_save(self) -> bool:
-        return self._opened.path is not None
+        return self._graph_path is not None
+
+    @property
+    def omits_edit(self) -> bool:
+        """Whether the text has been edited, and is in no file that a workspace could refer to."""
+        editor = self._editor
+        return editor.draft.value is not None and (editor.is_unsaved or not editor.saved_as.value)
+
+    @property
+    def _graph_path(self) -> Path | None:
+        """The file that the graph is in: for an edit, the one that it was saved as."""
+        is_own = self._editor.draft.value is None or self.omits_edit
+        return self._opened.path if is_own else self._editor.saved_as.value
 
     def require_graph_path(self) -> Path | None:
         if not self.can_save:
             self._client.error.set(NO_FILE)
-        return self._opened.path
+        return self._graph_path
 
     def as_command(self) -> str:
         """The shell command that gives the present result."""

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from PySide6.QtGui import QPainter
 
-from inspector.drawing.emphasis import Emphasis
+from inspector.drawing.emphasis import Change, Emphasis
 from inspector.drawing.layers import DIMMING, VisibleRows, outline_colours, overlapping
 from inspector.drawing.painter import SMALL, Rect, Stroke, TextSpan
 from inspector.drawing.picture import Picture
@@ -184,7 +184,7 @@ class LowDetailRenderer:
         self._edges(target, _among(emphasis.traced.edges, visible.edges), Stroke(chrome.accent, 0))
         selected = [scene_queries.box_of(picture.scene, item) for item in emphasis.selection]
         rings: tuple[tuple[Collection[int] | Ints, Colour, int], ...] = (
-            (emphasis.changed, chrome.accent, 2),
+            *((emphasis.boxes_with(change), change.colour(picture.theme), 2) for change in Change),
             (picture.warnings, picture.theme.swatch(Tone.WARNING).stroke, 2),
             (picture.faults, picture.theme.swatch(Tone.FAULT).stroke, 2),
             (selected, chrome.text, 4),

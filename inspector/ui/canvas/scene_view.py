@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from inspector.drawing.emphasis import Emphasis, ItemKind, RowSets, SceneItem
+from inspector.drawing.emphasis import Change, Emphasis, ItemKind, RowSets, SceneItem
 from inspector.drawing.layers import VisibleRows, draw_scene
 from inspector.drawing.legend import Legend
 from inspector.drawing.painter import Rect
@@ -36,6 +36,8 @@ _NO_OPS = "This graph has no ops to show."
 
 class SceneView(QWidget):
     """Shows a picture with a viewport, an emphasis and overlays."""
+
+    moved = Signal()
 
     def __init__(self, theme: Theme, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -142,8 +144,8 @@ class SceneView(QWidget):
     def highlight_path(self, *highlights: Highlight, fault: bool = True) -> None:
         self._emphasise(path=RowSets.of(highlights), fault=fault)
 
-    def mark_changed(self, boxes: Iterable[int]) -> None:
-        self._emphasise(changed=frozenset(map(int, boxes)))
+    def mark_changed(self, boxes: Mapping[int, Change]) -> None:
+        self._emphasise(changed=boxes)
 
     def highlight_device(self, device: int | None) -> None:
         self._emphasise(device=device)
@@ -275,6 +277,7 @@ class SceneView(QWidget):
         if camera := self.camera:
             self._viewport = move(camera)
         self._refresh()
+        self.moved.emit()
 
     def _place_legend(self) -> None:
         if camera := self.camera:

@@ -14,8 +14,8 @@ from inspector.model.state.opener import OpenedDocument
 from inspector.model.state.selection import Selection
 from inspector.model.state.text_buffer import TextBuffer
 from inspector.passes.exhibits import Tone
-from inspector.ui.editing.code_field import CodeField
 from inspector.ui.kit import markup
+from inspector.ui.kit.code_field import CodeField
 from inspector.ui.kit.strip import Strip
 from inspector.ui.kit.widgets import button, column, label, link_button, restyle
 from inspector.ui.panels.text import TextPanel, mark_colour
@@ -62,7 +62,6 @@ class TextPane(QWidget):
         self.field.textChanged.connect(self._on_typed)
         self.field.cursorPositionChanged.connect(self._select_line)
         self.field.escaped.connect(editor.close)
-        self.field.save_requested.connect(self.save_requested)
         editor.is_open.watch(self._switch)
         editor.draft.connect(self._show_text)
         for state in (editor.draft, editor.diagnostic, editor.saved_as, editor.is_open, theme):

@@ -27,6 +27,12 @@ class EditSaver:
         self._files = files
         editor.confirm_discard = self._confirm_discard
 
+    def save(self, then: Proceed | None = None) -> None:
+        if path := self._editor.saved_as.value:
+            self._editor.save_as(path, then)
+        else:
+            self.save_as(then)
+
     def save_as(self, then: Proceed | None = None) -> None:
         if not (opened := self._opened.value):
             return

@@ -20,6 +20,7 @@ from inspector.passes.job import PIN
 from inspector.passes.registry import passes
 from inspector.report.contents import FORMAT_NAMES
 from inspector.ui.kit import markup
+from inspector.ui.kit.option_controls import with_control_names
 from inspector.ui.kit.strip import GAP, Strip
 from inspector.ui.kit.styling import ACCEPTED
 from inspector.ui.kit.widgets import caption, column, label, link_button, popup_menu, restyle, row
@@ -29,6 +30,10 @@ from inspector.wording import counted
 
 PROGRESS_DELAY_MS = 200
 """Work that is over sooner than this shows no progress, which would only flicker."""
+_FILE_MISSING = (
+    "<b>▲ The file has been deleted or moved.</b> "
+    "This is the graph as it was last read. If the file comes back, it is read again."
+)
 _MARKS = {Tone.FAULT: "✕", Tone.WARNING: "▲", Tone.UNKNOWN: "?", ACCEPTED: "✓"}
 
 
@@ -65,8 +70,11 @@ class Banner(QWidget):
             ),
             LeftOutStrip(session.analysis),
         )
-        strips = (self._verdict_strip, self.changes, self.left_out, self._error_strip)
+        missing = Strip("The file has gone", label(_FILE_MISSING))
+        missing.setProperty("tone", str(Tone.WARNING))
+        strips = (self._verdict_strip, self.changes, self.left_out, missing, self._error_strip)
         column(self, *strips, spacing=0)
+        session.is_file_missing.watch(missing.setVisible)
         for state in (
             session.opened,
             session.analysis.outcome,
@@ -129,7 +137,7 @@ class Banner(QWidget):
         tone = _tone(outcome)
         headline = f"<b>{_MARKS[tone]} {markup.sentence(outcome.headline)}</b>"
         parts = [markup.coloured(headline, self._swatch(tone).strong)]
-        parts.append(markup.sentence(outcome.summary))
+        parts.append(markup.sentence(with_control_names(outcome.summary, outcome.run.pass_name)))
         has_pins = PIN.name in outcome.run.options
         if outcome.assumption:
             can_change = outcome.has_choices and not has_pins

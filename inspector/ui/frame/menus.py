@@ -8,9 +8,10 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QApplication, QMainWindow, QMenu
 
-from inspector.files.bundled import examples
+from inspector.files.bundled import Example, examples
 from inspector.model.events import Observable
 from inspector.model.state.session import Session
+from inspector.model.teaching.lesson import Lesson
 from inspector.model.teaching.lesson_file import shipped_lessons
 from inspector.passes.registry import passes
 from inspector.ui.editing.saving import EditSaver
@@ -18,6 +19,7 @@ from inspector.ui.exporting.commands import ExportCommands
 from inspector.ui.file_commands import FileCommands
 from inspector.ui.frame.help import About, Shortcuts
 from inspector.ui.frame.workbench import Workbench
+from inspector.ui.host import TabHost
 from inspector.ui.kit import markup
 from inspector.ui.kit.focus import FocusChain
 from inspector.ui.kit.menu import Command, CommandMenu
@@ -28,16 +30,19 @@ from inspector.ui.whatif.workspace_commands import WorkspaceCommands
 
 
 class Menus:
-    """Fills a menu bar, one `add_` call for each menu, and keeps its actions up to date."""
+    """Makes one tab's menus, one `add_` call for each, and keeps their actions up to date."""
 
-    def __init__(self, parent: QMainWindow, session: Session) -> None:
+    def __init__(self, parent: QMainWindow, session: Session, host: TabHost) -> None:
+        self._host = host
         self._parent = parent
         self._session = session
-        self._menus: list[CommandMenu] = []
+        self.menus: list[CommandMenu] = []
         self._for_canvas: list[QAction] = []
         self.passes: dict[str, QAction] = {}
         for state in (
             session.opened,
+            session.loading,
+            session.queued_pass,
             session.analysis.requested,
             session.viewer.current,
             session.selection.place,
@@ -48,7 +53,7 @@ class Menus:
             session.replay.frame,
             session.editor.draft,
         ):
-            state.connect(self._update)
+            state.connect(self.update)
 
     def show_canvas_menu(self, scope: int | None, position: QPoint) -> None:
         menu = popup_menu(self._parent)
@@ -60,12 +65,14 @@ class Menus:
     def add_file(
         self,
         files: FileCommands,
+        save: Command,
         edits: EditSaver,
         exports: ExportCommands,
         preferences: Preferences,
     ) -> None:
         menu, session = self._add_menu("&File"), self._session
         add, draft = menu.add, session.editor.draft
+        add("&New tab", "Ctrl+T", self._host.new_tab)
         self.open = add("&Open…", "Ctrl+O", files.ask_for_file)
         self.open.setIconText("Open…")
         add("Open dump &folder…", "Ctrl+Shift+O", files.ask_for_folder)
@@ -76,11 +83,12 @@ class Menus:
         add("Pick a &module or stage…", "Ctrl+M", files.pick_module, self._is_open)
         add("Re&load", "F5 Ctrl+R", session.reload, self._is_open)
         menu.addSeparator()
-        add("&Save the edited text as…", "Ctrl+Shift+S", edits.save_as, lambda: draft.value)
+        add("&Save", "Ctrl+S", save, self._is_open)
+        add("Save the edited &text as…", "Ctrl+Shift+S", edits.save_as, lambda: draft.value)
         add("&Export picture…", "Ctrl+E", exports.ask_to_export, self._is_drawn)
         add("Save the &HTML report…", "", exports.ask_to_save_report, self._is_open)
         menu.addSeparator()
-        add("Close &graph", "Ctrl+W", session.close_document, self._is_open)
+        add("Close ta&b", "Ctrl+W", self._host.close_tab)
         add("&Quit", "Ctrl+Q", QApplication.closeAllWindows)
 
     def add_edit(self, exports: ExportCommands, begin_search: Command) -> None:
@@ -108,7 +116,9 @@ class Menus:
         add, analysis, client = menu.add, self._session.analysis, self._session.client
         for one in passes().values():
             key = str(one.order)
-            action = add(one.title, key, partial(analysis.choose, one.name), self._is_open)
+            action = add(
+                one.title, key, partial(self._session.choose_pass, one.name), self._is_in_use
+            )
             action.setCheckable(True)
             action.setToolTip(markup.tooltip(f"{one.question} ({key})"))
             self.passes[one.name] = action
@@ -117,7 +127,7 @@ class Menus:
         add("&Options and rules…", "Ctrl+,", edit_options, self._has_pass)
         add("&Reset the options", "", analysis.reset_options, self._has_pass)
         add("&Cancel", "Ctrl+.", client.cancel_jobs, lambda: client.activity.value)
-        self._update()
+        self.update()
 
     def add_what_if(
         self, workbench: Workbench, files: FileCommands, workspaces: WorkspaceCommands
@@ -128,7 +138,7 @@ class Menus:
         menu.addSeparator()
         menu.add("Compare with an &earlier version…", "Ctrl+D", files.ask_to_compare, self._is_open)
         menu.addSeparator()
-        menu.add("&Save the workspace", "Ctrl+S", workspaces.save, self._is_open)
+        menu.add("&Save the workspace", "", workspaces.save, self._is_open)
         menu.add("Save the workspace &as…", "", workspaces.save_as, self._is_open)
 
     def add_view(self, workbench: Workbench, themes: ThemeManager) -> None:
@@ -153,6 +163,10 @@ class Menus:
         for number, dock in enumerate(workbench.docks, 1):
             menu.addAction(action := dock.toggleViewAction())
             action.setShortcut(QKeySequence(f"Ctrl+{number}"))
+        source = add("Python &source", "S", self._toggle_source, self._is_open)
+        source.setCheckable(True)
+        self._session.source_browser.is_open.connect(source.setChecked)
+        self._for_canvas.append(source)
         turn = add("Le&ft to right", "L", self._turn)
         turn.setCheckable(True)
         viewer.left_to_right.watch(turn.setChecked)
@@ -178,13 +192,15 @@ class Menus:
             menu.add(f"{text} finding", keys, partial(workbench.step_finding, step), self._has_pass)
         for text, keys, step in (("Ne&xt", "F6", 1), ("Pre&vious", "Shift+F6", -1)):
             menu.add(f"{text} panel", keys, partial(focus.next_panel, step))
+        menu.add("Next &tab", "Ctrl+Tab Ctrl+PgDown", partial(self._host.step_tab, 1))
+        menu.add("Previous ta&b", "Ctrl+Shift+Tab Ctrl+PgUp", partial(self._host.step_tab, -1))
 
     def add_teach(
         self, files: FileCommands, is_presenting: Observable[bool], toggle_presenting: Command
     ) -> None:
         menu = self._add_menu("&Teach")
         add, lesson, replay = menu.add, self._session.lesson, self._session.replay
-        menu.add_lazy("&Lessons", self._list_lessons)
+        menu.add_lazy("&Lessons", partial(self._list_lessons, files))
         add("&Open a lesson file…", "", files.ask_for_lesson)
         add("&Next page", "PgDown", lesson.advance, lambda: lesson.position.value)
         add("Pre&vious page", "PgUp", partial(lesson.turn, -1), lambda: lesson.position.value)
@@ -206,29 +222,42 @@ class Menus:
         menu.add("&About Graph Inspector", "", lambda: About(self._parent).open())
 
     def _add_menu(self, title: str) -> CommandMenu:
-        self._parent.menuBar().addMenu(menu := CommandMenu(title, self._parent))
-        self._menus.append(menu)
+        self.menus.append(menu := CommandMenu(title, self._parent))
         return menu
 
-    def _update(self, _: object = None) -> None:
-        for menu in self._menus:
+    def update(self, _: object = None) -> None:
+        for menu in self.menus:
             menu.update_enabled()
         run = self._session.analysis.requested.value
+        chosen = self._session.queued_pass.value or (run and run.pass_name)
         for name, action in self.passes.items():
-            action.setChecked(run is not None and run.pass_name == name)
+            action.setChecked(name == chosen)
 
     def _list_examples(self, menu: QMenu) -> None:
         for example in examples():
-            open_it = partial(self._session.open_example, example)
+            open_it = partial(self._open_example, example)
             menu.addAction(markup.menu_text(example.title), open_it)
 
-    def _list_lessons(self, menu: QMenu) -> None:
+    def _list_lessons(self, files: FileCommands, menu: QMenu) -> None:
+        def start(lesson: Lesson) -> None:
+            files.session_for_lesson().lesson.start(lesson)
+
         for lesson in shipped_lessons().values():
             title = markup.menu_text(f"{lesson.run.pass_name.capitalize()}: {lesson.title}")
-            menu.addAction(title, partial(self._session.lesson.start, lesson))
+            menu.addAction(title, partial(start, lesson))
+
+    def _open_example(self, example: Example) -> None:
+        self._host.vacant_session().open_example(example)
 
     def _copy_command(self) -> None:
         QApplication.clipboard().setText(self._session.workspaces.as_command())
+
+    def _toggle_source(self) -> None:
+        browser = self._session.source_browser
+        if browser.is_open.value:
+            browser.close()
+        else:
+            browser.open()
 
     def _turn(self) -> None:
         viewer = self._session.viewer
@@ -241,6 +270,9 @@ class Menus:
 
     def _is_open(self) -> object:
         return self._session.opened.value
+
+    def _is_in_use(self) -> bool:
+        return not self._session.is_empty
 
     def _is_drawn(self) -> object:
         return self._session.viewer.current.value

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent
-from PySide6.QtWidgets import QLineEdit, QSizePolicy, QToolBar, QWidget
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QLineEdit, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from inspector.model.document import given_options
 from inspector.model.queries.outcome import Outcome
@@ -48,6 +48,7 @@ class Toolbar(QToolBar):
         layout.addStretch(1)
         self.addWidget(holder)
         self.addWidget(search)
+        self.addWidget(search.pattern_switch)
         analysis.requested.watch(self._show_options)
         analysis.outcome.watch(self._show_found)
 
@@ -104,7 +105,18 @@ class SearchField(QLineEdit):
         self.setMinimumWidth(150)
         self.setMaximumWidth(260)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.textChanged.connect(search.find)
+        self.pattern_switch = switch = QToolButton()
+        switch.setText(".*")
+        switch.setCheckable(True)
+        switch.setShortcut(QKeySequence("Alt+R"))
+        switch.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        switch.setAccessibleName("Regular expression")
+        switch.setToolTip("Search with a regular expression (Alt+R)")
+        switch.toggled.connect(self._find)
+        self.textChanged.connect(self._find)
+
+    def _find(self) -> None:
+        self._search.find(self.text(), self.pattern_switch.isChecked())
 
     def begin(self) -> None:
         self.setFocus()

@@ -2,239 +2,195 @@
 
 from __future__ import annotations
 
-from functools import cached_property, partial
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QMouseEvent
-from PySide6.QtWidgets import QMainWindow, QWidget
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QMainWindow, QTabWidget
 
-from inspector.drawing.theme import Theme
-from inspector.files.bundled import RESOURCES
-from inspector.model.events import Observable
-from inspector.model.state.opener import Opened
 from inspector.model.state.session import Session
-from inspector.ui.dialogs import OptionsDialog
-from inspector.ui.editing.saving import EditSaver
-from inspector.ui.exporting.commands import ExportCommands
-from inspector.ui.file_commands import FileCommands
-from inspector.ui.frame.banner import Banner
-from inspector.ui.frame.menus import Menus
-from inspector.ui.frame.toolbar import SearchField, Toolbar
-from inspector.ui.frame.welcome import Gallery, Welcome
-from inspector.ui.frame.workbench import Workbench
+from inspector.ui.autosave import AbandonedWork, RecoveryDialog, abandoned_work
+from inspector.ui.frame.tab import GraphTab
 from inspector.ui.kit import markup
-from inspector.ui.kit.focus import FocusChain
 from inspector.ui.kit.styling import ThemeManager, application_icon
-from inspector.ui.kit.toast import Toast
-from inspector.ui.kit.widgets import column
 from inspector.ui.preferences import Preferences
-from inspector.ui.whatif.workspace_commands import WorkspaceCommands
 
 DEFAULT_SIZE = QSize(1500, 900)
-TICK_MS = 250
 _MAX_SCREEN_SHARE = 0.92
 """Of the screen, so that the title bar fits too."""
-_HISTORY_BUTTONS = {Qt.MouseButton.BackButton: -1, Qt.MouseButton.ForwardButton: 1}
 
 
 class Window(QMainWindow):
-    """One window on one session. It puts the parts together and holds no state of its own."""
-
-    _reply_arrived = Signal()
+    """Holds a tab for each open graph, and shows the menus of the present one."""
 
     def __init__(self, session: Session, themes: ThemeManager, preferences: Preferences) -> None:
+        """`session` is the first tab's."""
         super().__init__()
-        self.session = session
-        self.themes = themes
-        self.preferences = preferences
-        session.viewer.set_left_to_right(preferences.left_to_right)
-        session.viewer.left_to_right.connect(partial(setattr, preferences, "left_to_right"))
-        self.setWindowIcon(application_icon())
-        self.setAcceptDrops(True)
-        self._theme = Observable(themes.theme)
-        themes.changed.connect(self._set_theme)
-        self.files = FileCommands(self, session, preferences)
-        self.banner = Banner(session, self._theme)
-        self.workbench = Workbench(session, self._theme, preferences.layout("docks"))
-        self.graph = self.workbench.graph
-        self.search = SearchField(session.search)
-        self.welcome: Welcome | None = None
-        """While it is shown."""
-        self.workspaces = WorkspaceCommands(
-            self, session.workspaces, session.viewer, self.graph.canvas, self.files
-        )
-        self.edits = EditSaver(self, session.opened, session.editor, self.files)
-        self.toast = Toast(self)
-        self.exports = ExportCommands(
-            session.client,
-            session.opened,
-            session.analysis,
-            self.files,
-            self.graph.picture,
-            self.toast.show_message,
-        )
-        self.focus = FocusChain(self._panels)
+        self._themes = themes
+        self._preferences = preferences
+        self._is_presenting = False
         self._may_close = False
-        self.menus = self._make_menus()
-        self.toolbar = Toolbar(session.analysis, self.menus, self.search)
-        self._assemble()
-        self._connect_parts()
-        self._listen()
+        self.setWindowIcon(application_icon())
+        self._pages = QTabWidget(documentMode=True, movable=True, tabsClosable=True)
+        self._pages.setTabBarAutoHide(True)
+        self._pages.setElideMode(Qt.TextElideMode.ElideMiddle)
+        self.tab_bar = self._pages.tabBar()
+        self.tab_bar.setObjectName("graphs")
+        self.tab_bar.setAccessibleName("Open graphs")
+        self.tab_bar.setDrawBase(False)
+        self.tab_bar.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._pages.currentChanged.connect(self._show_menus)
+        self._pages.tabCloseRequested.connect(lambda index: self._ask_to_close(self.tabs[index]))
+        self.setCentralWidget(self._pages)
+        self.add_tab(session)
 
-    def _make_menus(self) -> Menus:
-        menus = Menus(self, self.session)
-        menus.add_file(self.files, self.edits, self.exports, self.preferences)
-        menus.add_edit(self.exports, self.search.begin)
-        menus.add_pass(self.edit_options)
-        menus.add_what_if(self.workbench, self.files, self.workspaces)
-        menus.add_view(self.workbench, self.themes)
-        menus.add_go(self.workbench, self.focus)
-        menus.add_teach(self.files, self.workbench.is_presenting, self._toggle_presenting)
-        menus.add_help()
-        return menus
+    @property
+    def tabs(self) -> list[GraphTab]:
+        pages = map(self._pages.widget, range(self._pages.count()))
+        return [page for page in pages if isinstance(page, GraphTab)]
 
-    def _assemble(self) -> None:
-        self.addToolBar(self.toolbar)
-        self._centre = QWidget()
-        self.setCentralWidget(self._centre)
-        self._column = column(self._centre, self.banner, spacing=0)
-        self._column.addWidget(self.workbench, 1)
+    @property
+    def tab(self) -> GraphTab:
+        """The present one."""
+        return self.tabs[self._pages.currentIndex()]
 
-    def _connect_parts(self) -> None:
-        self.toolbar.options_requested.connect(self.edit_options)
-        self.banner.options_requested.connect(self.edit_options)
-        self.banner.modules_requested.connect(self.files.pick_module)
-        self.workbench.findings.rule_requested.connect(self.edit_options)
-        self.graph.menu_requested.connect(self.menus.show_canvas_menu)
-        self.search.dismissed.connect(self.graph.setFocus)
-        self.search.textEdited.connect(self.workbench.left.show)
-        self.workbench.text_pane.save_requested.connect(self.edits.save_as)
-        self.session.editor.draft.connect(self._show_title)
-        self.session.viewer.current.connect(self._explain_layout)
-        self.session.opened.watch(self._on_opened)
-        self.session.opened.connect(self._choose_page)
-        self.session.client.activity.watch(self._choose_page)
+    @property
+    def session(self) -> Session:
+        return self.tab.session
 
-    def _explain_layout(self, _: object) -> None:
-        if (scene := self.session.viewer.scene) and scene.dot_failed:
-            self.toast.show_message(
-                "Graphviz failed or took too long, so this view has a simpler layout."
-            )
+    @property
+    def sessions(self) -> list[Session]:
+        return [tab.session for tab in self.tabs]
 
     def show_restored(self) -> None:
         """Show it as it was left. The first time, it takes all of a small screen."""
-        if not self.restoreGeometry(self.preferences.layout("window")):
+        if not self.restoreGeometry(self._preferences.layout("window")):
             self.resize(DEFAULT_SIZE.boundedTo(self.screen().availableSize() * _MAX_SCREEN_SHARE))
             if self.size() != DEFAULT_SIZE:
                 self.setWindowState(Qt.WindowState.WindowMaximized)
         self.show()
 
-    def _listen(self) -> None:
-        # However many replies have come, a timer fires once in each turn of the event loop.
-        delivery = QTimer(self, singleShot=True, interval=0)
-        delivery.timeout.connect(self._process_replies)
-        self._reply_arrived.connect(delivery.start, Qt.ConnectionType.QueuedConnection)
-        self.session.client.wake = self._reply_arrived.emit
-        self._reply_arrived.emit()
-        self._ticker = QTimer(self, interval=TICK_MS)
-        self._ticker.timeout.connect(self.session.tick)
-        self._ticker.start()
-
-    def _process_replies(self) -> None:
-        self.session.client.process_replies()
-
-    def _set_theme(self, theme: Theme) -> None:
-        self._theme.set(theme)
-
-    def _show_title(self, _: object = None) -> None:
-        source, draft = self.session.source, self.session.editor.draft.value
-        edited = "" if draft is None else " (edited)"
-        name = f"{markup.visible(source.title)}{edited} – " if source else ""
-        self.setWindowTitle(f"{name}Graph Inspector")
-
-    def _on_opened(self, opened: Opened | None) -> None:
-        self._show_title()
-        self.search.setEnabled(opened is not None)
-        if opened and not (self.search.hasFocus() or self.session.editor.is_open.value):
-            self.graph.setFocus()
-
-    def _choose_page(self, _: object) -> None:
-        is_empty = not (self.session.opened.value or self.session.client.activity.value)
-        if is_empty and not self.welcome:
-            self.workbench.hide()
-            self.welcome = self._welcome_page
-            self.welcome.list_recent(self.preferences.recent_files)
-            self.welcome.show()
-        elif self.welcome and not is_empty:
-            self.welcome.hide()
-            self.welcome = None
-            self.workbench.show()
-
-    @cached_property
-    def _welcome_page(self) -> Welcome:
-        """The welcome page, made on first use, since a window that opens on a graph needs none."""
-        gallery = Gallery(self.session.lesson.start, self.session.open_example)
-        page = Welcome(self._centre, gallery, self._theme, self.files)
-        self._column.addWidget(page, 1)
-        return page
-
-    def _panels(self) -> list[QWidget]:
-        page = [self.welcome] if self.welcome else self.workbench.panels
-        return [self.toolbar, self.banner, *page]
-
-    # Commands that need more than one part.
-
-    def edit_options(self, new_rule: str = "") -> None:
-        if run := self.session.analysis.failed or self.session.analysis.requested.value:
-            OptionsDialog(self, self.session.analysis, run, new_rule).open()
-
     def present(self, is_on: bool) -> None:
-        """Use the whole screen, large text, and no panels but a lesson's."""
-        sheet = (RESOURCES / "presentation.qss").read_text(encoding="utf-8") if is_on else ""
-        for part in (self.banner, self.workbench):
-            part.setStyleSheet(sheet)
-        self.workbench.present(is_on)
+        self._is_presenting = is_on
+        for tab in self.tabs:
+            tab.present(is_on)
         state, full = self.windowState(), Qt.WindowState.WindowFullScreen
         self.setWindowState(state | full if is_on else state & ~full)
 
-    def _toggle_presenting(self) -> None:
-        self.present(is_on := not self.workbench.is_presenting.value)
-        if is_on:
-            self.toast.show_message("`F11` leaves presentation mode.")
+    def offer_recovery(self) -> None:
+        """Offer the unsaved work of any window that did not close."""
+        if found := abandoned_work(self._preferences.recovery_folder):
+            RecoveryDialog(self, found, self._recover).open()
 
-    def _close_anyway(self) -> None:
-        self._may_close = True
-        self.close()
+    def _recover(self, abandoned: AbandonedWork) -> None:
+        # The usual way back after a crash is the same command, which has opened the file again.
+        source = abandoned.work.source
+        same = [
+            tab
+            for tab in self.tabs
+            if source.path and _path_in(tab.session) == source.path and not tab.autosave.is_in_use
+        ]
+        if same:
+            self._pages.setCurrentWidget(same[0])
+        else:
+            self.vacant_session()
+        self.tab.autosave.resume(abandoned)
+
+    # Tabs.
+
+    def add_tab(self, session: Session) -> GraphTab:
+        tab = GraphTab(session, self, self._themes, self._preferences)
+        tab.windowTitleChanged.connect(self._show_titles)
+        if self._is_presenting:
+            tab.present(True)
+        self._pages.addTab(tab, "")
+        self._show_titles()
+        return tab
+
+    def new_tab(self) -> Session:
+        self._pages.setCurrentWidget(self.add_tab(Session(self.session.limits)))
+        return self.session
+
+    def vacant_session(self) -> Session:
+        return self.session if self.session.is_empty else self.new_tab()
+
+    def go_to_file(self, path: Path) -> bool:
+        holders = [tab for tab in self.tabs if _path_in(tab.session) == path.absolute()]
+        if self.session.is_empty or not holders:
+            return False
+        self._pages.setCurrentWidget(self.tab if self.tab in holders else holders[0])
+        return True
+
+    def step_tab(self, step: int) -> None:
+        self._pages.setCurrentIndex((self._pages.currentIndex() + step) % self._pages.count())
+
+    def close_tab(self) -> None:
+        self._ask_to_close(self.tab)
+
+    def _ask_to_close(self, tab: GraphTab) -> None:
+        if len(self.tabs) == 1:
+            tab.session.close_document()
+            return
+        if tab.session.has_unsaved_work:
+            self._pages.setCurrentWidget(tab)
+        tab.session.after_confirming(partial(self._remove, tab))
+
+    def _remove(self, tab: GraphTab) -> None:
+        tab.close()
+        self._pages.removeTab(self._pages.indexOf(tab))
+        tab.deleteLater()
+        self._show_titles()
+
+    def _show_menus(self) -> None:
+        self.menuBar().clear()
+        for menu in self.tab.menus.menus:
+            self.menuBar().addMenu(menu)
+        self.tab.menus.update()
+        self.tab.graph.setFocus()
+        self._show_titles()
+
+    def _show_titles(self) -> None:
+        counts = Counter(tab.windowTitle() for tab in self.tabs)
+        for index, tab in enumerate(self.tabs):
+            path = _path_in(tab.session)
+            folder = f"{path.parent.name}/" if path and counts[tab.windowTitle()] > 1 else ""
+            self._pages.setTabText(index, markup.menu_text(folder + tab.windowTitle() or "New tab"))
+            self._pages.setTabToolTip(index, markup.tooltip(str(path or "")))
+        self.setWindowTitle(" – ".join(filter(None, [self.tab.windowTitle(), "Graph Inspector"])))
+
+    # Closing.
+
+    def _close_after_confirming(self, tabs: Sequence[GraphTab]) -> None:
+        """Ask about each tab in turn. Nothing is dropped unless every answer allows it."""
+        if tabs:
+            self._pages.setCurrentWidget(tabs[0])
+            tabs[0].session.after_confirming(partial(self._close_after_confirming, tabs[1:]))
+        else:
+            self._may_close = True
+            self.close()
 
     # Qt's events.
 
     def focusNextPrevChild(self, is_next: bool) -> bool:
-        self.focus.next_control(1 if is_next else -1)
-        return True
-
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if event.mimeData().hasUrls() or event.mimeData().hasText():
-            event.acceptProposedAction()
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        # Accept it as a copy, or the program that it came from might delete the original.
-        event.setDropAction(Qt.DropAction.CopyAction)
-        event.accept()
-        self.files.open_mime_data(event.mimeData(), "Dropped text")
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if step := _HISTORY_BUTTONS.get(event.button()):
-            self.session.selection.step(step)
+        return self.tab.focusNextPrevChild(is_next)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.session.has_unsaved_work and not self._may_close:
+        unsaved = [tab for tab in self.tabs if tab.session.has_unsaved_work]
+        if unsaved and not self._may_close:
             event.ignore()
-            self.session.after_confirming(self._close_anyway)
+            self._close_after_confirming(unsaved)
             return
-        if self.workbench.is_presenting.value:
+        if self._is_presenting:
             self.present(False)
-        self._ticker.stop()
-        self.session.close()
-        self.preferences.save_layouts(
-            window=self.saveGeometry(), docks=self.workbench.arrangement()
-        )
+        # The present tab is last, so that its arrangement is the one remembered.
+        for tab in sorted(self.tabs, key=GraphTab.isVisible):
+            tab.close()
+        self._preferences.save_layouts(window=self.saveGeometry())
+
+
+def _path_in(session: Session) -> Path | None:
+    source = session.source or session.loading.value
+    return source.path if source else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from PySide6.QtWidgets import (
 
 from inspector.passes.findings import OptionValue
 from inspector.passes.job import Option
+from inspector.passes.registry import passes
 from inspector.ui.kit import markup
 from inspector.ui.kit.styling import code_font
 
@@ -188,3 +190,17 @@ _MAKERS = {
     "texts": _texts,
     "file": _file,
 }
+
+
+def with_control_names(sentence: str, pass_name: str) -> str:
+    """A sentence with each flag that has a control in the toolbar called by that control's label.
+
+    Flags inside a longer span of code are part of a command, and stay.
+    """
+    for option in passes()[pass_name].options:
+        if option.label:
+            flag = rf"--{option.name}(?![\w-])(?: [A-Z]+\b)?"
+            pieces = re.sub(f"`{flag}`", option.label, sentence).split("`")
+            pieces[::2] = [re.sub(flag, option.label, piece) for piece in pieces[::2]]
+            sentence = "`".join(pieces)
+    return sentence

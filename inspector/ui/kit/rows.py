@@ -5,7 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QPoint, QRect, QSize, Qt
+from PySide6.QtCore import (
+    QEvent,
+    QModelIndex,
+    QPersistentModelIndex,
+    QPoint,
+    QRect,
+    QSignalBlocker,
+    QSize,
+    Qt,
+)
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QHelpEvent, QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import (
     QStyledItemDelegate,
@@ -75,11 +84,16 @@ class RowList(QTreeWidget):
         self.itemCollapsed.connect(lambda _: self.fit_height())
 
     def set_rows(self, rows: list[ListRow]) -> None:
-        """Replace the rows. A list that grows keeps its scroll position."""
+        self.set_items([RowItem(row) for row in rows])
+
+    def set_items(self, items: list[RowItem]) -> None:
+        """Replace the rows, and show their children. A list that grows stays where it was."""
         position = self.verticalScrollBar().value()
-        has_grown = len(rows) > self.topLevelItemCount()
+        has_grown = len(items) > self.topLevelItemCount()
         self.clear()
-        self.addTopLevelItems([RowItem(row) for row in rows])
+        self.addTopLevelItems(items)
+        with QSignalBlocker(self):
+            self.expandAll()
         self.fit_height()
         self.doItemsLayout()
         self.verticalScrollBar().setValue(position if has_grown else 0)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QApplication, QLabel, QLayout, QWidget
 
 from inspector.drawing.theme import Theme
@@ -32,6 +33,8 @@ _HINT = (
 
 class DetailsPanel(ScrollColumn):
     """Describes the selected node, edge or pair of nodes."""
+
+    source_requested = Signal()
 
     def __init__(
         self,
@@ -109,7 +112,8 @@ class DetailsPanel(ScrollColumn):
         if details.resized:
             parts.append(label(markup.sentence(details.resized)))
         if details.source:
-            parts.append(label(markup.code(details.source), "muted"))
+            link = markup.link(markup.code(details.source), "source")
+            parts.append(label(link, on_link=lambda _: self.source_requested.emit()))
         if details.fact and details.fact not in (s.text for c in details.chains for s in c.steps):
             parts.append(label(markup.sentence(details.fact)))
         return parts

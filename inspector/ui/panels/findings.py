@@ -21,6 +21,7 @@ from inspector.model.state.lists import CardList
 from inspector.model.state.selection import Selection
 from inspector.model.state.session import Session
 from inspector.ui.kit import markup
+from inspector.ui.kit.option_controls import with_control_names
 from inspector.ui.kit.styling import SEVERITY_MARKS, SEVERITY_TONES
 from inspector.ui.kit.widgets import (
     Clickable,
@@ -54,6 +55,7 @@ class FindingsPanel(QWidget):
     """The tabs of Conflicts, Rejected propagations and Changes."""
 
     rule_requested = Signal(str)
+    source_requested = Signal()
     resized = Signal()
 
     def __init__(self, session: Session, theme: Observable[Theme]) -> None:
@@ -213,6 +215,9 @@ class FindingsPanel(QWidget):
 
     def _card(self, card: Card, number: int) -> CardWidget:
         step_similar = partial(self.card_list.step_similar, number)
+        if run := self._session.analysis.shown:
+            message, fix = (with_control_names(t, run.pass_name) for t in (card.message, card.help))
+            card = card._replace(message=message, help=fix)
         return CardWidget(
             card,
             self._session.analysis,
@@ -220,6 +225,7 @@ class FindingsPanel(QWidget):
             self._theme.value,
             step_similar,
             self.rule_requested.emit,
+            self.source_requested.emit,
         )
 
     def _mark(self) -> None:
@@ -247,12 +253,18 @@ class CardWidget(Clickable):
         theme: Theme,
         step_similar: Callable[[int], object],
         write_rule: Callable[[str], object],
+        show_source: Callable[[], object],
     ) -> None:
         name = f"{card.severity}: {card.code.title}"
         super().__init__("card", name, partial(selection.go, card.place))
         self.setProperty("tone", str(SEVERITY_TONES[card.severity]))
         self.setAccessibleDescription(card.message)
-        body = column(self, self._title(card, theme), margin=9)
+
+        def follow_source(_: str) -> None:
+            selection.go(card.place)
+            show_source()
+
+        body = column(self, self._title(card, theme, follow_source), margin=9)
         add(body, passive_label(markup.sentence(card.message)))
         if card.consequence:
             add(body, passive_label(markup.sentence(card.consequence), "muted"))
@@ -269,15 +281,17 @@ class CardWidget(Clickable):
             add(footer, *_stepper(card, step_similar))
             add(body, footer)
 
-    def _title(self, card: Card, theme: Theme) -> QHBoxLayout:
+    def _title(self, card: Card, theme: Theme, on_link: Callable[[str], None]) -> QHBoxLayout:
         colour = theme.swatch(SEVERITY_TONES[card.severity]).strong
         mark = markup.coloured(SEVERITY_MARKS[card.severity], colour)
         unit = "&nbsp;layers" if card.is_per_layer else ""
         times = f" ×{card.total:,}{unit}" if card.total > 1 else ""
         muted = markup.coloured(times, theme.chrome.muted)
         title = passive_label(f"{mark} <b>{markup.escape(card.code.title)}</b>{muted}")
-        source = passive_label(
-            markup.coloured(markup.code(elide(card.source, 20)), theme.chrome.link)
+        where = markup.coloured(markup.code(elide(card.source, 20)), theme.chrome.link)
+        is_python = ".py" in card.source
+        source = (
+            label(markup.link(where, 0), on_link=on_link) if is_python else passive_label(where)
         )
         source.setWordWrap(False)
         source.setMinimumWidth(0)

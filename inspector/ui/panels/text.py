@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtCore import QPointF, QRect, QSize, Qt
 from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
@@ -12,6 +12,7 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QResizeEvent,
+    QTextLayout,
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QApplication
 
@@ -19,6 +20,7 @@ from inspector.drawing.theme import Colour, Theme
 from inspector.model.events import Observable
 from inspector.model.queries.details import Details
 from inspector.model.queries.opening import DocumentSource
+from inspector.model.queries.syntax import graph_spans
 from inspector.model.queries.text import Excerpt
 from inspector.model.state.editor import EditorState
 from inspector.model.state.opener import Opened, OpenedDocument
@@ -27,6 +29,7 @@ from inspector.model.state.text_buffer import TextBuffer
 from inspector.passes.findings import Severity
 from inspector.ui.kit import markup
 from inspector.ui.kit.styling import SEVERITY_TONES, code_font
+from inspector.ui.kit.syntax import format_ranges
 from inspector.ui.kit.widgets import popup_menu
 
 LINE_HEIGHT = 19
@@ -201,4 +204,12 @@ class TextPanel(QAbstractScrollArea):
                 painter.drawText(number, middle | Qt.AlignmentFlag.AlignRight, str(line))
                 painter.setPen(QColor(chrome.text))
                 text = markup.visible(self._text.line(line, self._visible_columns))
-                painter.drawText(band.adjusted(gutter + MARGIN, 0, 0, 0), middle, text)
+                self._draw_code(painter, band.adjusted(gutter + MARGIN, 0, 0, 0), text)
+
+    def _draw_code(self, painter: QPainter, band: QRect, text: str) -> None:
+        layout = QTextLayout(text, code_font(), self.viewport())
+        layout.setFormats(format_ranges(text, graph_spans(text), self._theme.value))
+        layout.beginLayout()
+        line = layout.createLine()
+        layout.endLayout()
+        layout.draw(painter, QPointF(band.left(), band.top() + (LINE_HEIGHT - line.height()) / 2))

@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtCore import QSize, QTimer
 from PySide6.QtWidgets import QWidget
 
+from inspector.drawing.emphasis import Change
 from inspector.drawing.painter import Rect
 from inspector.drawing.theme import Theme
 from inspector.layout.scene import NONE
@@ -71,7 +72,7 @@ def mark_changes(comparison: Comparison, viewer: Viewer, canvas: Canvas) -> None
         changes, scene = comparison.changes.value, canvas.scene
         if scene and not viewer.is_stale:
             boxes = scene.box_of_node[changes.nodes if changes else []]
-            canvas.mark_changed(boxes[boxes != NONE].tolist())
+            canvas.mark_changed(dict.fromkeys(boxes[boxes != NONE].tolist(), Change.CHANGED))
 
     def make_room(changes: Changes | None) -> None:
         if changes:

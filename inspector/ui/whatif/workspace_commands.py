@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from PySide6.QtWidgets import QWidget
 
+from inspector.model.events import EventEmitter
 from inspector.model.state.editor import Proceed
 from inspector.model.state.viewer import Viewer
 from inspector.model.state.workspace_manager import PendingWorkspace, WorkspaceManager
@@ -32,6 +33,8 @@ class WorkspaceCommands:
         self._workspaces = workspaces
         self._canvas = canvas
         self._files = files
+        self.saved: EventEmitter[str] = EventEmitter()
+        """With a sentence that says what was saved."""
         workspaces.confirm_discard, workspaces.ask_to_save = self._confirm_discard, self.save
         workspaces.without_graph.watch(self._ask_for_graph)
         viewer.current.connect(self._restore_viewport)
@@ -49,7 +52,7 @@ class WorkspaceCommands:
         dialog = self._files.save_dialog("Save the workspace", save)
         dialog.setNameFilter("Workspaces (*.json)")
         dialog.setDefaultSuffix(SUFFIX.lstrip("."))
-        dialog.selectFile(str(self._workspaces.path.value or graph.with_suffix(SUFFIX)))
+        dialog.selectFile(str(self._workspaces.path.value or graph.with_suffix(SUFFIX).name))
         dialog.open()
 
     def _confirm_discard(self, proceed: Proceed) -> None:
@@ -64,7 +67,14 @@ class WorkspaceCommands:
             viewport = SavedViewport(
                 *(round(n, 5) for n in (x / scene.width, y / scene.height, scale))
             )
-        self._workspaces.save(path, viewport, then)
+
+        def finish() -> None:
+            note = " It does not hold the edited text." if self._workspaces.omits_edit else ""
+            self.saved.emit(f"Saved the workspace `{path.name}`.{note}")
+            if then:
+                then()
+
+        self._workspaces.save(path, viewport, finish)
 
     def _restore_viewport(self, _: object) -> None:
         if (viewport := self._workspaces.viewport) and (scene := self._canvas.scene):

@@ -207,6 +207,8 @@ def test_cards_are_paged_and_filtered(session):
         ("norm f32[8, 4]", ["spread", "out"]),
         ("act", ["act", "out"]),
         ("(", ["act", "mean", "spread", "out"]),
+        ("output", ["out"]),
+        ("add axis 0", ["mean"]),
         ("nothing", []),
     ],
 )
@@ -214,6 +216,22 @@ def test_search(session, words, names):
     open_text(session, CENTRED).search.find(words)
     session.client.wait()
     assert [hit.name for hit in session.search.hits.value.shown] == names
+
+
+@pytest.mark.parametrize(
+    ("pattern", "names"),
+    [("^(mean|act)$", ["act", "mean"]), (r"^f32\[\d\]$", ["mean"]), ("^FRA.*s$", ["frames"])],
+)
+def test_a_regular_expression_is_matched_against_each_name(session, pattern, names):
+    open_text(session, CENTRED).search.find(pattern, is_pattern=True)
+    session.client.wait()
+    assert [hit.name for hit in session.search.hits.value.shown] == names
+
+
+def test_an_invalid_regular_expression_is_explained(session):
+    open_text(session, CENTRED).search.find("f32[8", is_pattern=True)
+    session.client.wait()
+    assert "unterminated character set" in session.search.hits.value.problem
 
 
 def test_search_knows_scopes_by_the_names_that_the_outline_shows(session):

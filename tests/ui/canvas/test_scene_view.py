@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QRect, Qt
 
-from inspector.drawing.emphasis import ItemKind, SceneItem
+from inspector.drawing.emphasis import Change, ItemKind, SceneItem
 from inspector.drawing.painter import Rect
 from inspector.drawing.theme import load_theme
 from inspector.passes.exhibits import Tone
@@ -94,7 +94,7 @@ def test_lighting_a_device_fades_the_tiles_of_others(canvas):
 
 def test_a_change_is_marked_on_its_box_alone(canvas):
     before = pixels(grab(canvas))
-    canvas.mark_changed([scenes.OUTPUT])
+    canvas.mark_changed({scenes.OUTPUT: Change.CHANGED})
     rows, _ = np.nonzero(pixels(grab(canvas)) != before)
     assert rows.mean() == pytest.approx(
         on_screen(canvas, SceneItem(ItemKind.BOX, scenes.OUTPUT)).top, abs=8

@@ -130,7 +130,7 @@ def test_a_presentation_keeps_both_ends_of_a_step_in_view(make_window):
     window = make_window()
     window.session.open_example(EXAMPLES["megatron_mlp"])
     settled(window).workbench.present(True)
-    window.resize(820, 720)
+    window.window().resize(820, 720)
     canvas = window.graph.canvas
     for position in (2, 3, 7):
         settled(window).session.replay.go(position)
@@ -190,5 +190,5 @@ def test_presenting_hides_the_docks_and_enlarges_the_text(make_window, qtbot):
     assert state()[1] > 1.5 * before[1]
     assert canvas.viewport().scale > 1
     assert canvas.legend.height() > 1.3 * legend
-    window.present(False)
+    window.window().present(False)
     assert state() == before

@@ -41,7 +41,7 @@ def test_the_view_comes_back_with_the_pins(window, make_window, qtbot, tmp_path)
 )
 def test_closing_with_unsaved_pins_asks_first(window, qtbot, tmp_path, answer, is_open, files):
     pin(window.session, "2", "[data, model]")
-    assert not window.close()
+    assert not window.window().close()
     press(qtbot, dialog_of(window, UnsavedPins), answer)
     if files:
         dialog_of(window, QFileDialog).accept()
@@ -52,7 +52,7 @@ def test_closing_with_unsaved_pins_asks_first(window, qtbot, tmp_path, answer, i
 def test_a_save_that_fails_keeps_the_window_open(window, qtbot, tmp_path):
     pin(window.session, "2", "[data, model]")
     window.session.workspaces.path.set(tmp_path / "gone" / "w.json")
-    window.close()
+    window.window().close()
     press(qtbot, dialog_of(window, UnsavedPins), "Save the workspace")
     assert "cannot be written" in shown_text(window.banner) and pins(window.session) == (FIX,)
 
@@ -60,7 +60,7 @@ def test_a_save_that_fails_keeps_the_window_open(window, qtbot, tmp_path):
 def test_pins_on_pasted_text_cannot_be_saved_and_the_question_says_so(make_window):
     window = make_window(MLP, SHARDING)
     pin(window.session, "2", "[data, model]")
-    window.close()
+    window.window().close()
     assert "this graph is not in one" in (
         dialog_of(window, UnsavedPins).body.itemAt(1).widget().text()
     )

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
-from PySide6.QtCore import QEvent, QRect, Qt, Signal
+from PySide6.QtCore import QEvent, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QKeyEvent,
-    QKeySequence,
     QPainter,
     QPaintEvent,
     QResizeEvent,
+    QTextBlock,
     QTextCursor,
     QTextFormat,
 )
@@ -19,16 +19,19 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from inspector.drawing.theme import Colour, Theme
 from inspector.model.events import Observable
+from inspector.model.queries.syntax import Span, graph_spans
 from inspector.ui.kit.styling import code_font
+from inspector.ui.kit.syntax import format_ranges
 
 MARGIN = 12
+_MAX_COLOURED = 2000
+"""Characters of one line."""
 
 
 class CodeField(QPlainTextEdit):
-    """A plain-text editor with line numbers, and a coloured band behind any line."""
+    """An editor with line numbers, syntax colours, and a coloured band behind any line."""
 
     escaped = Signal()
-    save_requested = Signal()
 
     def __init__(self, theme: Observable[Theme]) -> None:
         super().__init__()
@@ -36,6 +39,7 @@ class CodeField(QPlainTextEdit):
         self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.setTabChangesFocus(True)
         self.setFont(code_font())
+        self._theme = theme
         self._gutter = _Gutter(self, theme)
         self.blockCountChanged.connect(self._fit_gutter)
         self.updateRequest.connect(lambda *_: self._gutter.update())
@@ -72,6 +76,32 @@ class CodeField(QPlainTextEdit):
             marks.append(mark)
         self.setExtraSelections(marks)
 
+    def visible_blocks(self) -> Iterator[tuple[QTextBlock, QRectF]]:
+        block = self.firstVisibleBlock()
+        while block.isValid():
+            place = self.blockBoundingGeometry(block).translated(self.contentOffset())
+            if place.top() > self.height():
+                return
+            yield block, place
+            block = block.next()
+
+    def spans_of(self, block: QTextBlock) -> Sequence[Span]:
+        return graph_spans(block.text()[:_MAX_COLOURED])
+
+    def is_active(self, line: int) -> bool:
+        """Whether a line's number is to stand out."""
+        return False
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        # A `QSyntaxHighlighter` would colour the whole text at once, and freeze on a long one.
+        theme = self._theme.value
+        for block, _ in self.visible_blocks():
+            state = hash((block.text(), theme)) % (1 << 31)
+            if block.userState() != state:
+                block.setUserState(state)
+                block.layout().setFormats(format_ranges(block.text(), self.spans_of(block), theme))
+        super().paintEvent(event)
+
     def _fit_gutter(self) -> None:
         width = self.fontMetrics().horizontalAdvance(str(self.blockCount())) + 2 * MARGIN
         self.setViewportMargins(width, 0, 0, 0)
@@ -86,24 +116,11 @@ class CodeField(QPlainTextEdit):
         if event.type() == QEvent.Type.FontChange and self.isVisible():
             self._fit_gutter()
 
-    def event(self, event: QEvent) -> bool:
-        # While one types, the key for saving means the text, whatever it means in the menus.
-        if event.type() == QEvent.Type.ShortcutOverride and _is_save(event):
-            event.accept()
-            return True
-        return super().event(event)
-
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
             self.escaped.emit()
-        elif _is_save(event):
-            self.save_requested.emit()
         else:
             super().keyPressEvent(event)
-
-
-def _is_save(event: QEvent) -> bool:
-    return isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Save)
 
 
 class _Gutter(QWidget):
@@ -113,15 +130,13 @@ class _Gutter(QWidget):
         self._theme = theme
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        field = self._field
-        block = field.firstVisibleBlock()
+        field, chrome = self._field, self._theme.value.chrome
         with QPainter(self) as painter:
             painter.setFont(field.font())
-            painter.setPen(QColor(self._theme.value.chrome.muted))
-            while block.isValid():
-                place = field.blockBoundingGeometry(block).translated(field.contentOffset())
-                if place.top() > self.height():
-                    break
+            for block, place in field.visible_blocks():
+                line = block.blockNumber() + 1
                 cell = QRect(0, round(place.top()), self.width() - MARGIN, round(place.height()))
-                painter.drawText(cell, Qt.AlignmentFlag.AlignRight, str(block.blockNumber() + 1))
-                block = block.next()
+                if is_active := field.is_active(line):
+                    painter.fillRect(cell.adjusted(0, 0, MARGIN // 3, 0), QColor(chrome.selection))
+                painter.setPen(QColor(chrome.link if is_active else chrome.muted))
+                painter.drawText(cell, Qt.AlignmentFlag.AlignRight, str(line))
