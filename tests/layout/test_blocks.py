@@ -87,6 +87,19 @@ def test_the_key_is_told_from_the_query_by_its_axis_and_not_by_its_place():
     assert purposes(tree_of_text(text))[:3] == ["key", "query", "value"]
 
 
+def test_the_slices_of_one_projection_join_the_products_that_read_them():
+    net = Network()
+    x = net.input((4, 6, 8), "x")
+    for _ in range(8):
+        fused = net.linear(x, 16)
+        halves = (f"slice={{[0:4], [0:6], [{at}:{at + 8}]}}" for at in (0, 8))
+        q, k = (net.each("copy", net.op("slice", (4, 6, 8), fused, attributes=a)) for a in halves)
+        x = net.norm(net.dot(q, k, (4, 6, 6), (2, 2), "0"))
+    tree = net.tree(x)
+    slices = [node for node, op in enumerate(tree.graph.ops) if op.kind == "slice"]
+    assert {tree.breadcrumb(node)[-1][1].split()[0] for node in slices} == {"matmul"}
+
+
 def test_a_classifier_that_convolves_one_pixel_is_in_no_stage():
     net, x = resnet([3, 3])
     pooled = net.op("slice", (2, 1, 1, 16), x, attributes="slice={[0:2], [0:1], [0:1], [0:16]}")

@@ -67,6 +67,7 @@ class _LayerFinder:
         self._attach_glue()
         for component in self._components():
             host = self._host_of(component)
+            host = self._product_fed_by(component) if host == NONE else host
             if host != NONE or not any(self._is_grouped[member] for member in component):
                 for member in component:
                     self._leader[member] = component[0] if host == NONE else host
@@ -145,6 +146,17 @@ class _LayerFinder:
             is_named = any(self._is_grouped[member] for member in component)
             return NONE if is_norm and (is_named or graph.features[host] & Feature.NORM) else host
         return host if graph.features[host] & Feature.CONVOLUTION and self._can_grow(host) else NONE
+
+    def _product_fed_by(self, component: list[int]) -> int:
+        """The one product for which a stretch only slices, reshapes or transposes an operand."""
+        graph, inside = self._graph, set(component)
+        users = {self._leader[m] for one in component for m in graph.after[one] if m not in inside}
+        is_movement = not graph.features_in(component) & ~_MOVEMENT
+        if len(users) != 1 or not is_movement or any(self._is_grouped[m] for m in component):
+            return NONE
+        user = users.pop()
+        is_product = user != NONE and self._is_anchor[user] and user not in self._blocks
+        return user if is_product and self._can_grow(user) else NONE
 
     def _attach_inactive(self) -> None:
         """What is computed from weights or shapes joins the layer that it is for."""

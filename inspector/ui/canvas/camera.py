@@ -103,7 +103,9 @@ class Camera:
         """The whole scene if it is readable at that size, or else where it starts."""
         if self.can_show_whole or not len(self.scene.boxes):
             return self.fitted()
-        return self._at_start_of(Rect(0, 0, self.scene.width, self.scene.height), 1.0)
+        # Most of a small graph says more than its first few boxes at full size.
+        max_scale = MIN_READABLE_SCALE if len(self.scene.boxes) <= 2 * _SMALL_SCENE else 1.0
+        return self._at_start_of(Rect(0, 0, self.scene.width, self.scene.height), max_scale)
 
     def opening(self, outline: Rect) -> Viewport:
         """Bring a scope into view: whole if it is readable so, or else where it starts."""
@@ -112,7 +114,7 @@ class Camera:
         scale, margin = self.viewport.scale, 2 * _SCROLL_MARGIN
         fit = min((self.width - margin) / outline.width, (self.height - margin) / outline.height)
         if fit < min(scale, _MIN_OPENING_SCALE):
-            return self._at_start_of(outline, max(scale, _READING_SCALE))
+            return self._at_start_of(outline, MIN_READABLE_SCALE)
         zoomed = replace(self, viewport=self.viewport._replace(scale=min(scale, fit)))
         return self._within_scene(zoomed.including(outline))
 
@@ -121,7 +123,7 @@ class Camera:
         along = int(not self.scene.is_left_to_right)
         across, sides = 1 - along, (self.width, self.height)
         fit = sides[across] / (rect.width, rect.height)[across]
-        scale = min(max_scale, fit) if fit >= _MIN_OPENING_SCALE else _READING_SCALE
+        scale = min(max_scale, fit if fit >= _MIN_OPENING_SCALE else _READING_SCALE)
         rects = self.scene.boxes.rects[overlapping(self.scene.boxes.rects, rect)]
         middle = rect.centre[across]
         if fit < scale and len(rects):

@@ -115,8 +115,10 @@ class OverlayLayout:
 
     def _shifted_away(self, camera: Camera, corner: _Corner) -> Camera:
         """The camera moved so that any spare width is on the legend's side."""
-        x, y, scale = camera.viewport
-        spare = max(camera.width - camera.scene.width * scale, 0)
+        _, y, scale = camera.viewport
+        x, spare = camera.scene.width / 2, camera.width - camera.scene.width * scale
+        if spare <= 0:
+            return camera
         shift = min(spare, self._legend.width() + _INSET) / 2 / scale
         return replace(
             camera, viewport=Viewport(x + (shift if corner.is_right else -shift), y, scale)
