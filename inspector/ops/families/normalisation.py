@@ -34,10 +34,13 @@ class Normalise(OpDef, kind="normalise"):
     def factors(self, op: RuleBuilder) -> None:
         for dim in range(op.rank(0)):
             whole, scales = [(0, dim), (op.result, dim)], self._scales(op, dim)
+            statistics = [(result, dim) for result in op.results[1:]]
             if dim in self.dimensions:
                 op.factor(*whole, *(p for p in scales if op.size(p) != 1), mark=Mark.MIXED)
+            elif self.scale_dims is None:
+                op.broadcasting(scales, *whole, *statistics)
             else:
-                op.broadcasting(scales, *whole, *((result, dim) for result in op.results[1:]))
+                op.factor(*scales, *whole, *statistics)
         op.rest(op.tensors, Mark.MIXED)
 
     def flops(self, op: OpShapes) -> Flops:

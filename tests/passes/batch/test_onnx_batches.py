@@ -75,6 +75,12 @@ def test_accepted(inputs, body, axis):
         (ONE, "y = Softmax<axis=0>(x)", "rows-mixed"),
         (ONE, "q, s, z = DynamicQuantizeLinear(x) y = Cast<to=1>(q)", "rows-mixed"),
         (ONE, "i = NonZero(x) y = Cast<to=1>(i)", "rows-mixed"),
+        (
+            "float[1,1,8] x, float[1] s",
+            "t = Transpose<perm=[1,0,2]>(x) y = InstanceNormalization(t, s, s)",
+            "size-built-in",
+        ),
+        (FOUR, ints("s", 0, 4) + "e, y = Split(x, s)", "rows-picked"),
         (ONE, "y = ReduceMean(x)", "axis-reduced"),
         (ONE, ints("b", 0) + ints("e", 1) + "y = Slice(x, b, e)", "rows-picked"),
         (FOUR, "i = ArgMax<axis=2, keepdims=1>(x) y = GatherND(x, i)", "rows-picked"),

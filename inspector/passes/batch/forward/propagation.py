@@ -122,11 +122,13 @@ class ForwardPropagation:
             self.constraints[node] = constraints
 
     def _override(self, node: int) -> None:
-        for value in self.graph.outputs[node]:
-            if self.is_overridden(value):
-                self.facts[value], self.predecessors[value] = self.given.get(value), None
-                if not self.graph.forwards[node]:
-                    self._record(node, None, ())
+        outputs = self.graph.outputs[node]
+        for value in filter(self.is_overridden, outputs):
+            self.facts[value], self.predecessors[value] = self.given.get(value), None
+        # One empty result, such as a piece of a split, does not excuse the others.
+        is_excused = self.empty.issuperset(outputs) or any(v in self.given for v in outputs)
+        if is_excused and not self.graph.forwards[node]:
+            self._record(node, None, ())
 
     # Calls, branches and loops.
 
@@ -225,8 +227,13 @@ class ForwardPropagation:
 
 
 def _zero_sized_values(graph: Instances) -> set[int]:
-    """The values that have no elements, such as the padding of a pad by 0."""
+    """The values that have no elements, such as the padding of a pad by 0.
+
+    In a graph that is run at other sizes, an empty tensor's other axes must still fit the batch.
+    """
     zero_sized = {type_ for type_ in set(graph.types) if 0 in (type_.shape or ())}
+    if graph.module.is_resizable:
+        zero_sized = {type_ for type_ in zero_sized if type_.shape == (0,)}
     types = graph.types if zero_sized else ()
     return {value for value, type_ in enumerate(types) if type_ in zero_sized}
 

@@ -28,6 +28,7 @@ _TABLES = {
     "": [standard],
     "ai.onnx.ml": [classical],
     "ai.onnx.preview": [preview],
+    "ai.onnx.preview.training": [preview],
     "com.microsoft": [runtime, standard],  # It also has its own copies of standard operators.
     "com.microsoft.nchwc": [blocked],
 }
