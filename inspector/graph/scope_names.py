@@ -9,6 +9,8 @@ from inspector.graph.scope_paths import scope_path
 
 _DEPTH = 4
 _STRUCTURE = re.compile(r"while|body|cond|scan|branch_\d+_fun|eval_jaxpr|rematted_\w+|shard_map")
+_MERGED = re.compile(r"(?<=/)\(([^:]*+):.*")
+"""XLA names an op that it has merged from two `shared/(first:second)`."""
 _NUMBER = re.compile(r"(?<![A-Za-z\d])\d+(?![A-Za-z\d])")
 
 
@@ -31,7 +33,7 @@ class ScopeNames:
 
     def _path(self, node: int) -> tuple[str, ...]:
         """Some exporters name a called function's ops from the model's root, and some from it."""
-        folder = self._graph.ops[node].origin.name.rpartition("/")[0]
+        folder = _MERGED.sub(r"\1", self._graph.ops[node].origin.name).rpartition("/")[0]
         if (own := self._of_folder.get(folder)) is None:
             parts = (part for part in scope_path(folder) if not _STRUCTURE.fullmatch(part))
             own = self._of_folder[folder] = tuple(

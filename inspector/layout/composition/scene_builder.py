@@ -163,8 +163,15 @@ class SceneBuilder:
         representative = self._result_index.representative_values(
             ints(values), self._visible.box_of_item
         )
-        badge = self._result_index.result.badge
-        return ["" if value == NONE else elide(badge(value)) for value in representative.tolist()]
+        result = self._result_index.result
+        badges = ["" if value == NONE else result.badge(value) for value in representative.tolist()]
+        if result.scope_badge(()) is not None:
+            members: dict[int, list[int]] = {}
+            for node, box in enumerate(self._visible.box_of_item[: self._uses.node_count].tolist()):
+                members.setdefault(box, []).append(node)
+            for box in range(len(self._visible.collapsed)):
+                badges[box] = result.scope_badge(members.get(box, ())) or badges[box]
+        return list(map(elide, badges))
 
     def _chip_values(self, first: int | None) -> dict[int, list[int]]:
         boxes = self._visible.box_of_item[self._box_graph.chip_users]

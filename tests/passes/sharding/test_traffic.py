@@ -73,6 +73,12 @@ def test_a_collective_without_a_source_line_takes_its_readers(pass_name):
     assert result.scope_badge(range(len(result.graph.ops))) == "receives 1.5 KiB"
 
 
+def test_collectives_that_xla_has_merged_go_to_the_scope_of_the_first():
+    result = Document.from_text(COMPILED.replace("mlp/neg", "layer/(mlp/neg:norm/sum)"))
+    traffic = result.run("collectives").extra_json()["traffic"]
+    assert traffic["by_scope"] == {"layer/mlp": ONE_GATHER}
+
+
 def test_a_loop_of_unknown_length_is_counted_once_and_named():
     before = """body {
       s = f32[64,8] parameter(0), sharding={devices=[4,1]<=[4]}
