@@ -32,6 +32,7 @@ def test_a_click_on_the_chart_selects_what_is_alive_there(make_window, qtbot):
     assert selected(window.session) == "%5#0"
     assert "%5#6: 24 GiB, activations, make.py:27" in text
     assert "params.up: 6 GiB, parameters" in text
+    assert not window.session.selection.details.value.code
     assert window.session.selection.highlights.value
     moment = window.session.selection.place.value.moment
     qtbot.keyClick(chart, Qt.Key.Key_Right)

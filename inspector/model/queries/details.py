@@ -95,6 +95,8 @@ def describe(context: WorkerContext, run: Run | None, place: GraphPlace) -> Deta
                 _add_fact(details, context, run, place.node)
                 _add_resized(details, context, run, place.node)
     if result and place.moment is not None and (chart := chart_in(result.overview())):
+        # The click asked what is alive, which a loop's long signature would push out of view.
+        details.code, details.fact, details.exhibits = [], "", []
         details.chains = _alive_at(chart, place.moment)
     elif result and (index := _finding_at(result, place)) is not None:
         details.finding = index
