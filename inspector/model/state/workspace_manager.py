@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -25,6 +24,7 @@ from inspector.model.workspace.settings import Setting, merge_options, settings_
 from inspector.passes.findings import Options
 from inspector.passes.job import RULE
 from inspector.passes.registry import passes
+from inspector.wording import shell_word
 
 NO_FILE = "a workspace refers to a file, and this graph is not in one. Save its text first."
 
@@ -106,7 +106,8 @@ class WorkspaceManager:
             return ""
         settings = settings_of({"module": source.module, **run.options})
         flags = [argument for setting in settings for argument in setting.arguments]
-        return shlex.join(["graph-inspector", "check", run.pass_name, source.name, *flags])
+        words = ["graph-inspector", "check", run.pass_name, source.name, *flags]
+        return " ".join(map(shell_word, words))
 
     def after_confirming(self, proceed: Proceed) -> None:
         """Call `proceed`, which drops the pins, asking first if any are unsaved."""
