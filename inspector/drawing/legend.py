@@ -16,7 +16,7 @@ from inspector.drawing.picture import Picture
 from inspector.drawing.text import draw_text
 from inspector.drawing.theme import Chrome, Colour, Swatch
 from inspector.layout.scene import NONE, Boxes, BoxKind
-from inspector.passes.exhibits import Tone
+from inspector.passes.exhibits import STATED_MARK, Tone
 
 _FONT = DETAIL._replace(size=12, char_width=6.8)
 _ROW = 19
@@ -92,6 +92,9 @@ def _near_rows(picture: Picture, emphasis: Emphasis) -> Iterator[_LegendRow]:
     if picture.colouring and picture.families:
         colours = [picture.theme.families[family].stroke for family in picture.families]
         yield _LegendRow("kind of op", partial(_family_marks_sample, colours))
+    badges = picture.colouring.boxes.badges if picture.colouring else ()
+    if any(badge.startswith(STATED_MARK) for badge in badges):
+        yield _LegendRow("stated in the file", partial(_stated_sample, chrome))
     yield from _edge_rows(picture)
     if emphasis.path.edges:
         label = "path to the fault" if emphasis.fault else "chain of causes"
@@ -147,6 +150,10 @@ def _edge_rows(picture: Picture) -> Iterator[_LegendRow]:
 def _family_marks_sample(colours: list[Colour], painter: Painter, rect: Rect) -> None:
     for number, colour in enumerate(colours[:4]):
         painter.rect(Rect.from_size(rect.left + 6 * number, rect.top, 3, rect.height), colour)
+
+
+def _stated_sample(chrome: Chrome, painter: Painter, rect: Rect) -> None:
+    painter.rect(Rect.from_centre(*rect.centre, 8, 8), chrome.muted, None, 4)
 
 
 def _selection_sample(chrome: Chrome, painter: Painter, rect: Rect) -> None:

@@ -29,6 +29,8 @@ _MAX_CHIP_LENGTH = 22
 _MAX_LIST_LENGTH = 14
 _MAX_TYPE_LENGTH = 44
 _FLOAT = re.compile(r"-?\d+\.\d+([eE][-+]?\d+)?")
+_QUANTISATION = re.compile(r"(!quant\.uniform<[^,]*),.*>")
+"""The scales and zero points of a quantised type, which would crowd out its shape."""
 _REDUCERS = frozenset({"reduce", "reduce_window", "all_reduce", "reduce_scatter", "scatter"})
 _AXIS_ATTRIBUTES = {"reduce": "dimensions", "concatenate": "dimension", "sort": "dimension"}
 
@@ -115,7 +117,8 @@ class CaptionBuilder:
     def _format(self, type_: Leaf) -> str:
         if type_ not in self._types:
             held = type_.holds if isinstance(type_, Opaque) else None
-            self._types[type_] = elide(f"variable {held}" if held else str(type_), _MAX_TYPE_LENGTH)
+            text = _QUANTISATION.sub(r"\1…>", f"variable {held}" if held else str(type_))
+            self._types[type_] = elide(text, _MAX_TYPE_LENGTH)
         return self._types[type_]
 
     def of_chip(self, value: int) -> str:

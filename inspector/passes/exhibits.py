@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
+STATED_MARK = "● "
+"""Starts the badge of a fact that the file itself states."""
+
 
 class Tone(StrEnum):
     """What a colour means. The theme decides how it looks."""

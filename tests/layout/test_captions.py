@@ -81,3 +81,17 @@ def test_an_svg_has_room_for_the_badge_of_an_output():
     badges = [badge for badge in picture.colouring.boxes.badges if badge]
     assert picture.colouring.boxes.badges[picture.scene.boxes.titles.index("result")] == "[data, -]"
     assert scene_svg(picture).count("[data, -]<") == sum("[data, -]" in badge for badge in badges)
+
+
+def test_the_legend_explains_the_dot_on_a_sharding_that_the_file_states():
+    graph = load(EXAMPLES / "sharding" / "fsdp.mlir")
+    assert "stated in the file" in scene_svg(
+        graph.pictures.overview(check(graph, "sharding").result)
+    )
+    assert "stated in the file" not in scene_svg(graph.pictures.overview(None))
+
+
+def test_a_quantised_type_shows_its_storage_type_and_shape_but_not_its_scale():
+    type_ = "tensor<10x4x!quant.uniform<i8:f32, 0.0039215482917486456:-128>>"
+    tree = tree_of_text(f"func.func @main(%x: {type_}) -> {type_} {{\n return %x : {type_}\n}}")
+    assert set(tree.scene(tree.initial()).boxes.types) == {"!quant.uniform<i8:f32…>[10,4]"}

@@ -41,11 +41,21 @@ def phases(graph: MemberGraph) -> list[Block]:
     loss = graph.upstream(m for m in scalars if graph.is_active[m] and m not in after_gradients)
     backward = graph.upstream(after_gradients)
 
-    sets = {FORWARD: forward, LOSS: loss, OPTIMIZER: optimizer, BACKWARD: backward}
-    phase_of: list[int] = []
+    phase_of = [0] * len(graph)
+    # A member that is in several sets is in the last that is listed here.
+    for name, phase in (
+        (BACKWARD, backward),
+        (OPTIMIZER, optimizer),
+        (LOSS, loss),
+        (FORWARD, forward),
+    ):
+        number = PHASES.index(name)
+        for member in phase:
+            phase_of[member] = number
     for member, earlier in enumerate(graph.before):
-        own = next((PHASES.index(name) for name, phase in sets.items() if member in phase), 0)
-        phase_of.append(max([own, *(phase_of[other] for other in earlier)]))
+        for other in earlier:
+            if phase_of[other] > phase_of[member]:
+                phase_of[member] = phase_of[other]
     return [
         Block(name, members)
         for number, name in enumerate(PHASES)
@@ -61,9 +71,7 @@ def _first_uses(graph: MemberGraph) -> dict[int, int]:
         if graph.products[member]:
             next_product[member] = member
         elif not graph.features[member] & Feature.EMBEDDING:
-            next_product[member] = min(
-                (next_product[m] for m in graph.after[member]), default=never
-            )
+            next_product[member] = min([never, *map(next_product.__getitem__, graph.after[member])])
     uses = {
         (next_product[member], weight)
         for member, weight in graph.weights

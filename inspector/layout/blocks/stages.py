@@ -7,6 +7,8 @@ from itertools import groupby, pairwise
 from inspector.layout.tree.features import Feature
 from inspector.layout.tree.members import MemberGraph, Wiring, items_of
 
+_MAX_HEAD_PRODUCTS = 3
+
 
 def stages(graph: MemberGraph) -> list[range]:
     """Runs of members from a convolution to the last like it, or to the pooling after that."""
@@ -18,8 +20,11 @@ def stages(graph: MemberGraph) -> list[range]:
         if own := _image_size(graph.wiring, items_of(graph.members[member])):
             size, last = own, member
         sizes[member] = size
-    # A classifier that convolves the pooled pixel belongs to the head.
-    convolving = [member for member in convolving if member <= last]
+    # A classifier that convolves the pooled pixel belongs to the head. More layers make a stage.
+    on_one_pixel = [member for member in convolving if member > last]
+    sizes.update(dict.fromkeys(on_one_pixel, ()))
+    if graph.products_in(on_one_pixel) <= _MAX_HEAD_PRODUCTS:
+        convolving = [member for member in convolving if member <= last]
     runs = [list(run) for _, run in groupby(convolving, key=sizes.__getitem__)]
     found = []
     for run, following in pairwise(runs):

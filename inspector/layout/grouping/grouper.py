@@ -144,7 +144,8 @@ class ScopeGrouper:
     def _recognised(self, graph: MemberGraph, is_major: bool) -> MemberGraph:
         has_products = any(graph.products)
         if not has_products and len(graph.outputs) > 2:
-            atoms = MemberGraph(self._wiring, without_names(graph.members))
+            has_names = any(has_kind(member, ScopeKind.NAMED) for member in graph.members)
+            atoms = MemberGraph(self._wiring, without_names(graph.members)) if has_names else graph
             if found := phases.updates(atoms):
                 graph = self._regrouped(atoms, found, self._part)
                 return self._with(graph, alike.stack_updates(graph))

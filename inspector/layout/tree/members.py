@@ -118,9 +118,9 @@ class MemberGraph:
             wiring.owners(self._items, owners, ends[edges]) for ends in (wiring.tails, wiring.heads)
         )
         is_between = (tails != heads) & (tails != NONE)
-        arrows = sorted(
-            set(zip(tails[is_between].tolist(), heads[is_between].tolist(), strict=True))
-        )
+        pairs = np.sort(tails[is_between] * len(members) + heads[is_between])
+        sources, targets = np.divmod(pairs[np.diff(pairs, prepend=NONE) != 0], len(members))
+        arrows = list(zip(sources.tolist(), targets.tolist(), strict=True))
         positions = list(map(position_of, members))
         is_sorted = (tails <= heads).all() and positions == sorted(positions)
         order = list(range(len(members))) if is_sorted else acyclic_order(positions, arrows)
@@ -138,7 +138,7 @@ class MemberGraph:
         for tail, head in arrows:
             self.before[order[head]].append(order[tail])
             self.after[order[tail]].append(order[head])
-        self.has_cycle = not is_sorted and any(order[tail] > order[head] for tail, head in arrows)
+        self.has_cycle = bool((index[sources] > index[targets]).any())
 
     def __len__(self) -> int:
         return len(self.members)

@@ -266,8 +266,7 @@ class SceneView(QWidget):
         (x, y, scale), new = self._viewport, self.picture.rect(item)
         self._move(lambda _: Viewport(x + new.left - old.left, y + new.top - old.top, scale))
         if item.kind is ItemKind.OUTLINE:
-            self._move(lambda camera: camera.opening(new))
-            self._place_legend()
+            self.aim_at(lambda camera: camera.opening(new))
         elif old.height > new.height:
             # A scope can be closed while its corner is far off screen.
             self.ensure_visible(item)
