@@ -68,7 +68,9 @@ class FileCommands:
         dialog.open()
 
     def ask_to_compare(self) -> None:
-        then = self._session.comparison.compare_with
+        def then(path: Path) -> None:
+            self._session.comparison.compare_with(DocumentSource(str(path)))
+
         self.file_dialog("Compare with an earlier version", then).open()
 
     def ask_for_source_folder(self) -> None:

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
+from inspector.layout.scene import NONE, Ints
 from inspector.model.document import Document
+from inspector.model.queries.opening import DocumentSource, read_document
 from inspector.model.queries.pins import GivenSetting, given_settings
 from inspector.model.worker.context import Run, WorkerContext
 from inspector.model.workspace.settings import OptionMigrator, Setting, settings_of
 from inspector.passes.findings import Code, Finding, Severity
+from inspector.progress import Progress
 from inspector.wording import counted, listed
 
 if TYPE_CHECKING:
@@ -30,6 +35,25 @@ class ChangeRow(NamedTuple):
     """Of a finding or an op: that it came or went."""
     severity: Severity | None = None
     """Of a finding that came."""
+    earlier_node: int | None = None
+    """Of an op that only the earlier version has."""
+
+
+class Pairing(NamedTuple):
+    """How the nodes of an earlier version correspond to those of the open graph."""
+
+    source: DocumentSource
+    modified: float
+    """When the earlier version's file, if it has one, was last changed."""
+    forwards: Ints
+    backwards: Ints
+    """By earlier node and by later node, its partner or `NONE`."""
+    added: Sequence[int]
+    removed: Sequence[int]
+    changed_before: Sequence[int] = ()
+    """The earlier partners of the nodes to mark."""
+    run: Run | None = None
+    """The pass, with those of the options that apply to the earlier version."""
 
 
 class Changes(NamedTuple):
@@ -43,6 +67,7 @@ class Changes(NamedTuple):
     total: int
     cause: str = ""
     """The options that were added or taken away, if that is what the changes come from."""
+    pairing: Pairing | None = None
 
 
 def between_runs(context: WorkerContext, before: Run, after: Run) -> Changes:
@@ -62,44 +87,94 @@ def between_runs(context: WorkerContext, before: Run, after: Run) -> Changes:
 
 
 def since_version(
-    context: WorkerContext, path: Path, run: Run, pinned: Mapping[str, str]
+    context: WorkerContext, source: DocumentSource, run: Run | None, pinned: Mapping[str, str]
 ) -> Changes:
-    """Compare with another file, which is run with as many of the options as apply to it."""
-    from inspector.diff.difference import compare
-
-    other = context.cached(_OtherVersion).at(path, context)
-    migrator = OptionMigrator(other, pinned, context.progress)
-    before = other.run(
-        run.pass_name, migrator.migrate(run.pass_name, run.options), context.progress
-    )
-    difference = compare(before, context.result(run), context.progress)
-    changes = _changes(difference, difference.origins)
-    if migrator.left_out:
-        count = counted(len(migrator.left_out), "option")
-        changes.sentences.append(f"{count} of yours did not apply to `{path.name}`.")
-    return changes
+    """Compare with another version: its ops, and under a pass its facts and findings too."""
+    held = context.cached(_earlier_version)
+    if not held or held[0].key != (source, source.edit):
+        held[:] = [_EarlierVersion(source, context.document, context.progress)]
+    earlier = held[0]
+    changes, earlier_run = earlier.op_changes(), None
+    if run:
+        migrator = OptionMigrator(earlier.document, pinned, context.progress)
+        earlier_run = Run(run.pass_name, migrator.migrate(run.pass_name, run.options))
+        changes = earlier.with_facts(context, earlier_run, run)
+        if migrator.left_out:
+            count = counted(len(migrator.left_out), "option")
+            changes.sentences.append(f"{count} of yours did not apply to `{source.title}`.")
+    partners = earlier.pairing.backwards[changes.nodes]
+    changed_before = partners[partners != NONE].tolist()
+    pairing = earlier.pairing._replace(changed_before=changed_before, run=earlier_run)
+    return changes._replace(pairing=pairing)
 
 
 def forget_version(context: WorkerContext) -> None:
-    context.cached(_OtherVersion).forget()
+    context.cached(_earlier_version).clear()
 
 
-class _OtherVersion:
-    def __init__(self, document: Document) -> None:
-        self._own = document
-        self._documents: dict[Path, Document] = {}
+def _earlier_version(document: Document) -> list[_EarlierVersion]:
+    return []
 
-    def at(self, path: Path, context: WorkerContext) -> Document:
-        if path not in self._documents:
-            other = Document.open(path, None, self._own.limits, context.progress)
-            name = self._own.module.name
-            if other.module.name != name and any(m.name == name for m in other.file.modules):
-                other = Document(other.file, name, other.limits, context.progress)
-            self._documents = {path: other}
-        return self._documents[path]
 
-    def forget(self) -> None:
-        self._documents = {}
+class _EarlierVersion:
+    def __init__(self, source: DocumentSource, later: Document, progress: Progress) -> None:
+        from inspector.diff.structure import compare_structure
+
+        self.key, self._later = (source, source.edit), later
+        document = read_document(source, later.limits, progress)
+        names, name = [module.name for module in document.file.modules], later.module.name
+        if source.module is None and document.module.name != name and name in names:
+            document = Document(document.file, name, document.limits, progress)
+            source = replace(source, module=name)
+        self.document = document
+        self._structure = found = compare_structure(document.graph, later.graph, progress)
+        forwards, backwards = (
+            np.array([NONE if node is None else node for node in partners], dtype=np.int64)
+            for partners in (found.matching.forwards, found.matching.backwards)
+        )
+        modified = source.path.stat().st_mtime if source.path and source.path.exists() else 0
+        self.pairing = Pairing(source, modified, forwards, backwards, found.added, found.removed)
+
+    def op_changes(self) -> Changes:
+        found = self._structure
+        counts = {"added": found.added, "removed": found.removed, "changed": found.changed}
+        clauses = [f"{counted(len(ops), 'op')} {verb}" for verb, ops in counts.items() if ops]
+        sentence = f"{listed(clauses, most=3)}." if clauses else "No op differs."
+        rows = list(islice(self._rows(), MAX_ROWS))
+        total = sum(map(len, counts.values()))
+        return Changes([sentence], [*found.added, *found.changed], rows, total - len(rows), total)
+
+    def with_facts(self, context: WorkerContext, earlier_run: Run, run: Run) -> Changes:
+        from inspector.diff.difference import compare
+
+        before = self.document.run(run.pass_name, earlier_run.options, context.progress)
+        difference = compare(before, context.result(run), context.progress)
+        changes, changed = _changes(difference, difference.origins), self._structure.changed
+        if not changed:
+            return changes
+        rows = list(islice(self._changed_rows(), MAX_ROWS))
+        own = f"{counted(len(changed), 'op')} changed in type, attributes or operands."
+        return Changes(
+            [*changes.sentences, own] if difference else [own, "No fact or finding differs."],
+            [*changes.nodes, *changed],
+            sorted([*changes.shown, *rows], key=lambda row: not row.event),
+            changes.unlisted + len(changed) - len(rows),
+            changes.total + len(changed),
+        )
+
+    def _rows(self) -> Iterator[ChangeRow]:
+        later, earlier = self._later, self.document
+        for node in self._structure.added:
+            name, op = later.names.short_of_node(node), later.graph.ops[node]
+            yield ChangeRow(node, name, op.short_opcode, "added")
+        for node in self._structure.removed:
+            name, op = earlier.names.short_of_node(node), earlier.graph.ops[node]
+            yield ChangeRow(None, name, op.short_opcode, "removed", earlier_node=node)
+        yield from self._changed_rows()
+
+    def _changed_rows(self) -> Iterator[ChangeRow]:
+        for node, how in self._structure.changed.items():
+            yield ChangeRow(node, self._later.names.short_of_node(node), how, "changed")
 
 
 def _format_settings(
@@ -150,7 +225,7 @@ def _ops_and_values(difference: Difference, leading: Iterable[int]) -> Iterator[
         )
     for node in difference.removed:
         opcode = before.graph.ops[node].opcode
-        yield ChangeRow(None, before.names.short_of_node(node), opcode, "removed")
+        yield ChangeRow(None, before.names.short_of_node(node), opcode, "removed", None, node)
     for value in dict.fromkeys([*leading, *difference.values]):
         if value in difference.values:
             note = " → ".join(format_facts(difference, value)).replace("`", "")

@@ -67,6 +67,10 @@ def highlights(
     return [context.tree.highlight(scene, *path) for path in paths] if scene else []
 
 
+def names_of_open_scopes(context: WorkerContext, state: ViewState) -> tuple[str, ...]:
+    return context.tree.open_scopes(state)
+
+
 def recent_scene(context: WorkerContext, number: int) -> Scene | None:
     return dict(context.cached(_recent_scenes)).get(number)
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from inspector.limits import Limits
 from inspector.model.document import Document
 from inspector.model.worker.context import WorkerContext, view_tree
+from inspector.progress import Progress
 from inspector.readers.load import load_bytes
 
 
@@ -51,16 +52,17 @@ class FileSummary(NamedTuple):
     """The ops of the open module's picture, in which a function counts once for each call."""
 
 
-def read(context: WorkerContext, source: DocumentSource, limits: Limits) -> FileSummary:
+def read_document(source: DocumentSource, limits: Limits, progress: Progress) -> Document:
     if source.edit is not None:
-        document = Document.from_text(
-            source.edit, source.name, source.module, limits, context.progress
-        )
-    elif source.data is None:
-        document = Document.open(source.name, source.module, limits, context.progress)
-    else:
-        file = load_bytes(source.data, source.name, limits, context.progress)
-        document = Document(file, source.module, limits, context.progress)
+        return Document.from_text(source.edit, source.name, source.module, limits, progress)
+    if source.data is None:
+        return Document.open(source.name, source.module, limits, progress)
+    file = load_bytes(source.data, source.name, limits, progress)
+    return Document(file, source.module, limits, progress)
+
+
+def read(context: WorkerContext, source: DocumentSource, limits: Limits) -> FileSummary:
+    document = read_document(source, limits, context.progress)
     context.set_document(document)
     # Made now, while the window is still starting and while cancelling can simply end the worker.
     context.progress("Finding the scopes", 0)

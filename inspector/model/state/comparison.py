@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from inspector.model.events import EventEmitter, Observable
 from inspector.model.queries.changes import Changes, between_runs, forget_version, since_version
+from inspector.model.queries.opening import DocumentSource
 from inspector.model.state.analysis import AnalysisState
 from inspector.model.worker.client import RequestSlot, WorkerClient
 
@@ -15,19 +14,17 @@ class Comparison:
 
     def __init__(self, client: WorkerClient, analysis: AnalysisState) -> None:
         self.changes: Observable[Changes | None] = Observable(None)
-        self.other: Path | None = None
+        self.other: DocumentSource | None = None
         """The version that is compared with. Without one, it is the run before."""
         self.list_requested: EventEmitter[None] = EventEmitter()
+        self.earlier_requested: EventEmitter[int] = EventEmitter()
+        """A node of the other version is to be selected."""
         self._client = client
         self._analysis = analysis
         self._request = RequestSlot(client, "Comparing", on_abort=self.stop)
         self._forget_request = RequestSlot(client)
 
-    @property
-    def has_pass(self) -> bool:
-        return self._analysis.requested.value is not None
-
-    def compare_with(self, other: Path) -> None:
+    def compare_with(self, other: DocumentSource) -> None:
         self.stop()
         self._client.error.set(None)
         self.other = other
@@ -47,7 +44,7 @@ class Comparison:
     def refresh(self) -> None:
         """Compare again. The old changes stay until the new ones come, so that nothing jumps."""
         run, before = self._analysis.shown, self._analysis.before
-        if run and self.other:
+        if self.other:
             self._request.send(
                 self._show_version, since_version, self.other, run, self._analysis.pinned
             )

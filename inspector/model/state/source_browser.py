@@ -41,7 +41,8 @@ class SourceBrowser:
         self._follow(self._selection.place.value)
 
     def close(self) -> None:
-        self.is_open.set(False)
+        if self.is_open.value:
+            self.is_open.set(False)
 
     def look_in(self, folder: Path) -> None:
         self.folder.set(folder)

@@ -97,6 +97,10 @@ class Viewer:
     def toggle(self, scope: int) -> None:
         self._draw(partial(drawing.toggle, scope=scope), Framing.HOLD_SCOPE, scope)
 
+    def show_scopes(self, names: Collection[str]) -> None:
+        """Open those scopes and close all others, without moving the view."""
+        self._draw(partial(drawing.open_scopes, names=names), Framing.KEEP)
+
     def set_left_to_right(self, is_wanted: bool, selected: int | None = None) -> None:
         if is_wanted != self.left_to_right.value:
             self.left_to_right.set(is_wanted)

@@ -137,6 +137,7 @@ class Menus:
         menu.add("Copy as a &command", "", self._copy_command, self._has_command)
         menu.addSeparator()
         menu.add("Compare with an &earlier version…", "Ctrl+D", files.ask_to_compare, self._is_open)
+        menu.add_lazy("Compare with a &tab", self._list_other_tabs)
         menu.addSeparator()
         menu.add("&Save the workspace", "", workspaces.save, self._is_open)
         menu.add("Save the workspace &as…", "", workspaces.save_as, self._is_open)
@@ -245,6 +246,15 @@ class Menus:
         for lesson in shipped_lessons().values():
             title = markup.menu_text(f"{lesson.run.pass_name.capitalize()}: {lesson.title}")
             menu.addAction(title, partial(start, lesson))
+
+    def _list_other_tabs(self, menu: QMenu) -> None:
+        session = self._session
+        others = [one.source for one in self._host.sessions if one is not session and one.source]
+        for source in others if session.source else ():
+            compare = partial(session.comparison.compare_with, source)
+            menu.addAction(markup.menu_text(str(source.path or source.name)), compare)
+        if menu.isEmpty():
+            menu.addAction("Open two graphs first").setEnabled(False)
 
     def _open_example(self, example: Example) -> None:
         self._host.vacant_session().open_example(example)

@@ -29,8 +29,6 @@ class SourceSplitter(QSplitter):
         self._workbench = workbench
         self._files = files
         self._theme = theme
-        self._is_open = False
-        self._hides_outline = False
         self.addWidget(workbench)
         session.source_browser.is_open.connect(self._switch)
         workbench.details.source_requested.connect(session.source_browser.open)
@@ -47,12 +45,5 @@ class SourceSplitter(QSplitter):
         return panel
 
     def _switch(self, is_open: bool) -> None:
-        if is_open == self._is_open:
-            return
-        self._is_open, outline = is_open, self._workbench.left
-        if is_open:
-            self._hides_outline = not outline.isHidden()
-        if self._hides_outline:
-            outline.setVisible(not is_open)
+        self._workbench.borrow_outline_room(self, is_open)
         self.panel.setVisible(is_open)
-        self._session.selection.go(self._session.selection.place.value)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property, partial
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QMouseEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
@@ -20,6 +20,7 @@ from inspector.ui.exporting.commands import ExportCommands
 from inspector.ui.file_commands import FileCommands
 from inspector.ui.frame.banner import Banner
 from inspector.ui.frame.menus import Menus
+from inspector.ui.frame.replies import ReplyDelivery
 from inspector.ui.frame.source_splitter import SourceSplitter
 from inspector.ui.frame.toolbar import SearchField, Toolbar
 from inspector.ui.frame.welcome import Gallery, Welcome
@@ -39,8 +40,6 @@ _HISTORY_BUTTONS = {Qt.MouseButton.BackButton: -1, Qt.MouseButton.ForwardButton:
 
 class GraphTab(QMainWindow):
     """All that shows one session. It puts the parts together and holds no state of its own."""
-
-    _reply_arrived = Signal()
 
     def __init__(
         self, session: Session, host: TabHost, themes: ThemeManager, preferences: Preferences
@@ -128,18 +127,10 @@ class GraphTab(QMainWindow):
             )
 
     def _listen(self) -> None:
-        # However many replies have come, a timer fires once in each turn of the event loop.
-        delivery = QTimer(self, singleShot=True, interval=0)
-        delivery.timeout.connect(self._process_replies)
-        self._reply_arrived.connect(delivery.start, Qt.ConnectionType.QueuedConnection)
-        self.session.client.wake = self._reply_arrived.emit
-        self._reply_arrived.emit()
+        ReplyDelivery(self.session.client, self)
         self._ticker = QTimer(self, interval=TICK_MS)
         self._ticker.timeout.connect(self.session.tick)
         self._ticker.start()
-
-    def _process_replies(self) -> None:
-        self.session.client.process_replies()
 
     def _set_theme(self, theme: Theme) -> None:
         self._theme.set(theme)
@@ -151,7 +142,8 @@ class GraphTab(QMainWindow):
 
     def _on_opened(self, opened: Opened | None) -> None:
         self.search.setEnabled(opened is not None)
-        if opened and not (self.search.hasFocus() or self.session.editor.is_open.value):
+        is_typing = self.search.hasFocus() or self.session.editor.is_open.value
+        if opened and not (is_typing or self.isHidden()):
             self.graph.setFocus()
 
     def _choose_page(self, _: object) -> None:
@@ -225,6 +217,7 @@ class GraphTab(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         """The window has already asked about unsaved work."""
         self.session.source_browser.close()  # So that the outline is not remembered as hidden.
+        self.workbench.versions.shut_down()
         self._ticker.stop()
         self.autosave.stop()
         self.session.close()

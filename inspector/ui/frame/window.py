@@ -9,13 +9,14 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QMainWindow, QTabWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QTabBar, QWidget
 
 from inspector.model.state.session import Session
 from inspector.ui.autosave import AbandonedWork, RecoveryDialog, abandoned_work
 from inspector.ui.frame.tab import GraphTab
 from inspector.ui.kit import markup
 from inspector.ui.kit.styling import ThemeManager, application_icon
+from inspector.ui.kit.widgets import column
 from inspector.ui.preferences import Preferences
 
 DEFAULT_SIZE = QSize(1500, 900)
@@ -34,28 +35,27 @@ class Window(QMainWindow):
         self._is_presenting = False
         self._may_close = False
         self.setWindowIcon(application_icon())
-        self._pages = QTabWidget(documentMode=True, movable=True, tabsClosable=True)
-        self._pages.setTabBarAutoHide(True)
-        self._pages.setElideMode(Qt.TextElideMode.ElideMiddle)
-        self.tab_bar = self._pages.tabBar()
-        self.tab_bar.setObjectName("graphs")
-        self.tab_bar.setAccessibleName("Open graphs")
-        self.tab_bar.setDrawBase(False)
-        self.tab_bar.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._pages.currentChanged.connect(self._show_menus)
-        self._pages.tabCloseRequested.connect(lambda index: self._ask_to_close(self.tabs[index]))
-        self.setCentralWidget(self._pages)
+        self.tabs: list[GraphTab] = []
+        # Not a `QTabWidget`, which shows a page before sizing it, and so squeezes its docks.
+        self._pages = QStackedWidget()
+        self.tab_bar = bar = QTabBar(
+            autoHide=True, drawBase=False, expanding=False, movable=True, tabsClosable=True
+        )
+        bar.setObjectName("graphs")
+        bar.setAccessibleName("Open graphs")
+        bar.setElideMode(Qt.TextElideMode.ElideMiddle)
+        bar.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        bar.currentChanged.connect(self._show_present_tab)
+        bar.tabMoved.connect(lambda old, new: self.tabs.insert(new, self.tabs.pop(old)))
+        bar.tabCloseRequested.connect(lambda index: self._ask_to_close(self.tabs[index]))
+        self.setCentralWidget(centre := QWidget())
+        column(centre, bar, self._pages, spacing=0)
         self.add_tab(session)
-
-    @property
-    def tabs(self) -> list[GraphTab]:
-        pages = map(self._pages.widget, range(self._pages.count()))
-        return [page for page in pages if isinstance(page, GraphTab)]
 
     @property
     def tab(self) -> GraphTab:
         """The present one."""
-        return self.tabs[self._pages.currentIndex()]
+        return self.tabs[self.tab_bar.currentIndex()]
 
     @property
     def session(self) -> Session:
@@ -94,7 +94,7 @@ class Window(QMainWindow):
             if source.path and _path_in(tab.session) == source.path and not tab.autosave.is_in_use
         ]
         if same:
-            self._pages.setCurrentWidget(same[0])
+            self._go_to(same[0])
         else:
             self.vacant_session()
         self.tab.autosave.resume(abandoned)
@@ -106,12 +106,14 @@ class Window(QMainWindow):
         tab.windowTitleChanged.connect(self._show_titles)
         if self._is_presenting:
             tab.present(True)
-        self._pages.addTab(tab, "")
+        self.tabs.append(tab)
+        self._pages.addWidget(tab)
+        self.tab_bar.addTab("")
         self._show_titles()
         return tab
 
     def new_tab(self) -> Session:
-        self._pages.setCurrentWidget(self.add_tab(Session(self.session.limits)))
+        self._go_to(self.add_tab(Session(self.session.limits)))
         return self.session
 
     def vacant_session(self) -> Session:
@@ -121,11 +123,11 @@ class Window(QMainWindow):
         holders = [tab for tab in self.tabs if _path_in(tab.session) == path.absolute()]
         if self.session.is_empty or not holders:
             return False
-        self._pages.setCurrentWidget(self.tab if self.tab in holders else holders[0])
+        self._go_to(self.tab if self.tab in holders else holders[0])
         return True
 
     def step_tab(self, step: int) -> None:
-        self._pages.setCurrentIndex((self._pages.currentIndex() + step) % self._pages.count())
+        self.tab_bar.setCurrentIndex((self.tab_bar.currentIndex() + step) % len(self.tabs))
 
     def close_tab(self) -> None:
         self._ask_to_close(self.tab)
@@ -135,16 +137,22 @@ class Window(QMainWindow):
             tab.session.close_document()
             return
         if tab.session.has_unsaved_work:
-            self._pages.setCurrentWidget(tab)
+            self._go_to(tab)
         tab.session.after_confirming(partial(self._remove, tab))
 
     def _remove(self, tab: GraphTab) -> None:
         tab.close()
-        self._pages.removeTab(self._pages.indexOf(tab))
+        self.tabs.pop(index := self.tabs.index(tab))
+        self.tab_bar.removeTab(index)
+        self._pages.removeWidget(tab)
         tab.deleteLater()
         self._show_titles()
 
-    def _show_menus(self) -> None:
+    def _go_to(self, tab: GraphTab) -> None:
+        self.tab_bar.setCurrentIndex(self.tabs.index(tab))
+
+    def _show_present_tab(self) -> None:
+        self._pages.setCurrentWidget(self.tab)
         self.menuBar().clear()
         for menu in self.tab.menus.menus:
             self.menuBar().addMenu(menu)
@@ -157,8 +165,8 @@ class Window(QMainWindow):
         for index, tab in enumerate(self.tabs):
             path = _path_in(tab.session)
             folder = f"{path.parent.name}/" if path and counts[tab.windowTitle()] > 1 else ""
-            self._pages.setTabText(index, markup.menu_text(folder + tab.windowTitle() or "New tab"))
-            self._pages.setTabToolTip(index, markup.tooltip(str(path or "")))
+            self.tab_bar.setTabText(index, markup.menu_text(folder + tab.windowTitle() or "New tab"))
+            self.tab_bar.setTabToolTip(index, markup.tooltip(str(path or "")))
         self.setWindowTitle(" – ".join(filter(None, [self.tab.windowTitle(), "Graph Inspector"])))
 
     # Closing.
@@ -166,7 +174,7 @@ class Window(QMainWindow):
     def _close_after_confirming(self, tabs: Sequence[GraphTab]) -> None:
         """Ask about each tab in turn. Nothing is dropped unless every answer allows it."""
         if tabs:
-            self._pages.setCurrentWidget(tabs[0])
+            self._go_to(tabs[0])
             tabs[0].session.after_confirming(partial(self._close_after_confirming, tabs[1:]))
         else:
             self._may_close = True

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from PySide6.QtCore import QByteArray, Qt, QTimer
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QSplitter, QWidget
@@ -11,6 +13,7 @@ from inspector.model.events import EventEmitter, Observable
 from inspector.model.state.session import Session
 from inspector.ui.editing.pane import TextPane
 from inspector.ui.frame.graph_pane import GraphPane
+from inspector.ui.frame.versions import VersionSplitter
 from inspector.ui.kit.deferred_dock import DeferredDock
 from inspector.ui.kit.widgets import column
 from inspector.ui.panels.chart import ChartPane
@@ -52,7 +55,8 @@ class Workbench(QMainWindow):
         self.setCentralWidget(centre := QWidget())
         self.chart = ChartPane(session.analysis, session.selection, theme)
         stacked = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
-        stacked.addWidget(self.graph)
+        self.versions = VersionSplitter(session, self.graph, theme)
+        stacked.addWidget(self.versions)
         stacked.addWidget(self.chart)
         stacked.setStretchFactor(0, 1)
         stacked.setCollapsible(1, True)
@@ -84,12 +88,14 @@ class Workbench(QMainWindow):
         session.analysis.requested.watch(self._need_right_dock)
         session.comparison.changes.connect(self._need_right_dock)
         session.selection.place.connect(self._need_right_dock_soon)
+        self._outline_hiders: set[object] = set()
+        self.versions.toggled.connect(partial(self.borrow_outline_room, self.versions))
         mark_changes(session.comparison, session.viewer, self.graph.canvas)
 
     @property
     def panels(self) -> list[QWidget]:
         """In reading order."""
-        middle = self.graph, self.chart, self.replay, self.bottom
+        middle = self.versions, self.chart, self.replay, self.bottom
         return [self._lesson_dock, self.left, *middle, self.findings, self.details]
 
     def arrangement(self) -> QByteArray:
@@ -105,6 +111,16 @@ class Workbench(QMainWindow):
         self.graph.presentation_camera.enlarge(is_on)
         self.replay.refresh()
         self._arrange()
+
+    def borrow_outline_room(self, borrower: object, is_needed: bool) -> None:
+        """Hide the left dock while some part needs its room, and then show it again."""
+        if is_needed and (self._outline_hiders or not self.left.isHidden()):
+            self._outline_hiders.add(borrower)
+            self.left.hide()
+        elif not is_needed and borrower in self._outline_hiders:
+            self._outline_hiders.remove(borrower)
+            if not self._outline_hiders:
+                self.left.show()
 
     def begin_pin(self) -> None:
         self.left.show()

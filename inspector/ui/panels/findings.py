@@ -64,7 +64,7 @@ class FindingsPanel(QWidget):
         self._theme = theme
         self.cards: list[CardWidget] = []
         self.tabs = tab_bar("Lists of findings", [*(topic.value for topic in Topic), ""])
-        self.changes = ChangeList(session.selection, theme)
+        self.changes = ChangeList(session.selection, session.comparison, theme)
         self._topic = Topic.CONFLICTS
         self.filter = filter_field("Filter the findings", self._filter)
         self.filter.installEventFilter(self)

@@ -12,9 +12,8 @@ from inspector.drawing.theme import Theme
 from inspector.layout.state import OutlineEntry
 from inspector.model.events import EventEmitter, Observable
 from inspector.model.queries.outcome import Port, Ports
-from inspector.model.queries.search import Hits
 from inspector.model.state.analysis import AnalysisState
-from inspector.model.state.lists import PortList, Search
+from inspector.model.state.lists import PortList
 from inspector.model.state.replay import Replay
 from inspector.model.state.selection import Selection
 from inspector.model.state.session import Session
@@ -23,12 +22,12 @@ from inspector.passes.findings import Choice
 from inspector.ui.kit import markup
 from inspector.ui.kit.rows import ListRow, RowList
 from inspector.ui.kit.section import Section
-from inspector.ui.kit.widgets import ScrollColumn, add, column, heading, popup_menu
+from inspector.ui.kit.widgets import ScrollColumn, add, column, popup_menu
 from inspector.ui.panels.exhibits import Exhibits
+from inspector.ui.panels.hits import HitsSection
 from inspector.ui.panels.outline import OutlineTree
 from inspector.ui.whatif.pin_editor import PinEditor
 from inspector.ui.whatif.pin_list import PinList
-from inspector.wording import counted
 
 
 class OverviewPanel(QWidget):
@@ -76,45 +75,6 @@ def _visible_exhibits(analysis: AnalysisState, replay: Replay) -> Sequence[Exhib
     if chart_in(exhibits):  # The chart's pane has the tables too.
         return ()
     return [exhibit for exhibit in exhibits if isinstance(exhibit, Devices) or not is_midway]
-
-
-class HitsSection(QWidget):
-    """The list of search hits."""
-
-    def __init__(self, search: Search, selection: Selection, theme: Observable[Theme]) -> None:
-        super().__init__()
-        self._search = search
-        self._selection = selection
-        self._heading = heading("")
-        self.rows = RowList("Search hits", theme, max_rows=10)
-        column(self, self._heading, self.rows)
-        search.hits.watch(self._show)
-        selection.place.connect(lambda _: self._mark())
-
-    def _show(self, hits: Hits | None) -> None:
-        self.setVisible(hits is not None)
-        if hits is None:
-            return
-        self._heading.setText(counted(hits.total, "hit") if hits.total else "No hits")
-        rows = [
-            ListRow(
-                hit.name,
-                partial(self._selection.go, hit.place),
-                note=hit.scope if hit.opcode in hit.name else f"{hit.opcode} · {hit.scope}",
-                tip=f"`{hit.name}` {hit.opcode} `{hit.type}`\nin {hit.scope}",
-                is_code=True,
-            )
-            for hit in hits.shown
-        ]
-        self.rows.set_rows(rows + _more(hits.total - len(rows), self._search.show_more))
-        self._mark()
-
-    def _mark(self) -> None:
-        hits, place = self._search.hits.value, self._selection.place.value
-        places = [hit.place for hit in hits.shown] if hits else []
-        self.rows.clearSelection()
-        if place in places:
-            self.rows.setCurrentIndex(self.rows.model().index(places.index(place), 0))
 
 
 class PortsSection(Section):

@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QWidget
 from inspector.drawing.emphasis import Change
 from inspector.drawing.painter import Rect
 from inspector.drawing.theme import Theme
-from inspector.layout.scene import NONE
 from inspector.model.events import Observable
 from inspector.model.queries.changes import ChangeRow, Changes
 from inspector.model.queries.place import GraphPlace
 from inspector.model.state.comparison import Comparison
 from inspector.model.state.selection import Selection
+from inspector.model.state.side_by_side import marks
 from inspector.model.state.viewer import Viewer
 from inspector.passes.exhibits import Category
 from inspector.ui.canvas.view import Canvas
@@ -31,9 +31,12 @@ _MIN_SHRINK = 0.85
 class ChangeList(QWidget):
     """The rows of the Changes tab."""
 
-    def __init__(self, selection: Selection, theme: Observable[Theme]) -> None:
+    def __init__(
+        self, selection: Selection, comparison: Comparison, theme: Observable[Theme]
+    ) -> None:
         super().__init__()
         self._selection = selection
+        self._comparison = comparison
         self.words = ""
         self.rows = RowList("Changes", theme, max_rows=0)
         column(self, self.rows).setContentsMargins(_MARGIN, 4, _MARGIN, 4)
@@ -46,23 +49,28 @@ class ChangeList(QWidget):
         rows = [self._row(change) for change in shown if matches(self.words, change[1:4])]
         if changes and changes.unlisted:
             rows.append(ListRow("", note=f"and {changes.unlisted:,} more"))
-        nothing = "Nothing matches the filter." if self.words else "No value or finding differs."
+        nothing = "Nothing matches the filter." if self.words else "Nothing differs."
         self.rows.set_rows(rows or [ListRow("", note=nothing)])
         # It fills its pane, where other lists are as tall as their rows.
         self.rows.setMaximumHeight(self.maximumHeight())
         self.updateGeometry()
 
     def _row(self, change: ChangeRow) -> ListRow:
-        go = None if change.node is None else GraphPlace(change.node)
         return ListRow(
             change.subject,
-            partial(self._selection.go, go),
+            partial(self._go, change),
             note=change.note,
             tag=change.event,
             category=Category(change.event, SEVERITY_TONES[change.severity])
             if change.severity
             else None,
         )
+
+    def _go(self, change: ChangeRow) -> None:
+        if change.node is not None:
+            self._selection.go(GraphPlace(change.node))
+        elif change.earlier_node is not None:
+            self._comparison.earlier_requested.emit(change.earlier_node)
 
 
 def mark_changes(comparison: Comparison, viewer: Viewer, canvas: Canvas) -> None:
@@ -71,8 +79,8 @@ def mark_changes(comparison: Comparison, viewer: Viewer, canvas: Canvas) -> None
     def mark(_: object) -> None:
         changes, scene = comparison.changes.value, canvas.scene
         if scene and not viewer.is_stale:
-            boxes = scene.box_of_node[changes.nodes if changes else []]
-            canvas.mark_changed(dict.fromkeys(boxes[boxes != NONE].tolist(), Change.CHANGED))
+            added = changes.pairing.added if changes and changes.pairing else ()
+            canvas.mark_changed(marks(scene, changes.nodes if changes else (), added, Change.ADDED))
 
     def make_room(changes: Changes | None) -> None:
         if changes:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
+from inspector.model.queries.opening import DocumentSource
 from inspector.model.state.analysis import AnalysisState
 from inspector.model.state.comparison import Comparison
 from inspector.model.state.lesson_player import LessonPlayer
@@ -54,14 +53,13 @@ class ChangeStrip(Strip):
             if not other:
                 links.append(markup.link("Take it back", "undo"))
             parts += [markup.sentence(" ".join(changes.sentences)), " · ".join(links)]
-        elif not self._comparison.has_pass:
-            parts.append("Press a pass above to see what differs under it.")
         self.text.setText(GAP.join(parts))
 
-    def _name_of(self, other: Path) -> str:
+    def _name_of(self, other: DocumentSource) -> str:
         source = self._opened.source
-        has_same_name = source is not None and source.title == other.name
-        return f"{other.parent.name}/{other.name}" if has_same_name else other.name
+        has_same_name = source is not None and source.title == other.title
+        folder = f"{other.path.parent.name}/" if other.path and has_same_name else ""
+        return folder + other.title
 
 
 class LeftOutStrip(Strip):

@@ -1,6 +1,7 @@
 import pytest
 from PySide6.QtCore import Qt
 
+from inspector.model.queries.opening import DocumentSource
 from inspector.model.worker.context import Run
 from inspector.ui.panels.findings import CHANGES_TAB
 from tests.support.sessions import BATCH, CENTRED, selected
@@ -179,15 +180,15 @@ def test_shapes_are_previewed_at_another_batch_size(make_window, qtbot, size):
 )
 def test_an_earlier_version_is_compared(window, tmp_path, earlier, expected, is_marked):
     (tmp_path / "old.mlir").write_text(earlier)
-    window.session.comparison.compare_with(tmp_path / "old.mlir")
+    window.session.comparison.compare_with(DocumentSource(str(tmp_path / "old.mlir")))
     assert "Since old.mlir" in (text := shown_text(window.banner.changes)) and expected in text
     assert ("%2" in marked(window)) is is_marked
     assert window.workbench.findings.changes.isVisible() is is_marked
     window.session.analysis.choose(None)
-    assert "Press a pass" in shown_text(window.banner.changes)
+    assert ("No op differs." in shown_text(window.banner.changes)) is not is_marked
 
 
 def test_comparing_with_what_is_no_graph_says_so_and_stops(window, tmp_path):
     (tmp_path / "notes.txt").write_text("Buy milk.")
-    window.session.comparison.compare_with(tmp_path / "notes.txt")
+    window.session.comparison.compare_with(DocumentSource(str(tmp_path / "notes.txt")))
     assert "notes.txt" in shown_text(window.banner) and not window.banner.changes.isVisible()

@@ -1,0 +1,80 @@
+"""The list of search hits."""
+
+from __future__ import annotations
+
+from functools import partial
+from itertools import groupby
+from operator import attrgetter
+
+from PySide6.QtWidgets import QWidget
+
+from inspector.drawing.theme import Theme
+from inspector.model.events import Observable
+from inspector.model.queries.place import GraphPlace
+from inspector.model.queries.search import Hit, Hits
+from inspector.model.state.lists import Search
+from inspector.model.state.selection import Selection
+from inspector.ui.kit import markup
+from inspector.ui.kit.rows import ListRow, RowItem, RowList
+from inspector.ui.kit.widgets import column, heading, label
+from inspector.wording import counted
+
+_PATTERN_SIGNS = frozenset("*|^$\\+")
+
+
+class HitsSection(QWidget):
+    """The hits, each under its scope."""
+
+    def __init__(self, search: Search, selection: Selection, theme: Observable[Theme]) -> None:
+        super().__init__()
+        self._search = search
+        self._selection = selection
+        self._items: dict[GraphPlace, RowItem] = {}
+        self._heading = heading("")
+        self._advice = label(style="muted")
+        self.rows = RowList("Search hits", theme, max_rows=14)
+        self.rows.setRootIsDecorated(True)
+        column(self, self._heading, self._advice, self.rows)
+        search.hits.watch(self._show)
+        selection.place.connect(lambda _: self._mark())
+
+    def _show(self, hits: Hits | None) -> None:
+        self.setVisible(hits is not None)
+        if hits is None:
+            return
+        self._heading.setText(counted(hits.total, "hit") if hits.total else "No hits")
+        self._advice.setText(markup.sentence(advice := _advice(hits)))
+        self._advice.setVisible(bool(advice))
+        self._items = {hit.place: RowItem(self._row(hit)) for hit in hits.shown}
+        items = []
+        for scope, inside in groupby(hits.shown, attrgetter("scope")):
+            places = [hit.place for hit in inside]
+            go = partial(self._selection.go, places[0])
+            items.append(holder := RowItem(ListRow("", go, note=scope)))
+            holder.addChildren([self._items[place] for place in places])
+        if left := hits.total - len(hits.shown):
+            items.append(RowItem(ListRow("", self._search.show_more, note=f"{left:,} more")))
+        self.rows.set_items(items)
+        self._mark()
+
+    def _row(self, hit: Hit) -> ListRow:
+        return ListRow(
+            hit.name,
+            partial(self._selection.go, hit.place),
+            note=hit.type if hit.opcode in hit.name else hit.opcode,
+            tip=f"`{hit.name}` {hit.opcode} `{hit.type}`\nin {hit.scope}",
+            is_code=True,
+        )
+
+    def _mark(self) -> None:
+        self.rows.clearSelection()
+        if (place := self._selection.place.value) in self._items:
+            self.rows.setCurrentItem(self._items[place])
+
+
+def _advice(hits: Hits) -> str:
+    if hits.problem:
+        return f"This is not a valid regular expression: {hits.problem}."
+    if not (hits.total or hits.terms.is_pattern or _PATTERN_SIGNS.isdisjoint(hits.terms.text)):
+        return "For a regular expression, press `.*` beside the search field."
+    return ""
