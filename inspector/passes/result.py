@@ -61,6 +61,11 @@ class Result(ABC):
 
     # The graph as a whole.
 
+    @property
+    def is_vacuous(self) -> bool:
+        """Whether the graph has nothing of what the pass checks, so that acceptance says little."""
+        return False
+
     @abstractmethod
     def headline(self) -> str:
         """The verdict in a few words: "Dynamic batching is rejected."."""

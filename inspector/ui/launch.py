@@ -1,4 +1,4 @@
-"""Opens windows. Importing this loads no Qt, so that a worker can be started first."""
+"""Opens the window. Importing this loads no Qt, so that a worker can be started first."""
 
 from __future__ import annotations
 
@@ -26,9 +26,9 @@ def launch(
     screenshot: Path | None = None,
     present: bool = False,
 ) -> int:
-    """Open a window on each file, or one empty window, and return when all have closed.
+    """Open a window with a tab for each file, and return when it has closed.
 
-    With `screenshot`, save the first window once it is complete, and raise what it would have said.
+    With `screenshot`, save the first tab once it is complete, and raise what it would have said.
     """
     if screenshot is None and not has_display():
         raise InspectorError(

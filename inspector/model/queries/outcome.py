@@ -26,6 +26,7 @@ class Outcome(NamedTuple):
     run: Run
     verdict: Verdict
     has_warnings: bool
+    is_vacuous: bool
     headline: str
     summary: str
     assumption: str
@@ -80,6 +81,7 @@ def _outcome(context: WorkerContext, run: Run) -> Outcome:
         run,
         result.verdict,
         is_serious,
+        result.is_vacuous,
         result.headline(),
         result.summary(),
         result.assumption(),

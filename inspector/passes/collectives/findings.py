@@ -115,11 +115,11 @@ def _counts_are_unknown(job: Job, collectives: Sequence[Collective]) -> Finding:
     grid, code = smallest_grid(collectives), codes.NO_COUNTS
     fix, remedy = code.fix, None
     if 1 < grid.devices <= job.limits.devices:
-        flags = f"--replicas {grid.replicas} --partitions {grid.partitions}"
+        flags = f"--replicas {grid.replicas}", f"--partitions {grid.partitions}"
         options = {REPLICAS.name: grid.replicas, PARTITIONS.name: grid.partitions}
-        fix += f" The listed ids suggest `{flags}`."
+        fix += f" The listed ids suggest {' and '.join(flags)}."
         if all(is_unknown(c) or not c.error for c in CollectiveVerifier(job, grid).verify_module()):
-            remedy = Choice(f"Try {flags}", options)
+            remedy = Choice(f"Try {' '.join(flags)}", options)
     message = (
         "The module does not say how many replicas and partitions it runs on, and the groups of "
         f"{counted(len(collectives), 'collective')} cannot be checked without --replicas or "

@@ -91,8 +91,12 @@ class CollectivesResult(Result):
     def _collective_of(self, value: int) -> Collective | None:
         return self._at.get(self.graph.producer[value])
 
+    @property
+    def is_vacuous(self) -> bool:
+        return not (self._collectives or self.findings)
+
     def headline(self) -> str:
-        if not (self._collectives or self.findings):
+        if self.is_vacuous:
             return "There are no collectives."
         return f"The collectives are {self.verdict}."
 

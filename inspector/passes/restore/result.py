@@ -56,8 +56,12 @@ class RestoreResult(Result):
     def _failure(self, value: int) -> WalkFailure | None:
         return self._failure_at.get(self._ops.first_instance(value))
 
+    @property
+    def is_vacuous(self) -> bool:
+        return not (self._ops.restores or self._inference.walks or self.findings)
+
     def headline(self) -> str:
-        if not (self._ops.restores or self._inference.walks or self.findings):
+        if self.is_vacuous:
             return "There is nothing to restore."
         return f"Restore shapes are {self.verdict}."
 

@@ -34,7 +34,7 @@ _FILE_MISSING = (
     "<b>▲ The file has been deleted or moved.</b> "
     "This is the graph as it was last read. If the file comes back, it is read again."
 )
-_MARKS = {Tone.FAULT: "✕", Tone.WARNING: "▲", Tone.UNKNOWN: "?", ACCEPTED: "✓"}
+_MARKS = {Tone.NEUTRAL: "–", Tone.FAULT: "✕", Tone.WARNING: "▲", Tone.UNKNOWN: "?", ACCEPTED: "✓"}
 
 
 class Banner(QWidget):
@@ -195,6 +195,8 @@ class Banner(QWidget):
 
 
 def _tone(outcome: Outcome) -> str:
+    if outcome.is_vacuous:
+        return Tone.NEUTRAL
     if outcome.verdict is Verdict.ACCEPTED:
         return Tone.WARNING if outcome.has_warnings else ACCEPTED
     return Tone.FAULT if outcome.verdict is Verdict.REJECTED else Tone.UNKNOWN

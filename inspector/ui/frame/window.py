@@ -165,7 +165,9 @@ class Window(QMainWindow):
         for index, tab in enumerate(self.tabs):
             path = _path_in(tab.session)
             folder = f"{path.parent.name}/" if path and counts[tab.windowTitle()] > 1 else ""
-            self.tab_bar.setTabText(index, markup.menu_text(folder + tab.windowTitle() or "New tab"))
+            self.tab_bar.setTabText(
+                index, markup.menu_text(folder + tab.windowTitle() or "New tab")
+            )
             self.tab_bar.setTabToolTip(index, markup.tooltip(str(path or "")))
         self.setWindowTitle(" – ".join(filter(None, [self.tab.windowTitle(), "Graph Inspector"])))
 
