@@ -132,6 +132,8 @@ class RecoveryDialog(Dialog):
         self.buttons.button(QDialogButtonBox.StandardButton.Cancel).setText("Not now")
         add(self.body, label("<b>Graph Inspector ended before this work was saved.</b>"))
         add(self.body, *(label(markup.sentence(_describe(one.work))) for one in found))
+        place = f"Until you save or discard it, it is kept in `{found[0].folder.path.parent}`."
+        add(self.body, label(markup.sentence(place), "muted"))
         for one in found:
             self.accepted.connect(partial(restore, one))
             self.rejected.connect(one.folder.lock.unlock)

@@ -29,7 +29,8 @@ class Span(NamedTuple):
 # Pygments has no lexer for HLO or MLIR, and one pattern serves for every format's text.
 _GRAPH_TOKEN = re.compile(
     r"""
-      (?P<comment> //.* | ^\s*\#\ .* | /\*.*?\*/ | \bloc\((?:"[^"]*+"|[^()"])*+\)? | \bmetadata=\{[^}]*\}? )
+      (?P<comment> //.* | ^\s*\#\ .* | /\*.*?\*/ | \bloc\((?:"[^"]*+"|[^()"])*+\)?
+        | \bmetadata=\{[^}]*\}? )
     | (?P<type> \b(?:pred|token|[a-z]{1,7}\d\w{0,12})\[[^\]]*\] | \btensor<[^>]*> )
     | (?P<keyword> \b(?:HloModule|ENTRY|ROOT|module|return|def)\b
         | "?(?<![\w.%@-])[A-Za-z][\w.-]*+"?(?=\() | (?<==\ )[a-z]\w*+\.[\w.]++ | \bfunc\.\w+ )

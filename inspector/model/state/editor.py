@@ -105,6 +105,9 @@ class EditorState:
             edit("")
 
     def revert(self) -> None:
+        if not self._original:
+            self._client.error.set("the file has gone, so there is no text to go back to.")
+            return
         self.type(self._original)
         self.apply()
 
