@@ -158,33 +158,25 @@ class FactorPartitioner:
     def _with_halos(self, operand: PartitionedTensor, chosen: _AxesByFactor) -> PartitionedTensor:
         rule = self._rule
         for factor, axes in chosen.items():
-            if rule.kind == "scan" and rule.factor_types[factor] is FactorType.NEED_REPLICATION:
+            type_, shards = rule.factor_types[factor], num_shards(axes)
+            if rule.kind == "scan" and type_ is FactorType.NEED_REPLICATION:
                 # Each device scans its own part, and they exchange their last slices.
-                last = operand.tile_bytes // ceil_div(
-                    rule.factor_sizes[factor] or 1, num_shards(axes)
-                )
+                last = operand.tile_bytes // ceil_div(rule.factor_sizes[factor] or 1, shards)
                 operand = operand.exchanged(CollectiveKind.ALL_GATHER, axes, last)
-            if (
-                axes
-                and rule.factor_types[factor] is FactorType.PERMUTATION
-                and factor in self._own[0]
-            ):
-                dim, shards = rule.dim_of(0, factor), num_shards(axes)
-                index_bytes = ceil_div(
-                    operand.tile_bytes, ceil_div(rule.shapes[0][dim], shards) or 1
-                )
-                is_permuted = (
-                    bool(operand.moves)
-                    and operand.moves[-1].kind is CollectiveKind.COLLECTIVE_PERMUTE
-                )
-                for halo in (
-                    ()
-                    if rule.kind == "reverse" and is_permuted
-                    else self._halos(factor, shards) or ()
-                ):
-                    operand = operand.exchanged(
-                        CollectiveKind.COLLECTIVE_PERMUTE, axes, index_bytes * halo
-                    )
+            elif axes and type_ is FactorType.PERMUTATION and factor in self._own[0]:
+                operand = self._with_halos_along(operand, factor, axes)
+        return operand
+
+    def _with_halos_along(
+        self, operand: PartitionedTensor, factor: int, axes: AxisList
+    ) -> PartitionedTensor:
+        rule, shards, permute = self._rule, num_shards(axes), CollectiveKind.COLLECTIVE_PERMUTE
+        if rule.kind == "reverse" and operand.moves and operand.moves[-1].kind is permute:
+            return operand  # That permute can reverse the tiles too.
+        length = ceil_div(rule.shapes[0][rule.dim_of(0, factor)], shards)
+        index_bytes = ceil_div(operand.tile_bytes, length or 1)
+        for halo in self._halos(factor, shards) or ():
+            operand = operand.exchanged(permute, axes, index_bytes * halo)
         return operand
 
     def _by_factor(self, index: int, tensor: PartitionedTensor) -> _AxesByFactor:

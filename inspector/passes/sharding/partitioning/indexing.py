@@ -196,17 +196,11 @@ def _cost(lookup: Lookup, grouping: _Grouping) -> tuple[int, int]:
         return _replicated(inner)
 
     moved = 0
-    for before, after in zip(lookup, _grouped(lookup, grouping, replicated), strict=True):
-        for move in after.moves[len(before.moves) :] if before and after else ():
-            sizes = (
-                [after.buffer.tile_bytes(dims) for dims in (move.source, move.target)]
-                if after
-                else []
-            )
-            if move.kind:
-                is_in_place = move.kind is CollectiveKind.ALL_REDUCE
-                memory, moved = (
-                    max(memory, sizes[0] if is_in_place else sum(sizes)),
-                    moved + move.bytes,
-                )
+    done = filter(None, _grouped(lookup, grouping, replicated))
+    for before, after in zip(filter(None, lookup), done, strict=True):
+        for move in (move for move in after.moves[len(before.moves) :] if move.kind):
+            source, target = (after.buffer.tile_bytes(dims) for dims in (move.source, move.target))
+            is_in_place = move.kind is CollectiveKind.ALL_REDUCE
+            memory = max(memory, source if is_in_place else source + target)
+            moved += move.bytes
     return memory, moved

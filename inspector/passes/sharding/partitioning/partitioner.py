@@ -35,6 +35,9 @@ from inspector.sharding.sharding import (
     closed_sharding,
 )
 
+_SOME_DEVICES = (AxisRef("", 1, 2),)
+"""Stands for the axes of a transfer between two single devices, which have no mesh."""
+
 
 class DataTransfer(NamedTuple):
     """The communication that one op causes for one of its tensors, for one reason."""
@@ -93,7 +96,7 @@ def _partitioned(
         picked = {*attributes["collapsed_slice_dims"]} & {*attributes["start_index_map"]}
         rows = [lookup.table.labels[dim] for dim in sorted(picked)]
         rows = [label for label in rows if label not in lookup.slices.labels]
-        return LookupPartitioner(lookup, rows, rule.combines).partition(lookup)[: len(tensors)]  # type: ignore[return-value]
+        return list(filter(None, LookupPartitioner(lookup, rows, rule.combines).partition(lookup)))
     return FactorPartitioner(rule, tensors).partition()
 
 
@@ -112,7 +115,8 @@ def _across_meshes(
     new = deal(mesh.axes, shard_counts(old)) if source.mesh.size == mesh.size else None
     if source.kind is result.kind and source.shard_counts(0) == result.shard_counts(0):
         new = result.dim_axes if len(result.dims) == len(whole) else new
-    if new is not None or source.kind is result.kind is ShardingKind.MAXIMAL:
+    is_between_devices = source.kind is result.kind is ShardingKind.MAXIMAL
+    if new is not None or is_between_devices:
         kind, axes = CollectiveKind.COLLECTIVE_PERMUTE, source.axes or _SOME_DEVICES
     elif source.axes:
         kind, axes = CollectiveKind.ALL_GATHER, source.axes
@@ -121,18 +125,10 @@ def _across_meshes(
     move = Move(
         kind, axes, kind.received(buffer.tile_bytes(old), num_shards(axes)), old, new or whole
     )
-    target = (
-        closed_sharding(mesh, new)
-        if new
-        else result
-        if source.kind is result.kind is ShardingKind.MAXIMAL
-        else REPLICATED
-    )
+    untiled = result if is_between_devices else REPLICATED
+    target = closed_sharding(mesh, new) if new else untiled
     sharded_dim = TensorDim(index, _most_sharded_dim(old))
     return DataTransfer(codes.RESHARD, index, [move], source, target, sharded_dim), new or whole
-
-
-_SOME_DEVICES = (AxisRef("", 1, 2),)
 
 
 def _transfers(
@@ -153,12 +149,8 @@ def _transfers(
         elif index in rule.operands:
             code, cause = codes.HALO, _dimension_with(steps[0], tensors, [index])
         else:
-            steps = [
-                kept
-                for step in steps
-                if (kept := _unless_unreduced(step, sharding, tensors[index]))
-            ]
-            if not steps:
+            needed = (_unless_unreduced(step, sharding, tensors[index]) for step in steps)
+            if not (steps := list(filter(None, needed))):
                 continue
             has = [t for t in rule.operands if _has_axes(tensors[t].dims, steps[0])]
             is_one_sided = rule.kind in PRODUCTS and len(has) == 1
