@@ -28,12 +28,17 @@ def by_kind(result):
     return result.extra_json()["traffic"]["by_kind"]
 
 
-def test_a_sum_that_is_only_sliced_becomes_a_reduce_scatter():
-    result = shardy(
+def sliced_product(**options):
+    return shardy(
         '%a: t<32x16> s[{}, {"m"}], %b: t<16x8> s[{"m"}, {}]',
         f"%0 = {DOT.format('%a', '%b', '32x16', '16x8', '32x8')}\nreturn %0 : t<32x8>",
         't<32x8> s[{"m"}, {}]',
+        **options,
     )
+
+
+def test_a_sum_that_is_only_sliced_becomes_a_reduce_scatter():
+    result = sliced_product()
     assert by_kind(result) == {"reduce-scatter": {"count": 1, "bytes": 768}}
     assert [reshard["collective"] for reshard in result.extra_json()["reshards"]] == ["all-reduce"]
     assert [label.text for label in result.edge_labels()] == ["reduce-scatter · 768 B"]
@@ -112,6 +117,14 @@ def test_a_dump_folder_puts_the_actual_traffic_beside_the_prediction(dump):
     assert table.rows == [("all-gather", "1.5 KiB", "1.5 KiB", "1", "1")]
     assert [other.rows[0][0] for other in table.regroupings] == ["a", "mlp", "model.py:7"]
     assert all(len(other.rows) == 1 for other in table.regroupings)
+
+
+def test_a_compiled_module_without_reduce_scatters_may_be_for_cpus(dump):
+    dump[1].write_text(
+        COMPILED.replace("partitions=4", "partitions=8").replace("3}}", "3},{4,5,6,7}}")
+    )
+    titles = [shown.title for shown in sliced_product(compiled=str(dump[1])).overview()]
+    assert "The compiled module has no reduce-scatter" in titles
 
 
 def test_a_pin_or_a_broken_last_stage_leaves_the_prediction_alone(dump):

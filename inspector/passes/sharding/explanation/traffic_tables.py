@@ -4,20 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from inspector.passes.exhibits import Prose, Table
+from inspector.passes.exhibits import Exhibit, Prose
 from inspector.passes.result import Json
 from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.explanation.formatter import ShardingFormatter
 from inspector.passes.sharding.partitioning.program import Traffic
 from inspector.passes.traffic.ledger import LedgerEntry
 from inspector.passes.traffic.view import LedgerView
+from inspector.sharding.costs import CollectiveKind
 from inspector.sharding.short_text import format_short
 from inspector.wording import format_bytes, listed
+
+_NO_REDUCE_SCATTERS = Prose(
+    "The compiled module has no reduce-scatter",
+    "The prediction is for GPUs. If it was compiled for CPUs, each is an all-reduce there.",
+)
 
 
 def tables(
     analysis: ShardingAnalysis, view: LedgerView, actual: LedgerView | None
-) -> Iterator[Table]:
+) -> Iterator[Exhibit]:
     fmt = ShardingFormatter(analysis)
     causes = {(c.traffic.site.node, c.value, c.kind): c.traffic for c in analysis.compiled}
 
@@ -34,6 +40,11 @@ def tables(
 
     if view.ledger.entries or (actual and actual.ledger.entries):
         yield view.totals_table(actual)
+    if (
+        actual
+        and CollectiveKind.REDUCE_SCATTER in view.ledger.by_kind.keys() - actual.ledger.by_kind
+    ):
+        yield _NO_REDUCE_SCATTERS
     if view.ledger.entries:
         yield view.entries_table({"layout": layout, "split from": origin})
 
