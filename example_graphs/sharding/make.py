@@ -57,6 +57,42 @@ def manual_matmul(x: Array, w: Array) -> Array:
     return jnp.tanh(matmul(jnp.tanh(x), w))
 
 
+def language_model_loss(params: Any, batch: Any) -> Array:
+    x = lax.with_sharding_constraint(params["embedding"][batch["tokens"]], on(GRID, "data"))
+    for name in ("layer_0", "layer_1"):
+        with jax.named_scope(name):
+            w = params[name]
+            hidden = jnp.tanh((x * w["scale"]) @ w["gate"]) * (x @ w["up"])
+            x = lax.with_sharding_constraint(x + hidden @ w["down"], on(GRID, "data"))
+    logits = x @ params["head"]
+    return jnp.mean((logits - jax.nn.one_hot(batch["labels"], logits.shape[-1])) ** 2)
+
+
+def momentum_step(params: Any, opt_state: Any, batch: Any) -> Any:
+    gradients = jax.grad(language_model_loss)(params, batch)
+    with jax.named_scope("optimizer"):
+        trace = jax.tree.map(lambda m, g: 0.9 * m + g, opt_state["trace"], gradients)
+        params = jax.tree.map(lambda w, m: w - 0.01 * m, params, trace)
+    return {"params": params, "opt_state": {"trace": trace}}
+
+
+def export_transposed_spec() -> None:
+    # `down` has the spec of `up`, though its dimensions come the other way round.
+    spec = on(GRID, "data", "model")
+    up, down = floats(1024, 4096, spec), floats(4096, 1024, spec)
+    scale = jax.ShapeDtypeStruct((1024,), jnp.float32, sharding=on(GRID))
+    layer = {"scale": scale, "gate": up, "up": up, "down": down}
+    table, head = floats(8192, 1024, on(GRID, "model", "data")), floats(1024, 8192, spec)
+    params = {"embedding": table, "layer_0": layer, "layer_1": layer, "head": head}
+    ids = jax.ShapeDtypeStruct((16, 1024), jnp.int32, sharding=on(GRID, "data"))
+    state = {"params": params, "opt_state": {"trace": params}}
+    kept = jax.tree.map(lambda array: array.sharding, state)
+    inputs = *state.values(), {"tokens": ids, "labels": ids}
+    export(
+        "transposed_spec.mlir", momentum_step, *inputs, out_shardings=kept, donate_argnums=(0, 1)
+    )
+
+
 def on(mesh: Mesh, *axes: str | None) -> NamedSharding:
     return NamedSharding(mesh, PartitionSpec(*axes))
 
@@ -65,8 +101,8 @@ def floats(rows: int, columns: int, sharding: NamedSharding | None = None) -> ja
     return jax.ShapeDtypeStruct((rows, columns), jnp.float32, sharding=sharding)
 
 
-def export(name: str, model: Callable[..., Array], *inputs: Any) -> None:
-    text = jax.jit(model).lower(*inputs).as_text(debug_info=True)
+def export(name: str, model: Callable[..., Array], *inputs: Any, **options: Any) -> None:
+    text = jax.jit(model, **options).lower(*inputs).as_text(debug_info=True)
     (HERE / name).write_text(text.rstrip() + "\n")
 
 
@@ -82,6 +118,7 @@ def main() -> None:
     export("megatron_mlp.mlir", residual_mlp, x, w_in, w_out)
     export("accidental_all_gather.mlir", forgotten_constraint, x, w_in, w_out)
     export("manual_matmul.mlir", manual_matmul, floats(4096, 1024), floats(1024, 512))
+    export_transposed_spec()
 
 
 if __name__ == "__main__":

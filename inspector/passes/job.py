@@ -15,6 +15,7 @@ from inspector.graph.names import Names
 from inspector.limits import DEFAULT_LIMITS, Limits
 from inspector.ops.rulebook import RuleBook
 from inspector.passes.findings import FileInMemory, Options
+from inspector.passes.model_inputs import ModelInputs
 from inspector.passes.waivers import Waivers
 from inspector.progress import Progress, silent
 
@@ -47,7 +48,7 @@ RULE = Option(
 PIN = Option(
     "pin",
     "texts",
-    "Give a value a fact, such as its batch axis. Repeatable.",
+    "Give a value a fact, such as its batch axis. A `*` matches inputs by name. Repeatable.",
     metavar="VALUE=FACT",
 )
 ALLOW = Option(
@@ -100,6 +101,10 @@ class Job:
         return RuleBook(self.graph, self.texts(RULE))
 
     @cached_property
+    def inputs(self) -> ModelInputs:
+        return ModelInputs(self.graph, self.names, self.rules)
+
+    @cached_property
     def waivers(self) -> Waivers:
         return Waivers(self.texts(ALLOW), self.graph, self.names)
 
@@ -109,11 +114,14 @@ class Job:
 
     @cached_property
     def pins(self) -> dict[int, str]:
-        """By value, the fact that the user gave it. Each pass reads its own spelling."""
-        pins = {}
+        """By value, the fact that the user gave it. Each pass reads its own spelling.
+
+        Of several pins that match one value, the last counts.
+        """
+        pins: dict[int, str] = {}
         for pin in self.texts(PIN):
             name, equals, fact = pin.partition("=")
             if not equals:
                 raise OptionError(f"--pin takes VALUE=FACT, not `{pin}`.")
-            pins[self.names.find(name.strip())] = fact.strip()
+            pins |= dict.fromkeys(self.inputs.paths.find(name.strip()), fact.strip())
         return pins

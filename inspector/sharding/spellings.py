@@ -9,6 +9,7 @@ from inspector.limits import DEFAULT_LIMITS, Limits
 from inspector.sharding.errors import ShardingError
 from inspector.sharding.hlo_text import read_hlo
 from inspector.sharding.mesh import Mesh
+from inspector.sharding.partition_spec import is_partition_spec, read_partition_spec
 from inspector.sharding.sharding import REPLICATED, Sharding
 from inspector.sharding.shardy_text import read_shardy
 from inspector.sharding.short_text import read_short
@@ -18,11 +19,15 @@ _CONTROLS = {b"n": b"\n", b"t": b"\t"}
 
 
 def read_sharding(
-    text: str, meshes: Mapping[str, Mesh] | None = None, limits: Limits = DEFAULT_LIMITS
+    text: str,
+    meshes: Mapping[str, Mesh] | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+    rank: int = 0,
 ) -> Sharding | tuple[Sharding, ...]:
     """One sharding, or one for each leaf of a tuple or each result of an op.
 
-    `meshes` are by name. The short form `[data, -]` is read on the first of them.
+    `meshes` are by name. The short form `[data, -]` and a `PartitionSpec` are read on the first
+    of them, and the latter is filled up to `rank` dimensions.
     """
     text, meshes = text.strip(), meshes or {}
     if text.startswith('"'):
@@ -32,11 +37,12 @@ def read_sharding(
         text = data.decode(errors="replace")
     if re.match(r"#|<|\[\s*[<#]", text):
         return read_shardy(text, meshes.get, limits)
-    if not text.startswith("["):
+    if not (text.startswith("[") or is_partition_spec(text)):
         return read_hlo(text if text.startswith("{") else f"{{{text}}}", limits)
     if not meshes:
         raise ShardingError("there is no mesh whose axes it could name; give one with --mesh")
-    return read_short(text, next(iter(meshes.values())))
+    mesh = next(iter(meshes.values()))
+    return read_short(text, mesh) if text.startswith("[") else read_partition_spec(text, mesh, rank)
 
 
 def format_serialized(data: bytes) -> str:

@@ -27,9 +27,73 @@ INPUTS_GATHERED = Code(
     "sharding-inputs-gathered",
     "Split inputs are gathered for use",
     "Several inputs are split over an axis that the products which read them need for another "
-    "dimension, so each is gathered just before its use.",
+    "dimension, so each is gathered just before its use. It is a note where the plan is FSDP.",
     "FSDP: the weights and the batch are both split over `data`.",
     "Nothing, if the memory saved is worth it. Otherwise keep these inputs off that axis.",
+)
+TRANSPOSED = Code(
+    "sharding-spec-transposed",
+    "A spec is transposed",
+    "A matrix has its tensor-parallel axis on other features than the matrices that share them, "
+    "and swapping two dimensions of its spec lowers the traffic.",
+    'An MLP whose up and down projections are both `P("fsdp", "tensor")`.',
+    "Swap the two entries of the spec.",
+)
+ODD_SPEC = Code(
+    "sharding-spec-odd",
+    "One layer is split unlike the rest",
+    "A parameter is split unlike its namesakes in most layers, whose spec lowers the traffic.",
+    "A rule for `layers_1` that also matches `layers_10`.",
+    "Give it the spec of the other layers.",
+)
+STRAY_STATE = Code(
+    "sharding-optimizer-state",
+    "Optimizer state does not follow its parameters",
+    "Optimizer state lacks a split that its parameter has, so it takes more memory and each update "
+    "is resharded. State that is split further than its parameter, as in ZeRO, is in order.",
+    "Adam's moments left replicated under FSDP.",
+    "Give the state the shardings of its parameters.",
+)
+LAYERS_SPLIT = Code(
+    "sharding-layer-axis",
+    "The stack of layers is split",
+    "Stacked parameters are split along the dimension that a loop over layers steps through, so "
+    "each layer must be fetched from the devices that hold it.",
+    '`P("fsdp")`, written for one layer\'s kernel, on the kernels of a scan.',
+    "Begin the spec with `None`, and split a dimension within the layer.",
+)
+CACHE_SPLIT = Code(
+    "sharding-cache-split",
+    "A cache is split on the wrong dimension",
+    "An input that the program updates in place is not split like the entries that are written "
+    "into it, and splitting it like them lowers the traffic.",
+    "A key-value cache split by position, where the projections are split by head.",
+    "Split the cache's batch like the inputs, and its heads like the projections.",
+)
+BATCH_SPLIT_LOST = Code(
+    "batch-split-lost",
+    "Activations lose the batch split",
+    "The inputs are split by batch, but activations are not, so devices work on the whole batch "
+    "and exchange activations instead of weights.",
+    "FSDP without constraints: the embedding table passes its split of the features on.",
+    "Constrain the first activation that lacks the split, with `with_sharding_constraint`.",
+)
+REMATERIALIZATION = Code(
+    "sharding-full-rematerialization",
+    "XLA replicates a value and splits it again",
+    "XLA has no direct route between two layouts, or cannot split an op, so it gathers the whole "
+    'value. Its log calls the first an "involuntary full rematerialization". It is a note unless '
+    "it makes a quarter of a plan's traffic, and 64 MiB.",
+    "An embedding looked up in a table that is split both ways, for a batch that is split too.",
+    "Constrain the value to a layout between the two, or change one of them.",
+)
+MINOR = Code(
+    "sharding-minor-reshards",
+    "Small reshards outside the plan",
+    "Reshards that the plan does not call for, but that are each under 1% of the traffic and small "
+    "beside its other collectives. It is a note.",
+    "The gradients of a few biases, made in pieces and stored whole.",
+    "Nothing, unless the step is bound by the latency of its collectives.",
 )
 ONE_SIDED = Code(
     "sharding-one-sided-sum",

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
 from inspector.graph.types import Leaf, Tensor
 from inspector.passes.exhibits import Category, Devices, EdgeLabel, Exhibit, Listing, Tiles, Tone
-from inspector.passes.findings import Choice, Finding, Options, Rejection, Step
+from inspector.passes.findings import Choice, Options, Rejection, Step
 from inspector.passes.pinning import PinForm
 from inspector.passes.price import Price
 from inspector.passes.result import Appearance, Json, Result
@@ -18,7 +18,7 @@ from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.annotations.devices import main_mesh
 from inspector.passes.sharding.annotations.pins import pin_choices
 from inspector.passes.sharding.explanation import exhibits, traffic_tables
-from inspector.passes.sharding.explanation.conflicts import ConflictGroup
+from inspector.passes.sharding.explanation.diagnosis import Diagnosis
 from inspector.passes.sharding.explanation.findings import rejections
 from inspector.passes.sharding.explanation.formatter import (
     ShardingFormatter,
@@ -33,6 +33,7 @@ from inspector.passes.traffic.findings import loop_findings
 from inspector.passes.traffic.view import LedgerView
 from inspector.sharding.costs import buffer_of
 from inspector.sharding.hlo_text import format_hlo
+from inspector.sharding.partition_spec import format_partition_spec
 from inspector.sharding.sharding import REPLICATED, DimSharding, Sharding, ShardingKind
 from inspector.sharding.shardy_text import format_shardy
 from inspector.sharding.short_text import format_short, format_short_mesh
@@ -45,7 +46,8 @@ _MOST_RESULTS_SHOWN = 4
 def _as_annotations(sharding: Sharding) -> str:
     """The sharding with its dimensions closed, in each syntax, to be pasted as an annotation."""
     closed = replace(sharding, dims=tuple(map(DimSharding, sharding.dim_axes)))
-    lines = [format_short(closed), format_hlo(closed)]
+    spec = format_partition_spec(closed) if closed.mesh.is_named else None
+    lines = [*filter(None, [spec]), format_short(closed), format_hlo(closed)]
     is_for_shardy = closed.mesh.is_named and closed.mesh.shape and not closed.manual
     return "\n".join(dict.fromkeys([*lines, format_shardy(closed)] if is_for_shardy else lines))
 
@@ -53,13 +55,12 @@ def _as_annotations(sharding: Sharding) -> str:
 class ShardingResult(Result):
     """Each value's sharding and tiles, and the predicted communication."""
 
-    def __init__(
-        self, analysis: ShardingAnalysis, findings: Iterable[Finding], roots: list[ConflictGroup]
-    ) -> None:
+    def __init__(self, analysis: ShardingAnalysis, diagnosis: Diagnosis) -> None:
         loops = loop_findings(analysis.ledger, analysis.executions, analysis.job.names)
-        super().__init__(analysis.job, [*findings, *loops], rejections(analysis))
+        super().__init__(analysis.job, [*diagnosis.findings(), *loops], rejections(analysis))
         self._analysis, self._annotations = analysis, analysis.annotations
-        self._summary = ShardingSummary(self, analysis, roots)
+        self._review = diagnosis.review
+        self._summary = ShardingSummary(self, analysis, diagnosis)
         self._ids, self._fmt = analysis.sharding_ids, ShardingFormatter(analysis)
         self._traffic = LedgerView(self.graph, analysis.ledger)
         self._actual = actual_traffic(analysis)

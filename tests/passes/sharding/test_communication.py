@@ -163,7 +163,7 @@ def test_one_odd_annotation_among_many_layers_comes_first():
     result = shardy(", ".join(arguments), "\n".join([*lines, "return %h4 : t<8x8>"]), "t<8x8>")
     (first,) = result.findings
     assert (codes([first]), result.names.short(first.value)) == (["costly-annotation"], "%odd")
-    assert first.remedy.options == {"pin": ("main/odd=[m, -]",)}
+    assert first.remedy.options == {"pin": ("main/odd=[-, -]",)}
 
 
 def test_an_output_is_shown_as_it_leaves():

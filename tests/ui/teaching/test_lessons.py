@@ -17,7 +17,7 @@ OUTCOMES = {
     "unknown-op": "Dynamic batching is accepted.",
     "neuron": "Neuron accepts dynamic batching.",
     "propagation": "No collective is added.",
-    "collision": "No layouts collide. Each device receives 12 MiB",
+    "collision": "no layouts collide. Each device receives 12 MiB",
     "groups": "the program has 2 replicas",
     "broken-ring": "The collectives are accepted.",
     "restore": "no `tf.DTensorSend` has that key",

@@ -52,7 +52,8 @@ def split_weights(estimate: DeviceEstimate, contents: MemoryContents) -> WeightS
     pins = {v: pin for v in weights if (pin := _split(graph.types[v].shape or (), mesh))}
     if not pins:
         return None
-    trial = replace(estimate, analysis=ShardingAnalysis(job, with_pins(analysis.annotations, pins)))
+    annotations = with_pins(job, analysis.annotations, pins)
+    trial = replace(estimate, analysis=ShardingAnalysis(job, annotations))
     if not (trial.fits and trial.timing and estimate.timing) or trial.analysis.annotations.errors:
         return None
     axis = max(mesh.axes, key=lambda axis: axis.size).name

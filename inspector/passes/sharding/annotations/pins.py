@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from inspector.errors import OptionError
-from inspector.graph.donation import donors
 from inspector.passes.findings import Choice, Options
 from inspector.passes.job import PIN, Job
 from inspector.passes.sharding.annotations.devices import assign_meshes, main_mesh
+from inspector.passes.sharding.annotations.followers import followers
 from inspector.passes.sharding.annotations.reading import Annotations, with_unspecified_dims
 from inspector.sharding.errors import ShardingError
 from inspector.sharding.mesh import Mesh
@@ -23,13 +23,16 @@ _MOST_CHOICES = 24
 def read_pins(job: Job, annotations: Annotations) -> Annotations:
     pins, count, meshes = {}, annotations.device_count, annotations.meshes
     for value, text in job.pins.items():
+        if _is_factored_state(job, value):
+            continue
         try:
-            sharding = read_sharding(text.partition("unspecified_dims")[0], meshes, job.limits)
+            spelt, rank = text.partition("unspecified_dims")[0], annotations.rank(value) or 0
+            sharding = read_sharding(spelt, meshes, job.limits, rank)
             if not isinstance(sharding, Sharding):
                 raise ShardingError("it is a tuple; pin each of its leaves")
             count = count or (sharding.mesh.size if sharding.mesh.shape else None)
             sharding.validate(annotations.rank(value), count)
-            pins[value] = with_unspecified_dims(sharding, annotations.rank(value) or 0, text)
+            pins[value] = with_unspecified_dims(sharding, rank, text)
         except ShardingError as error:
             name = job.names.short(value)
             raise OptionError(f"`{name}` cannot be pinned as `{text}`: {error}.") from None
@@ -37,19 +40,22 @@ def read_pins(job: Job, annotations: Annotations) -> Annotations:
     pins = {value: converted.get(sharding, sharding) for value, sharding in pins.items()}
     added = (s.mesh for s in pins.values() if s.mesh.shape and s.mesh not in meshes.values())
     meshes = meshes | {str(mesh): mesh for mesh in added}
-    return with_pins(replace(annotations, device_count=count, meshes=meshes), pins)
+    return with_pins(job, replace(annotations, device_count=count, meshes=meshes), pins)
 
 
-def with_pins(annotations: Annotations, pins: Mapping[int, Sharding]) -> Annotations:
-    """The annotations with these pins. A pin on a returned value also annotates that result.
+def _is_factored_state(job: Job, value: int) -> bool:
+    """State of another shape than its parameter, which that parameter's pattern matches too."""
+    if value not in job.graph.entry.parameters or len(job.pins) == 1:
+        return False
+    owner, types = job.inputs.owners.get(value, value), job.graph.types
+    return types[owner].shape != types[value].shape and job.pins.get(owner) == job.pins[value]
 
-    So does one on a donated argument, since the result takes its buffer.
-    """
-    values, results = annotations.values, annotations.results
-    donated = donors(annotations.graph).items() if pins else ()
-    successors = {results[position]: pins[value] for position, value in donated if value in pins}
-    returned = {slot: pins[values[slot]] for slot in results if values[slot] in pins}
-    slots = {**pins, **successors, **returned}
+
+def with_pins(job: Job, annotations: Annotations, pins: Mapping[int, Sharding]) -> Annotations:
+    """The annotations with these pins. A pin on a returned value also annotates that result."""
+    values = annotations.values
+    returned = {slot: pins[values[slot]] for slot in annotations.results if values[slot] in pins}
+    slots = {**pins, **followers(job, annotations, pins), **returned}
     return replace(
         annotations,
         shardings=annotations.shardings | slots,
@@ -61,8 +67,28 @@ def with_pins(annotations: Annotations, pins: Mapping[int, Sharding]) -> Annotat
 
 def pin_options(job: Job, value: int, text: str | None) -> Options:
     """The job's pin option, with this value's pin replaced, or removed if `text` is None."""
-    pins = job.pins | {value: text}
-    return {PIN.name: tuple(f"{job.names.unique(v)}={pin}" for v, pin in pins.items() if pin)}
+    if text is not None:
+        return added_pins(job, {value: text})
+    return {PIN.name: tuple(pin for pin in job.texts(PIN) if value not in _targets(job, pin))}
+
+
+def added_pins(job: Job, texts: Mapping[int, str]) -> Options:
+    """The job's pin option with these pins, in place of any that they leave without effect."""
+    kept = (pin for pin in job.texts(PIN) if not texts.keys() >= {*_targets(job, pin)})
+    return {PIN.name: (*kept, *spelt_pins(job, texts))}
+
+
+def spelt_pins(job: Job, texts: Mapping[int, str]) -> list[str]:
+    """As few `VALUE=FACT` as patterns allow."""
+    by_text: dict[str, list[int]] = {}
+    for value, text in texts.items():
+        by_text.setdefault(text, []).append(value)
+    patterns = job.inputs.paths.patterns
+    return [f"{name}={text}" for text, values in by_text.items() for name in patterns(values)]
+
+
+def _targets(job: Job, pin: str) -> list[int]:
+    return job.inputs.paths.find(pin.partition("=")[0].strip())
 
 
 def pin_choices(job: Job, value: int, current: Sharding, mesh: Mesh) -> list[Choice]:

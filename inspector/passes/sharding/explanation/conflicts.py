@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from inspector.graph.model_paths import without_numbers
 from inspector.passes.sharding import codes
 from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.partitioning.program import Traffic
@@ -23,6 +25,8 @@ class ShardingConflict(NamedTuple):
     rejected: RejectedAxes | None
     blocker: AxisCause | None
     """The cause of the sharding that blocked it."""
+    total: int
+    """The bytes that are left of it once XLA has optimised the program."""
 
     @property
     def origins(self) -> list[int]:
@@ -45,20 +49,32 @@ class ConflictGroup(NamedTuple):
     """The most expensive first."""
     suspects: list[int]
     """The slots whose annotations are behind all of them, the likeliest first."""
+    repeats: Sequence[ConflictGroup] = ()
+    """The same mistake in other layers."""
+
+    @property
+    def every_conflict(self) -> list[ShardingConflict]:
+        return [conflict for group in (self, *self.repeats) for conflict in group.conflicts]
 
     @property
     def total(self) -> int:
-        return _total_bytes(self.conflicts)
+        return _total_bytes(self.every_conflict)
 
 
 def _total_bytes(conflicts: Sequence[ShardingConflict]) -> int:
-    return sum(conflict.traffic.total for conflict in conflicts)
+    return sum(conflict.total for conflict in conflicts)
 
 
-def find_root_causes(analysis: ShardingAnalysis) -> list[ConflictGroup]:
+def find_root_causes(
+    analysis: ShardingAnalysis, is_explained: Callable[[Traffic], bool] | None = None
+) -> list[ConflictGroup]:
     """The root causes, the most expensive first. FSDP's gathers share one, with no suspect."""
-    conflicts = sorted(_conflicts(analysis), key=lambda conflict: -conflict.traffic.total)
+    conflicts = sorted(_conflicts(analysis), key=lambda conflict: -conflict.total)
     gathers = [conflict for conflict in conflicts if _is_fsdp_gather(analysis, conflict)]
+    if is_explained:
+        weights = set(analysis.job.inputs.parameters)
+        gathers = [c for c in gathers if c.cause.origin in weights and is_explained(c.traffic)]
+        conflicts = [conflict for conflict in conflicts if not is_explained(conflict.traffic)]
     roots = [ConflictGroup(gathers, [])] if len({c.cause.origin for c in gathers}) > 1 else []
     reported = {id(conflict) for root in roots for conflict in root.conflicts}
     involved: dict[int, list[ShardingConflict]] = {}
@@ -72,7 +88,38 @@ def find_root_causes(analysis: ShardingAnalysis) -> list[ConflictGroup]:
             roots.append(ConflictGroup(unreported, list(dict.fromkeys([origin, *others]))))
             reported.update(map(id, unreported))
     roots += [ConflictGroup([c], c.origins) for c in conflicts if id(c) not in reported]
-    return sorted(roots, key=lambda root: -root.total)
+    return sorted(_merged(analysis, roots, is_explained is not None), key=lambda root: -root.total)
+
+
+def _merged(
+    analysis: ShardingAnalysis, roots: list[ConflictGroup], is_model: bool
+) -> Iterator[ConflictGroup]:
+    """Join the groups that repeat one another in like layers.
+
+    They come from one source line; or in a model without locations, from ops of the same shapes.
+    """
+    alike: dict[object, list[ConflictGroup]] = {}
+    for root in roots:
+        site, transfer, _ = root.conflicts[0].traffic
+        origin = analysis.graph.origin(site.node)
+        place = origin.file and (origin.stack or origin.source, without_numbers(origin.name))
+        key = (
+            place or (site.rule if is_model else id(root)),
+            bool(root.suspects),
+            transfer.source,
+            transfer.target,
+        )
+        alike.setdefault(key, []).append(root)
+    for first, *others in alike.values():
+        yield first._replace(repeats=others)
+
+
+def received_bytes(analysis: ShardingAnalysis) -> Counter[int]:
+    """By the `id` of each transfer, its bytes in the ledger: none, if it reuses another's."""
+    received = Counter[int]()
+    for collective in analysis.compiled:
+        received[id(collective.traffic)] += collective.bytes * collective.executions
+    return received
 
 
 def _conflicts(analysis: ShardingAnalysis) -> Iterator[ShardingConflict]:
@@ -81,11 +128,13 @@ def _conflicts(analysis: ShardingAnalysis) -> Iterator[ShardingConflict]:
     explained = {traffic.site for traffic in reshards}
     one_sided = [t for t in analysis.traffic if t.transfer.code is codes.ONE_SIDED]
     rejections = {(site, r.source): r for site, r in reversed(analysis.rejected_axes)}
+    received = received_bytes(analysis)
     for traffic in reshards + [traffic for traffic in one_sided if traffic.site not in explained]:
         site, sharded_dim = traffic.site, traffic.transfer.sharded_dim
         rejected = rejections.get((site, sharded_dim))
         blocker = analysis.cause(site, rejected.blocker) if rejected and rejected.blocker else None
-        yield ShardingConflict(traffic, analysis.cause(site, sharded_dim), rejected, blocker)
+        cause = analysis.cause(site, sharded_dim)
+        yield ShardingConflict(traffic, cause, rejected, blocker, received[id(traffic)])
 
 
 def _is_fsdp_gather(analysis: ShardingAnalysis, conflict: ShardingConflict) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from inspector.graph.instances import Instances
 from inspector.ops.factors.notation import factor_name
@@ -14,10 +15,11 @@ from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.explanation.conflicts import ConflictGroup, ShardingConflict
 from inspector.passes.sharding.explanation.fixes import FixSearch
 from inspector.passes.sharding.explanation.formatter import ShardingFormatter, capitalised
+from inspector.passes.sharding.partitioning.program import Traffic
 from inspector.passes.sharding.propagation.causes import AxisCause
 from inspector.sharding.costs import static_shape
 from inspector.sharding.sharding import ShardingKind
-from inspector.wording import format_bytes, listed
+from inspector.wording import counted, format_bytes, listed
 
 _FULL_PATHS = 50
 """Later findings list only the ends of their paths, each of which may be as long as the graph."""
@@ -31,6 +33,10 @@ def rejections(analysis: ShardingAnalysis) -> list[Rejection]:
         value = analysis.dataflow.values[slot]
         found.append(Rejection(value, site.node, rejected.code, (site, rejected)))
     return found
+
+
+def is_last_resort(traffic: Traffic) -> bool:
+    return any(move.is_last_resort for move in traffic.transfer.moves)
 
 
 class FindingBuilder:
@@ -50,10 +56,52 @@ class FindingBuilder:
             finding = self._of_conflict(root.conflicts[0])
         else:
             finding = self._of_annotation(root, fix.slot if fix else root.suspects[0])
+        if root.repeats:
+            again = f"The same happens {counted(len(root.repeats), 'more time')}"
+            finding = replace(
+                finding,
+                consequence=f"{finding.consequence} {again}: {format_bytes(root.total)} in all.",
+                copies=[repeat.conflicts[0].traffic.site.node for repeat in root.repeats],
+            )
         return self._fixes.add_to(finding, fix) if fix else finding
 
+    def of_minor(self, roots: Sequence[ConflictGroup]) -> Finding:
+        """One note for conflicts that are too small to be warnings."""
+        traffic, cause, *_ = roots[0].conflicts[0]
+        count = counted(sum(len(root.every_conflict) for root in roots), "small reshard")
+        return Finding(
+            codes.MINOR,
+            Severity.NOTE,
+            traffic.site.node,
+            f"The plan does not call for {count}, of "
+            f"{format_bytes(sum(root.total for root in roots))} per device in all.",
+            codes.MINOR.fix,
+            self._path(cause, traffic.site.node),
+            consequence=f"Dearest: {self._fmt.transfer(traffic)}",
+        )
+
+    def of_rematerializations(self, found: Sequence[Traffic], severity: Severity) -> Finding:
+        """One finding for these transfers, of which the first is the most expensive."""
+        (site, transfer, _), fmt = found[0], self._fmt
+        whole = format_bytes(site.rule.buffer(transfer.tensor).tile_bytes())
+        why = "The layouts agree, but XLA runs this op on the whole value and splits the result."
+        if is_last_resort(found[0]):
+            why = "XLA has no direct route, and logs an involuntary full rematerialization."
+        others = f" It does so in {counted(len(found) - 1, 'more place')}." if found[1:] else ""
+        return Finding(
+            codes.REMATERIALIZATION,
+            severity,
+            site.node,
+            f"{fmt.transfer(found[0])} {why}",
+            codes.REMATERIALIZATION.fix,
+            self._path(self._analysis.cause(site, transfer.sharded_dim), site.node),
+            consequence=f"The whole value has {whole}.{others}",
+            gist="XLA replicates a large value and splits it again",
+            copies=list(dict.fromkeys(t.site.node for t in found if t.site.node != site.node)),
+        )
+
     def _of_conflict(self, conflict: ShardingConflict) -> Finding:
-        fmt, (traffic, cause, _, blocker) = self._fmt, conflict
+        fmt, (traffic, cause, _, blocker, _) = self._fmt, conflict
         site, code = traffic.site, traffic.transfer.code
         sides = [fmt.annotation(origin) for origin in conflict.origins]
         fix = f"Unless it is meant, change {' or '.join(sides)}."
@@ -90,7 +138,8 @@ class FindingBuilder:
             Severity.WARNING,
             self._graph.producer[value],
             f"{capitalised(fmt.annotation(slot))}, {fmt.sharding(slot)}, makes data move in "
-            f"{len(root.conflicts):,} places: {format_bytes(root.total)} per device.",
+            f"{len(root.conflicts):,} places: "
+            f"{format_bytes(sum(c.total for c in root.conflicts))} per device.",
             codes.COSTLY.fix,
             self._path(side, first.traffic.site.node),
             consequence=f"Dearest: {fmt.transfer(first.traffic)}{self._reason(first)}",
@@ -98,7 +147,7 @@ class FindingBuilder:
         )
 
     def _of_fsdp_gathers(self, root: ConflictGroup) -> Finding:
-        fmt, (traffic, cause, _, _) = self._fmt, root.conflicts[0]
+        fmt, (traffic, cause, *_) = self._fmt, root.conflicts[0]
         names = [fmt.name(slot) for slot in dict.fromkeys(c.cause.origin for c in root.conflicts)]
         return Finding(
             codes.INPUTS_GATHERED,

@@ -61,7 +61,7 @@ class FixSearch:
         return min(fixes, key=lambda fix: fix[:3], default=None)
 
     def add_to(self, finding: Finding, fix: AnnotationFix) -> Finding:
-        analysis, before = self._analysis, self._analysis.total_bytes
+        analysis, before = self._analysis, self._analysis.ledger.total
         value, text = analysis.annotations.values[fix.slot], format_short(fix.sharding)
         name = ShardingFormatter(analysis).name(fix.slot)
         advice = (
@@ -86,15 +86,19 @@ class FixSearch:
         for dim_axes in dict.fromkeys(candidates):
             closed = closed_sharding(mesh, dim_axes)
             trial = self._try(slot, closed) if dim_axes != current.dim_axes else None
-            if trial and trial.total_bytes < analysis.total_bytes and not trial.annotations.errors:
-                price = _price_of(trial)
+            if (
+                trial
+                and trial.ledger.total < analysis.ledger.total
+                and not trial.annotations.errors
+            ):
+                price = price_of(trial)
                 if not (price and self._price and price.is_worse_than(self._price)):
                     takes_memory = num_shards(closed.axes) < num_shards(current.axes)
-                    yield AnnotationFix(takes_memory, trial.total_bytes, slot, closed, price)
+                    yield AnnotationFix(takes_memory, trial.ledger.total, slot, closed, price)
 
     @cached_property
     def _price(self) -> Price | None:
-        return _price_of(self._analysis)
+        return price_of(self._analysis)
 
     def _candidates(self, conflict: ShardingConflict, slot: int, mesh: Mesh) -> Iterator[Sharding]:
         """The sharding that the slot gets if it is left open, and the one that the op needs."""
@@ -111,10 +115,11 @@ class FixSearch:
             return None
         self._runs_left -= 1
         job, annotations = self._analysis.job, self._analysis.annotations
-        return ShardingAnalysis(job, with_pins(annotations, {annotations.values[slot]: sharding}))
+        pins = {annotations.values[slot]: sharding}
+        return ShardingAnalysis(job, with_pins(job, annotations, pins))
 
 
-def _price_of(analysis: ShardingAnalysis) -> Price | None:
-    from inspector.passes.cost.interface import price_of
+def price_of(analysis: ShardingAnalysis) -> Price | None:
+    from inspector.passes.cost import interface
 
-    return price_of(analysis)
+    return interface.price_of(analysis)

@@ -5,29 +5,41 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from inspector.graph.dims import ceil_div
+from inspector.graph.model_paths import without_numbers
 from inspector.graph.types import Leaf
 from inspector.passes.findings import Code, Finding, Severity
+from inspector.passes.input_roles import InputRole
 from inspector.passes.sharding import codes
 from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.explanation.formatter import ShardingFormatter
+from inspector.passes.sharding.plans.review import PlanReview
+from inspector.passes.sharding.plans.stored import LARGE_BYTES
 from inspector.sharding.costs import buffer_of, static_shape
 from inspector.sharding.sharding import Sharding, ShardingKind
 from inspector.wording import counted, format_bytes
 
-_LARGE_BYTES = 64 << 20
 
-
-def memory_findings(analysis: ShardingAnalysis) -> Iterator[Finding]:
+def memory_findings(analysis: ShardingAnalysis, review: PlanReview | None) -> Iterator[Finding]:
+    """With a plan, only inputs and annotated values count: the rest follow from it."""
     shardings = analysis.propagation.shardings
     if analysis.is_partitioned or not any(sharding.axes for sharding in shardings):
         return
     fmt, graph = ShardingFormatter(analysis), analysis.graph
     devices = counted(analysis.annotations.device_count or 1, "device")
-    for value in _first_wasteful(analysis, _is_large_replicated):
+    replicated = _first_wasteful(analysis, _is_large_replicated)
+    uneven = _first_wasteful(analysis, _padded_dims)
+    if review:
+        roles, mended = analysis.job.inputs.roles, review.mended
+        data = (value for value in replicated if roles.get(value) is InputRole.DATA)
+        replicated = [value for value in data if review.plan.batch_axes and not mended.axes(value)]
+        fixed = {value for departure, _ in review.departures for value in departure.fixes}
+        annotated = (v for v in uneven if v in analysis.annotations.shardings and v not in fixed)
+        uneven = [v for v in annotated if roles.get(v) is not InputRole.OPTIMIZER_STATE]
+    for value, *others in _like_values(analysis, replicated):
         whole = format_bytes(buffer_of(graph.types[value]).tile_bytes())
         message = f"{fmt.name(value)} is replicated: each of {devices} holds all {whole} of it."
-        yield _warning(analysis, codes.REPLICATED, value, message)
-    for value in _first_wasteful(analysis, _padded_dims):
+        yield _warning(analysis, codes.REPLICATED, value, others, message)
+    for value, *others in _like_values(analysis, uneven):
         slot, type_ = analysis.dataflow.slot_of[value], graph.types[value]
         sharding = analysis.propagation.sharding(slot)
         dim = _padded_dims(type_, sharding)[0]
@@ -40,12 +52,34 @@ def memory_findings(analysis: ShardingAnalysis) -> Iterator[Finding]:
             f"{percent or 'under 1'}% is waste. "
             f"The split comes from {fmt.annotation(analysis.causes.of(slot, dim).origin)}."
         )
-        yield _warning(analysis, codes.PADDED, value, message)
+        yield _warning(analysis, codes.PADDED, value, others, message)
 
 
-def _warning(analysis: ShardingAnalysis, code: Code, value: int, message: str) -> Finding:
-    node = analysis.graph.producer[value]
-    return Finding(code, Severity.WARNING, node, message, code.fix, [value], value=value)
+def _warning(
+    analysis: ShardingAnalysis, code: Code, value: int, others: list[int], message: str
+) -> Finding:
+    producer = analysis.graph.producer
+    return Finding(
+        code,
+        Severity.WARNING,
+        producer[value],
+        message,
+        code.fix,
+        [value],
+        consequence=f"The same holds for {len(others):,} more like it." if others else "",
+        value=value,
+        copies=[producer[other] for other in others],
+    )
+
+
+def _like_values(analysis: ShardingAnalysis, values: list[int]) -> list[list[int]]:
+    """Group the values that differ only in the number of their layer."""
+    graph, groups = analysis.graph, dict[object, list[int]]()
+    for value in values:
+        name = without_numbers(graph.op_of(value).origin.name)
+        key = name or value, graph.types[value], analysis.sharding_ids[value]
+        groups.setdefault(key, []).append(value)
+    return list(groups.values())
 
 
 def _first_wasteful(
@@ -62,7 +96,7 @@ def _first_wasteful(
 
 def _is_large_replicated(type_: Leaf, sharding: Sharding) -> bool:
     is_replicated = sharding.kind is ShardingKind.TILED and not (sharding.axes or sharding.manual)
-    return is_replicated and buffer_of(type_).tile_bytes() >= _LARGE_BYTES
+    return is_replicated and buffer_of(type_).tile_bytes() >= LARGE_BYTES
 
 
 def _padded_dims(type_: Leaf, sharding: Sharding) -> list[int]:

@@ -7,7 +7,8 @@ from inspector.passes.result import Result
 from inspector.passes.sharding import DEVICES, MESH, codes
 from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.annotations.devices import main_mesh
-from inspector.passes.sharding.explanation.conflicts import ConflictGroup
+from inspector.passes.sharding.explanation.diagnosis import Diagnosis
+from inspector.passes.sharding.explanation.formatter import capitalised
 from inspector.sharding.short_text import format_short
 from inspector.wording import counted, format_bytes, listed
 
@@ -15,10 +16,9 @@ from inspector.wording import counted, format_bytes, listed
 class ShardingSummary:
     """Writes the result's headline, summary and assumption."""
 
-    def __init__(
-        self, result: Result, analysis: ShardingAnalysis, roots: list[ConflictGroup]
-    ) -> None:
-        self._result, self._analysis, self._roots = result, analysis, roots
+    def __init__(self, result: Result, analysis: ShardingAnalysis, diagnosis: Diagnosis) -> None:
+        self._result, self._analysis = result, analysis
+        self._roots, self._review = diagnosis.conflicts, diagnosis.review
         self._annotations = analysis.annotations
 
     def headline(self) -> str:
@@ -32,11 +32,18 @@ class ShardingSummary:
             return "Nothing is sharded."
         if not self._analysis.is_propagated:
             return "The annotations are valid."
-        if count := len(self._roots):
-            total = sum(len(root.conflicts) for root in self._roots)
-            forced = "a collective" if total == 1 else f"{total:,} collectives"
-            return f"{counted(count, 'conflict forces', 'conflicts force')} {forced}."
-        return "No layouts collide."
+        if self._review is None:
+            return f"{capitalised(self._conflicts() or 'no layouts collide')}."
+        plan = capitalised(str(self._review.plan))
+        warnings = [f for f in self._result.findings if f.severity is Severity.WARNING]
+        trouble = next((f.gist for f in warnings[:1]), "") or (warnings and self._conflicts())
+        return f"{plan}, but {trouble}." if trouble else f"{plan}: no layouts collide."
+
+    def _conflicts(self) -> str:
+        total = sum(len(root.every_conflict) for root in self._roots)
+        forced = "a collective" if total == 1 else f"{total:,} collectives"
+        causes = counted(len(self._roots), "conflict forces", "conflicts force")
+        return f"{causes} {forced}" if total else ""
 
     def summary(self) -> str:
         if self._result.verdict is not Verdict.ACCEPTED:
@@ -58,28 +65,35 @@ class ShardingSummary:
         inferred = len(self._analysis.causes.first.keys() - shardings)
         wasteful = sum(f.code in (codes.PADDED, codes.REPLICATED) for f in self._result.findings)
         memory = f" {counted(wasteful, 'value wastes', 'values waste')} memory." if wasteful else ""
+        if self._review and (idle := self._review.plan.idle_axes):
+            memory += f" The plan makes no use of {listed([f'`{axis}`' for axis in idle])}."
         return f"{self._costs()}{memory} {annotated}, {inferred:,} inferred."
 
     def _costs(self) -> str:
-        forced = [conflict.traffic for root in self._roots for conflict in root.conflicts]
-        forced_bytes = sum(traffic.total for traffic in forced)
-        others = counted(len(self._analysis.traffic) - len(forced), "collective")
-        sizes = {
-            "it" if len(forced) == 1 else "them": forced_bytes,
-            f"{others} that the layout calls for": self._analysis.total_bytes - forced_bytes,
-        }
-        parts = [f"{format_bytes(size)} for {what}" for what, size in sizes.items() if size]
-        return (
-            f"Each device receives {', and '.join(parts)}." if parts else "No collective is added."
-        )
+        total, review = self._analysis.ledger.total, self._review
+        if not total:
+            return "No collective is added."
+        mended = review.mended.analysis.ledger.total if review else total
+        forced = sum(root.total for root in self._roots)
+        if mended < total:
+            rest = f", and {format_bytes(mended)} once that is fixed"
+        elif forced == total:
+            rest = ", all of it due to conflicts"
+        else:
+            rest = f", of which {format_bytes(forced)} is due to conflicts" if forced else ""
+        return f"Each device receives {format_bytes(total)}{rest}."
 
     def assumption(self) -> str:
         job, count = self._analysis.job, self._annotations.device_count
         pins = [
             f"`{self._result.names.short(v)}` as `{format_short(self._annotations.shardings[v])}`"
             for v in job.pins
+            if v in self._annotations.pinned
         ]
         sentences = [f"Pinned by you: {listed(pins)}."] if pins else []
+        followers = self._annotations.pinned - job.pins.keys()
+        if states := followers.intersection(job.graph.entry.parameters):
+            sentences.append(f"Optimizer state follows: {counted(len(states), 'array')}.")
         if job.text(MESH):
             sentences.append(f"The mesh is yours: {main_mesh(self._annotations)}.")
         if job.integer(DEVICES) not in (None, count):

@@ -1,0 +1,48 @@
+"""A departure from a plan."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from inspector.passes.findings import Code
+from inspector.passes.sharding.plans.model import ShardedModel
+from inspector.sharding.mesh import Mesh
+from inspector.sharding.partition_spec import format_partition_spec
+from inspector.sharding.sharding import DimAxes, closed_sharding
+from inspector.sharding.short_text import format_short
+
+
+class Departure(NamedTuple):
+    """One mistake, with all its copies, and the layouts that put it right."""
+
+    code: Code
+    fixes: Mapping[int, DimAxes]
+    """By value. It is reported at the first."""
+    gist: str
+    """It completes the plan's name and "but"."""
+    message: str
+    advice: str
+    is_certain: bool = True
+    """False if it is only a mistake provided that the fix lowers the traffic."""
+    path: Sequence[int] = ()
+
+
+def name_group(model: ShardedModel, values: Sequence[int]) -> str:
+    """`a`, or `a` (and 31 more like it)."""
+    name = f"`{model.analysis.job.names.short(values[0])}`"
+    return f"{name} (and {len(values) - 1:,} more like it)" if values[1:] else name
+
+
+def quote_layout(mesh: Mesh, layout: DimAxes) -> str:
+    return f"`{format_short(closed_sharding(mesh, layout))}`"
+
+
+def format_spec(mesh: Mesh, layout: DimAxes) -> str:
+    """As a `PartitionSpec`, if the mesh's axes have the user's names."""
+    sharding = closed_sharding(mesh, layout)
+    return (mesh.is_named and format_partition_spec(sharding)) or format_short(sharding)
+
+
+def largest_first(model: ShardedModel, fixes: Mapping[int, DimAxes]) -> dict[int, DimAxes]:
+    return {value: fixes[value] for value in sorted(fixes, key=lambda value: -model.size(value))}
