@@ -19,7 +19,7 @@ MAX_SCALE = 4.0
 _READING_SCALE = 0.9
 _MIN_OPENING_SCALE = 0.6
 """Titles can still be read, and the whole of a model says more than its top at full size."""
-_SMALL_SCENE, _MIN_SMALL_SCALE = 24, 0.5
+_SMALL_SCENE, _MIN_SMALL_SCALE = 32, 0.5
 """No more boxes than this are shown whole at an even smaller scale."""
 _HEADROOM = 14
 """Pixels above a scene's top that are left to the breadcrumb."""
