@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QTextBlock
+from PySide6.QtGui import QHelpEvent, QKeyEvent, QKeySequence, QMouseEvent, QTextBlock
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from inspector.drawing.theme import Theme
@@ -147,6 +147,14 @@ class SourceField(CodeField):
 
     def is_active(self, line: int) -> bool:
         return self._listing is not None and line in self._listing.op_counts
+
+    def event(self, event: QEvent) -> bool:
+        # Qt leaves the key for copying to the menus unless a text can be edited.
+        is_copy = isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Copy)
+        if is_copy and event.type() == QEvent.Type.ShortcutOverride:
+            event.setAccepted(self.textCursor().hasSelection())
+            return True
+        return super().event(event)
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and self._listing:
