@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from heapq import nsmallest
 from typing import TYPE_CHECKING, NamedTuple
 
 from inspector.files.source_files import file_name
@@ -94,15 +95,15 @@ def describe(context: WorkerContext, run: Run | None, place: GraphPlace) -> Deta
             if run:
                 _add_fact(details, context, run, place.node)
                 _add_resized(details, context, run, place.node)
-    if result and place.moment is not None and (chart := chart_in(result.overview())):
+    if place.source_line:
+        details.chains = [_made_by(context, place.source_line, place.node or 0)]
+    elif result and place.moment is not None and (chart := chart_in(result.overview())):
         # The click asked what is alive, which a loop's long signature would push out of view.
         details.code, details.fact, details.exhibits = [], "", []
         details.chains = _alive_at(chart, place.moment)
     elif result and (index := _finding_at(result, place)) is not None:
         details.finding = index
         _add_finding(details, context, result, result.findings[index])
-    if place.source_line:
-        details.chains = [_made_by(context, place.source_line)]
     return details
 
 
@@ -255,17 +256,17 @@ def _alive_at(chart: MemoryChart, moment: int) -> list[Chain]:
     ]
 
 
-def _made_by(context: WorkerContext, frame: StackFrame) -> Chain:
+def _made_by(context: WorkerContext, frame: StackFrame, near: int) -> Chain:
     """The ops of a source line, to list and to highlight."""
     graph, names = context.document.graph, context.document.names
     nodes = nodes_by_line(context, frame.file).get(frame.line or 0, [])
     steps = []
-    for node in nodes[:MAX_LINKS]:
+    for node in sorted(nsmallest(MAX_LINKS, nodes, key=lambda node: abs(node - near))):
         name = names.short_of_node(node)
         text = f"`{name}` {graph.ops[node].short_opcode}, in {scope_of(context, node)}"
         steps.append(PlaceLink(text, GraphPlace(node, source_line=frame), name))
     title = f"Line {frame.line} of {file_name(frame.file)} made {counted(len(nodes), 'op')}"
-    return Chain(title + (", first these" if len(nodes) > MAX_LINKS else ""), steps, [], [], nodes)
+    return Chain(title + (", among them" if len(nodes) > MAX_LINKS else ""), steps, [], [], nodes)
 
 
 def _add_finding(

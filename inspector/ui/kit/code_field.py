@@ -8,6 +8,7 @@ from PySide6.QtCore import QEvent, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QKeyEvent,
+    QMouseEvent,
     QPainter,
     QPaintEvent,
     QResizeEvent,
@@ -32,6 +33,7 @@ class CodeField(QPlainTextEdit):
     """An editor with line numbers, syntax colours, and a coloured band behind any line."""
 
     escaped = Signal()
+    number_clicked = Signal(int)
 
     def __init__(self, theme: Observable[Theme]) -> None:
         super().__init__()
@@ -128,6 +130,10 @@ class _Gutter(QWidget):
         super().__init__(field)
         self._field = field
         self._theme = theme
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        cursor = self._field.cursorForPosition(event.position().toPoint())
+        self._field.number_clicked.emit(cursor.blockNumber() + 1)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         field, chrome = self._field, self._theme.value.chrome

@@ -130,6 +130,8 @@ class SourceField(CodeField):
         self._listing: SourceListing | None = None
         super().__init__(theme)
         self.setReadOnly(True)
+        self.setLineWrapMode(CodeField.LineWrapMode.WidgetWidth)
+        self.number_clicked.connect(self.line_chosen)
         self.setTextInteractionFlags(
             Qt.TextInteractionFlag.TextSelectableByMouse
             | Qt.TextInteractionFlag.TextSelectableByKeyboard

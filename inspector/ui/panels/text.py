@@ -12,6 +12,7 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QResizeEvent,
+    QShowEvent,
     QTextLayout,
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QApplication
@@ -160,6 +161,12 @@ class TextPanel(QAbstractScrollArea):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """A tab that was opened behind another has only now got its size."""
+        self._fit()
+        if self.marked_lines and self._cursor not in self.visible_lines[:-1]:
+            self._centre()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
