@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -19,7 +18,7 @@ from inspector.passes.sharding.partitioning.program import Traffic
 from inspector.passes.sharding.propagation.causes import AxisCause
 from inspector.sharding.costs import static_shape
 from inspector.sharding.sharding import ShardingKind
-from inspector.wording import counted, format_bytes, listed
+from inspector.wording import counted, format_bytes, listed, shell_word
 
 _FULL_PATHS = 50
 """Later findings list only the ends of their paths, each of which may be as long as the graph."""
@@ -178,7 +177,7 @@ class FindingBuilder:
                 node,
                 f"{fmt.name(value)} is {fmt.sharding(slot)} at a `{name}`, which has no "
                 "rule, so the layouts around it and its communication cannot be told.",
-                f"Describe it with `--rule {shlex.quote(draft)}`, giving one "
+                f"Describe it with `--rule {shell_word(draft)}`, giving one "
                 "letter to the dimensions that correspond.",
                 self._path(analysis.causes.of(slot, dim), node),
                 undecided=True,

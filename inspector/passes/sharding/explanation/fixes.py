@@ -18,7 +18,7 @@ from inspector.sharding.costs import buffer_of
 from inspector.sharding.mesh import Mesh, num_shards
 from inspector.sharding.sharding import DimSharding, Sharding, closed_sharding
 from inspector.sharding.short_text import format_short
-from inspector.wording import format_bytes
+from inspector.wording import format_bytes, shell_word
 
 _MOST_RUNS = 12
 _MOST_OPS_RERUN = 25_000
@@ -71,7 +71,7 @@ class FixSearch:
         if fix.takes_memory:
             tile = buffer_of(analysis.graph.types[value]).tile_bytes(fix.sharding.dim_axes)
             advice += f", but that value's tile grows to {format_bytes(tile)}"
-        flag = f"--pin '{analysis.job.names.unique(value)}={text}'"
+        flag = "--pin " + shell_word(f"{analysis.job.names.unique(value)}={text}")
         remedy = Choice(f"Try {text}", pin_options(analysis.job, value, text))
         changes = format_price_change(self._price, fix.price) if fix.price and self._price else []
         return replace(finding, help=" ".join([f"{advice} (`{flag}`).", *changes]), remedy=remedy)
