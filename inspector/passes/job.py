@@ -80,7 +80,8 @@ class Job:
         value = self.options.get(option.name)
         if value is None or (isinstance(value, int) and value > 0):
             return value
-        raise OptionError(f"--{option.name} takes a whole number above 0, not `{value}`.")
+        given = f'the text `"{value}"`, in quotes' if isinstance(value, str) else f"`{value}`"
+        raise OptionError(f"--{option.name} takes a whole number above 0, not {given}.")
 
     def text(self, option: Option) -> str:
         value = str(self.options.get(option.name) or next(iter(option.choices), ""))
