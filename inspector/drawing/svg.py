@@ -11,6 +11,7 @@ from inspector.drawing.page import ExportPage
 from inspector.drawing.painter import Align, Font, Painter, Point, Rect, Stroke, TextSpan
 from inspector.drawing.picture import Picture
 from inspector.drawing.theme import Colour, Theme
+from inspector.drawing.tiles import draw_thumbnail
 from inspector.passes.exhibits import Devices, MemoryChart, Tiles
 from inspector.wording import printable
 
@@ -40,6 +41,12 @@ def exhibit_svg(exhibit: Tiles | Devices, theme: Theme, width: int = 420) -> str
     painter.rect(bounds, theme.chrome.window)
     figure.draw(painter, width, None)
     return painter.document(bounds, exhibit.title)
+
+
+def thumbnail_svg(tiles: Tiles, theme: Theme) -> str:
+    painter, bounds = SvgPainter(), Rect(0, 0, 28, 18)
+    draw_thumbnail(painter, bounds, tiles, theme, None)
+    return painter.document(bounds, tiles.title)
 
 
 def chart_svg(chart: MemoryChart, theme: Theme, width: int = 860) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 STATED_MARK = "● "
@@ -194,7 +195,54 @@ class MemoryChart:
         return self.contents.nodes[passing[0]] if passing else node
 
 
-Exhibit: TypeAlias = Prose | Listing | Table | Tiles | Devices | MemoryChart
+class ParameterRow(NamedTuple):
+    """One array of a `ParameterTree`, or the totals of a subtree."""
+
+    depth: int
+    label: str
+    shape: str
+    spec: str
+    held: str
+    state: str
+    state_held: str
+    is_flagged: bool = False
+    """There is a warning about it, or about something in it."""
+    is_state_flagged: bool = False
+    tiles: Tiles | None = None
+    state_tiles: Tiles | None = None
+    nodes: Sequence[int] = ()
+    """An array's node, and then those of its optimizer state."""
+    names: Sequence[str] = ()
+    """Their whole names. A subtree has none."""
+
+    @property
+    def cells(self) -> tuple[str, ...]:
+        return self.label, self.shape, self.spec, self.held, self.state, self.state_held
+
+
+@dataclass(frozen=True, slots=True)
+class ParameterTree:
+    """A model's inputs and outputs in its own tree of names, with their layouts."""
+
+    HEADER = ("name", "shape", "PartitionSpec", "per device", "optimizer state", "per device")
+
+    title: str
+    rows: Sequence[ParameterRow]
+    """Each is followed by those below it."""
+    records: Table
+    """One row for each array, with exact figures, for export."""
+
+    @property
+    def sections(self) -> list[Sequence[ParameterRow]]:
+        starts = [index for index, row in enumerate(self.rows) if row.depth == 0]
+        return [self.rows[start:stop] for start, stop in pairwise([*starts, len(self.rows)])]
+
+
+Exhibit: TypeAlias = Prose | Listing | Table | Tiles | Devices | MemoryChart | ParameterTree
+
+
+def parameters_in(exhibits: Sequence[Exhibit]) -> ParameterTree | None:
+    return next((exhibit for exhibit in exhibits if isinstance(exhibit, ParameterTree)), None)
 
 
 def chart_in(exhibits: Sequence[Exhibit]) -> MemoryChart | None:

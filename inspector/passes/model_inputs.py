@@ -21,6 +21,7 @@ class ModelInputs:
         self._graph, self._names = graph, names
         self._tracer = LineageTracer(graph, rules)
         self._lineages: dict[int, Lineage] = {}
+        self._updates: dict[int, int | None] = {}
         self.paths = InputPaths(graph, names)
 
     @cached_property
@@ -108,15 +109,36 @@ class ModelInputs:
         return {value: position for position, value in donors(self._graph).items()}
 
     def update_of(self, value: int) -> int | None:
-        """The position of the result that replaces an input in the next step."""
-        if value in self.donated or not self.is_stored(value):
-            return self.donated.get(value)
-        # Frameworks return a parameter and its state in the order in which they take them.
-        types, lineage = self._graph.types, self.lineage(value)
-        alike = sorted(other for other in lineage if types[other] == types[value])
-        inputs = [other for other in alike if other in self.roles]
-        results = sorted(place for other in alike for place in self._positions.get(other, ()))
-        return results[inputs.index(value)] if len(results) == len(inputs) else None
+        """The position of the result that replaces an input in the next step.
+
+        Donation is only a last resort, since JAX pairs any two buffers of one type.
+        """
+        if value not in self._updates and self.is_stored(value):
+            self._updates[value] = None
+            self._updates.update(self._pair_with_results(self.lineage(value), value))
+        found = self._updates.get(value)
+        return self.donated.get(value) if found is None else found
+
+    def _pair_with_results(self, lineage: Lineage, value: int) -> dict[int, int]:
+        """State is updated from few inputs, and then its parameter from that state too."""
+        types = self._graph.types
+        results = (v for v in lineage if v in self._positions and types[v] == types[value])
+        sources = {result: self._inputs_behind(result, lineage) for result in results}
+        found: dict[int, int] = {}
+        for result in sorted(sources, key=lambda result: (len(sources[result]), result)):
+            free = [v for v in sources[result] if v not in found and types[v] == types[value]]
+            if free:
+                chosen = min(free, key=lambda v: (self.roles[v] is InputRole.PARAMETER, v))
+                found[chosen] = self._positions[result][0]
+        return found
+
+    def _inputs_behind(self, result: int, lineage: Lineage) -> list[int]:
+        seen, pending = {result}, [result]
+        while pending:
+            earlier = {v for v in self._graph.dependencies(pending.pop()) if v in lineage} - seen
+            seen |= earlier
+            pending += earlier
+        return [value for value in seen if value in self.roles]
 
     @cached_property
     def _positions(self) -> dict[int, list[int]]:

@@ -86,6 +86,10 @@ class Result(ABC):
         """What is shown whatever is selected: a mesh, a table of tensors."""
         return ()
 
+    def leads_report(self) -> bool:
+        """Whether the graph is plainly of the kind that this pass is for, and the others hardly."""
+        return False
+
     def focus_node(self) -> int | None:
         """The node most worth a look when nothing is wrong."""
         return None

@@ -5,7 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from inspector.passes.exhibits import Devices, Exhibit, Listing, MemoryChart, Prose, Table, Tiles
+from inspector.passes.exhibits import (
+    Devices,
+    Exhibit,
+    Listing,
+    MemoryChart,
+    ParameterTree,
+    Prose,
+    Table,
+    Tiles,
+)
 from inspector.wording import format_bytes
 
 _MAX_ROWS = 16
@@ -23,6 +32,8 @@ def exhibit_lines(exhibit: Exhibit) -> list[str]:
             return columns(list(_tile_rows(exhibit)))
         case Devices():
             return _device_lines(exhibit)
+        case ParameterTree():
+            return _parameter_lines(exhibit)
         case MemoryChart():
             return _peak_lines(exhibit)
 
@@ -34,6 +45,14 @@ def columns(rows: Sequence[Sequence[str]], limit: int = _MAX_ROWS, unlisted: int
     widths = [max(map(len, column)) for column in zip(*shown, strict=False)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in shown]
     return [*lines, f"and {more:,} more"] if more > 0 else lines
+
+
+def _parameter_lines(tree: ParameterTree) -> list[str]:
+    """The first section whole, and the totals of the others."""
+    first, *others = tree.sections
+    rows = [*first[: 2 * _MAX_ROWS], *(section[0] for section in others)]
+    cells = [("  " * row.depth + row.label, *row.cells[1:]) for row in rows]
+    return columns([tree.HEADER, *cells], len(cells), unlisted=max(len(first) - 2 * _MAX_ROWS, 0))
 
 
 def _peak_lines(chart: MemoryChart) -> list[str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from inspector.drawing.svg import chart_svg, exhibit_svg, scene_svg
+from inspector.drawing.svg import chart_svg, exhibit_svg, scene_svg, thumbnail_svg
 from inspector.files.bundled import RESOURCES
 from inspector.graph.ir import File
 from inspector.passes.exhibits import Devices, Exhibit, MemoryChart, Tiles
@@ -36,6 +36,7 @@ def html_fragment(file: File, results: Mapping[str, Result], pictures: PictureBu
 
 def _render(name: str, file: File, results: Mapping[str, Result], pictures: PictureBuilder) -> str:
     graph = pictures.graph
+    leading = [name for name, result in results.items() if result.leads_report()]
 
     def path_picture(result: Result, finding: Finding) -> Markup:
         picture = pictures.path(result, finding)
@@ -55,7 +56,11 @@ def _render(name: str, file: File, results: Mapping[str, Result], pictures: Pict
             title=Path(file.name).name,
             module=graph.module,
             version=__version__,
-            results=results,
+            results=dict(sorted(results.items(), key=lambda item: item[0] not in leading)),
+            leading=leading,
+            thumbnail=cache(
+                lambda tiles: Markup(thumbnail_svg(tiles, pictures.theme) if tiles else "")
+            ),
             overview=lambda result: Markup(scene_svg(pictures.overview(result))),
             path_picture=path_picture,
             figure=figure,

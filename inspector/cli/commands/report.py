@@ -21,9 +21,12 @@ from inspector.passes.registry import passes
 @shared.pass_options
 @shared.read_options
 def command(path: str, output: Path, options: Options, reader: shared.ReadOptions) -> None:
-    """Write every pass's result on one self-contained page."""
+    """Write every pass's result on one self-contained page, or the parameters as OUT.csv."""
     from inspector.report.html import html_page
 
+    if output.suffix.lower() == ".csv":
+        _write_parameters(path, output, options, reader)
+        return
     if PIN.name in options:
         raise OptionError("--pin means something else to each pass. Use it with `check`.")
     graph, results = reader.load(path), {}
@@ -32,3 +35,16 @@ def command(path: str, output: Path, options: Options, reader: shared.ReadOption
         own = {RULE.name, ALLOW.name, *(option.name for option in each.options)}
         results[name] = check(graph, name, **{key: options[key] for key in own & {*options}}).result
     save(output, html_page(graph.file, results, graph.pictures))
+
+
+def _write_parameters(
+    path: str, output: Path, options: Options, reader: shared.ReadOptions
+) -> None:
+    from inspector.passes.sharding.result import ShardingResult
+    from inspector.report.csv_text import table_csv
+
+    graph = reader.load(path)
+    refuse_to_overwrite(output, [path, graph.file.name])
+    result = check(graph, "sharding", **options).result
+    assert isinstance(result, ShardingResult)
+    save(output, table_csv(result.parameters.records()))

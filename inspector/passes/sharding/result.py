@@ -7,8 +7,17 @@ from dataclasses import replace
 from functools import cache, cached_property
 
 from inspector.graph.types import Leaf, Tensor
-from inspector.passes.exhibits import Category, Devices, EdgeLabel, Exhibit, Listing, Tiles, Tone
-from inspector.passes.findings import Choice, Options, Rejection, Step
+from inspector.passes.exhibits import (
+    Category,
+    Devices,
+    EdgeLabel,
+    Exhibit,
+    Listing,
+    ParameterTree,
+    Tiles,
+    Tone,
+)
+from inspector.passes.findings import Choice, Options, Rejection, Severity, Step
 from inspector.passes.pinning import PinForm
 from inspector.passes.price import Price
 from inspector.passes.result import Appearance, Json, Result
@@ -25,6 +34,7 @@ from inspector.passes.sharding.explanation.formatter import (
     capitalised,
     format_cost,
 )
+from inspector.passes.sharding.explanation.parameters import ParameterTable
 from inspector.passes.sharding.explanation.pin_form import sharding_form
 from inspector.passes.sharding.explanation.summary import ShardingSummary
 from inspector.passes.sharding.explanation.trace import TraceStep, trace_steps
@@ -41,6 +51,7 @@ from inspector.sharding.tiles import TilePlacement, devices_by_tile, placement, 
 from inspector.wording import format_bytes, quoted
 
 _MOST_RESULTS_SHOWN = 4
+_LEAST_PARAMETERS_LISTED = 4
 
 
 def _as_annotations(sharding: Sharding) -> str:
@@ -90,7 +101,31 @@ class ShardingResult(Result):
         shown: list[Exhibit] = [exhibits.mesh_exhibit(mesh) for mesh in meshes]
         if not shown and self._annotations.device_count:
             shown.append(Devices("Devices", (tuple(range(self._annotations.device_count)),)))
-        return [*shown, *traffic_tables.tables(self._analysis, self._traffic, self._actual)]
+        if self._review:
+            shown.append(exhibits.plan_table(self._review.plan))
+        shown += traffic_tables.tables(self._analysis, self._traffic, self._actual)
+        return [*shown, *filter(None, [self._parameter_tree])]
+
+    @cached_property
+    def parameters(self) -> ParameterTable:
+        return ParameterTable(self._analysis, self._make_tiles)
+
+    @cached_property
+    def _parameter_tree(self) -> ParameterTree | None:
+        """None for a graph whose few inputs are all in view anyway."""
+        is_split = any(sharding.axes for sharding in self._annotations.shardings.values())
+        inputs = self._analysis.job.inputs
+        if not (is_split and (len(inputs.parameters) >= _LEAST_PARAMETERS_LISTED or inputs.owners)):
+            return None
+        warnings = (f for f in self.findings if f.severity is not Severity.NOTE)
+        return self.parameters.tree(
+            {n for f in warnings for n in (f.node, *f.copies) if n is not None}
+        )
+
+    def leads_report(self) -> bool:
+        inputs = self._analysis.job.inputs
+        stored = (*inputs.parameters, *inputs.caches) if self._review else ()
+        return any(inputs.update_of(value) is not None for value in stored)
 
     def focus_node(self) -> int | None:
         return next((entry.node for entry in self._analysis.ledger.entries), None)
@@ -117,6 +152,8 @@ class ShardingResult(Result):
     def extra_json(self) -> Json:
         return {
             "devices": self._annotations.device_count,
+            "plan": self._review and self._review.plan.as_json(),
+            "parameters": self.parameters.as_json() if self._review else [],
             "placements": list(self._placements[0]),
             "reshards": traffic_tables.as_json(self._analysis),
             "traffic": self._traffic.as_json(),

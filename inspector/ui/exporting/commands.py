@@ -8,16 +8,19 @@ from pathlib import Path
 from PySide6.QtWidgets import QApplication
 
 from inspector.drawing.picture import Picture
+from inspector.files.saving import save
 from inspector.model.queries.reports import save_report
 from inspector.model.state.analysis import AnalysisState
 from inspector.model.state.opener import OpenedDocument
 from inspector.model.worker.client import RequestSlot, WorkerClient
+from inspector.passes.exhibits import ParameterTree, parameters_in
+from inspector.report.csv_text import table_csv
 from inspector.ui.exporting.picture_files import FORMATS, save_picture
 from inspector.ui.file_commands import FileCommands
 
 
 class ExportCommands:
-    """Saves or copies the picture, and saves the HTML report."""
+    """Saves or copies the picture, and saves the HTML report and the parameters."""
 
     def __init__(
         self,
@@ -68,6 +71,21 @@ class ExportCommands:
                 dict(analysis.options),
                 analysis.shown.options if analysis.shown else {},
             )
+
+    @property
+    def parameters(self) -> ParameterTree | None:
+        outcome = self._analysis.outcome.value
+        return parameters_in(outcome.overview) if outcome else None
+
+    def ask_to_save_parameters(self) -> None:
+        self._ask_where("Export the parameters", {".csv": "Table"}, self.save_parameters)
+
+    def save_parameters(self, path: Path) -> None:
+        if parameters := self.parameters:
+            with self._client.showing_errors():
+                self._opened.refuse_to_overwrite(path)
+                save(path, table_csv(parameters.records))
+                self._notify(f"Saved `{path}`.")
 
     def _ask_where(
         self, title: str, formats: Mapping[str, str], then: Callable[[Path], object]

@@ -87,6 +87,12 @@ class Menus:
         add("Save the edited &text as…", "Ctrl+Shift+S", edits.save_as, lambda: draft.value)
         add("&Export picture…", "Ctrl+E", exports.ask_to_export, self._is_drawn)
         add("Save the &HTML report…", "", exports.ask_to_save_report, self._is_open)
+        add(
+            "Export the &parameters…",
+            "",
+            exports.ask_to_save_parameters,
+            lambda: exports.parameters,
+        )
         menu.addSeparator()
         add("Close ta&b", "Ctrl+W", self._host.close_tab)
         add("&Quit", "Ctrl+Q", QApplication.closeAllWindows)

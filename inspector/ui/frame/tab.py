@@ -76,6 +76,7 @@ class GraphTab(QMainWindow):
             self.graph.picture,
             self.toast.show_message,
         )
+        self.workbench.parameters.export_requested.connect(self.exports.ask_to_save_parameters)
         self.focus = FocusChain(self._panels)
         self.autosave = Autosave(self, session, preferences.recovery_folder)
         self.menus = self._make_menus()

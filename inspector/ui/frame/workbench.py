@@ -20,6 +20,7 @@ from inspector.ui.panels.chart import ChartPane
 from inspector.ui.panels.details import DetailsPanel
 from inspector.ui.panels.findings import FindingsPanel
 from inspector.ui.panels.overview import OverviewPanel
+from inspector.ui.panels.parameters import ParameterPane
 from inspector.ui.teaching.lesson_panel import LessonPanel
 from inspector.ui.teaching.replay_bar import ReplayBar
 from inspector.ui.whatif.changes import mark_changes
@@ -54,12 +55,17 @@ class Workbench(QMainWindow):
         self.lesson = LessonPanel(session.lesson, session.selection, theme, device)
         self.setCentralWidget(centre := QWidget())
         self.chart = ChartPane(session.analysis, session.selection, theme)
+        self.parameters = ParameterPane(
+            session.analysis, session.selection, session.replay.is_midway, theme
+        )
         stacked = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
         self.versions = VersionSplitter(session, self.graph, theme)
         stacked.addWidget(self.versions)
         stacked.addWidget(self.chart)
+        stacked.addWidget(self.parameters)
         stacked.setStretchFactor(0, 1)
         stacked.setCollapsible(1, True)
+        stacked.setCollapsible(2, True)
         column(centre, stacked, self.replay, spacing=0).setStretch(0, 1)
         self.setCorner(Qt.Corner.BottomLeftCorner, _Area.LeftDockWidgetArea)
         self.setCorner(Qt.Corner.BottomRightCorner, _Area.RightDockWidgetArea)
@@ -95,7 +101,7 @@ class Workbench(QMainWindow):
     @property
     def panels(self) -> list[QWidget]:
         """In reading order."""
-        middle = self.versions, self.chart, self.replay, self.bottom
+        middle = self.versions, self.chart, self.parameters, self.replay, self.bottom
         return [self._lesson_dock, self.left, *middle, self.findings, self.details]
 
     def arrangement(self) -> QByteArray:

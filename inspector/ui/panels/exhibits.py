@@ -9,7 +9,16 @@ from PySide6.QtWidgets import QWidget
 from inspector.drawing.theme import Theme
 from inspector.model.events import EventEmitter, Observable
 from inspector.model.queries.place import GraphPlace, shorten
-from inspector.passes.exhibits import Devices, Exhibit, Listing, MemoryChart, Prose, Table, Tiles
+from inspector.passes.exhibits import (
+    Devices,
+    Exhibit,
+    Listing,
+    MemoryChart,
+    ParameterTree,
+    Prose,
+    Table,
+    Tiles,
+)
 from inspector.ui.canvas.figures import FigureWidget
 from inspector.ui.kit import markup
 from inspector.ui.kit.widgets import add, column, heading, label, refilling
@@ -42,7 +51,7 @@ class Exhibits(QWidget):
         self._exhibits, self._figures = exhibits, []
         with refilling(self._column):
             for exhibit in exhibits:
-                if isinstance(exhibit, MemoryChart):  # It is too wide, and has a pane of its own.
+                if isinstance(exhibit, MemoryChart | ParameterTree):  # Each has a wider pane.
                     continue
                 widget = self._widget(exhibit)
                 if exhibit.title:

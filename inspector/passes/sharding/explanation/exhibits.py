@@ -6,12 +6,13 @@ from collections.abc import Iterator
 
 from inspector.ops.definition import Trait
 from inspector.ops.registry import has_trait
-from inspector.passes.exhibits import Category, Devices, EdgeLabel, Tone
+from inspector.passes.exhibits import Category, Devices, EdgeLabel, Table, Tone
 from inspector.passes.sharding import codes
 from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.explanation.formatter import format_repeated
 from inspector.passes.sharding.optimisation.collective import CompiledCollective
 from inspector.passes.sharding.partitioning.program import is_shardy_collective
+from inspector.passes.sharding.plans.recognition import Plan
 from inspector.sharding.mesh import Mesh
 from inspector.sharding.sharding import Sharding, ShardingKind
 from inspector.sharding.short_text import format_axes
@@ -43,6 +44,12 @@ def mesh_exhibit(mesh: Mesh) -> Devices:
     title = f"Mesh {mesh}" if mesh.is_named else f"Devices, seen as {mesh}"
     rows, columns = (format_axes(mesh, axes) if axes else "" for axes in (down, across))
     return Devices(title, mesh.replica_groups(across), rows, columns)
+
+
+def plan_table(plan: Plan) -> Table:
+    rows = [(f"`{name}`", strategy.splits) for name, strategy in plan.strategies.items()]
+    captions = [f"splits {strategy.splits}" for strategy in plan.strategies.values()]
+    return Table(f"Plan: {plan}", ("mesh axis", "splits"), rows, captions=captions)
 
 
 def edge_labels(analysis: ShardingAnalysis) -> Iterator[EdgeLabel]:

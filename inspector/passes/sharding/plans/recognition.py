@@ -53,6 +53,10 @@ class Plan:
     def idle_axes(self) -> list[str]:
         return [name for name, size in self.mesh.shape if size > 1 and name not in self.strategies]
 
+    def as_json(self) -> dict[str, object]:
+        axes = {name: strategy.name.lower() for name, strategy in self.strategies.items()}
+        return {"name": str(self), "axes": axes}
+
     def __str__(self) -> str:
         """`FSDP 8 × tensor parallel 2`."""
         sizes = dict(self.mesh.shape)

@@ -1,0 +1,46 @@
+"""The table of parameters in the window."""
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QTreeWidgetItemIterator
+
+from inspector.files.bundled import EXAMPLES
+from inspector.model.worker.context import Run
+from tests.support.sessions import selected
+from tests.support.windows import LEFT, settled
+
+
+@pytest.fixture
+def window(make_window):
+    text = (EXAMPLES / "sharding" / "transposed_spec.mlir").read_text()
+    return make_window(text, Run("sharding", {}))
+
+
+def shown_arrays(tree):
+    flags = QTreeWidgetItemIterator.IteratorFlag
+    found = QTreeWidgetItemIterator(tree, flags.NotHidden | flags.NoChildren)
+    return [each.value() for each in found]
+
+
+def test_the_table_shows_the_mistake_and_then_its_fix(window, qtbot):
+    pane = window.workbench.parameters
+    assert pane.isVisible()
+    assert pane.tree.currentItem().text(0) == "down ▲"
+    window.session.analysis.change({"pin": ('*.down=P("model", "data")',)})
+    settled(window)
+    pane.filter.setText("params.*.down")
+    assert [item.text(2) for item in shown_arrays(pane.tree)] == ['P("model", "data")'] * 4
+    window.session.analysis.choose("fusion")
+    assert not settled(window).workbench.parameters.isVisible()
+
+
+def test_state_is_found_by_its_name_and_its_parameter_selected(window, qtbot, tmp_path):
+    pane = window.workbench.parameters
+    pane.filter.setText("opt_state.trace.layer_1.up")
+    item = shown_arrays(pane.tree)[0]
+    qtbot.mouseClick(pane.tree.viewport(), LEFT, pos=pane.tree.visualItemRect(item).center())
+    assert selected(settled(window).session) == "params.layer_1.up"
+    qtbot.keyClick(pane.tree, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
+    assert QApplication.clipboard().text() == 'P("data", "model")'
+    window.exports.save_parameters(tmp_path / "table.csv")
+    assert "params.layer_1.up,parameter" in (tmp_path / "table.csv").read_text()
