@@ -10,14 +10,16 @@ from inspector.files.text import decode
 MARKER = "graph-inspector-workspace"
 """The key whose value is the format's version."""
 MAX_BYTES = 8 << 20
+_SEARCHED = 256 << 10
+"""The marker is written first, and is second if a tool sorts the keys."""
 
 
 def is_workspace(path: str | Path) -> bool:
     """Whether a file is a workspace, even a damaged one. A pipe is not: looking would empty it."""
-    file = Path(path)
     try:
-        if str(path) == "-" or not file.is_file() or file.stat().st_size > MAX_BYTES:
+        if str(path) == "-" or not Path(path).is_file():
             return False
-        return bool(re.search(rf'"{MARKER}"\s*:', decode(file.read_bytes(), errors="ignore")))
+        with Path(path).open("rb") as file:
+            return bool(re.search(rf'"{MARKER}"\s*:', decode(file.read(_SEARCHED))))
     except OSError:
         return False
