@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from inspector.api.graph import Graph, graph_for
@@ -19,6 +17,8 @@ from inspector.passes.findings import FileInMemory, Options
 
 def show(model: Any, pass_name: str | None = None, **options: Any) -> None:
     """Open the window on a `Graph`, or on anything that `load` takes, until it is closed."""
+    from tempfile import TemporaryDirectory
+
     given = options_for(pass_name or "batch", options)
     graph = graph_for(model, given)
     with TemporaryDirectory() as folder:
@@ -35,6 +35,8 @@ def _with_files_saved(options: Options, folder: Path) -> Options:
 
 
 def _open_window(graph: Graph, pass_name: str | None, options: Options) -> None:
+    import subprocess
+
     flags = list(_flags(options))
     flags += _flags({"run": pass_name, "module": graph.requested_module})
     flags += _flags({f"max-{name}": limit for name, limit in asdict(graph.limits).items()})

@@ -9,8 +9,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
-import numpy as np
-
 from inspector.graph import dims
 from inspector.graph.dims import Dim, Size, divide_exactly, mentions_batch
 from inspector.graph.ir import Op
@@ -209,6 +207,8 @@ class RowNumberMatcher:
             return None
         if len(elements) == 1:
             return None
+        import numpy as np  # Few graphs get here, and it takes as long to import as all the rest.
+
         array = np.array(elements).reshape([size for size in shape if isinstance(size, int)])
         array = array.take([column.position], column.axis) if column else array
         if batch is None:
