@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +35,8 @@ class Finding:
     markdown: str = field(repr=False)
     stack: Sequence[Mapping[str, Any]] = field(default=(), repr=False)
     copies: Sequence[str] = ()
+    path_omitted: int = field(default=0, repr=False)
+    other_path_omitted: int = field(default=0, repr=False)
 
     def _repr_markdown_(self) -> str:
         return self.markdown
@@ -69,8 +71,13 @@ class Report:
         """Root causes, worst first."""
         from inspector.report.markdown import finding_markdown
 
-        arguments = [(self._file, self.result, finding) for finding in self.result.findings]
-        return [Finding(**data.finding_json(*a), markdown=finding_markdown(*a)) for a in arguments]
+        file, result, findings = self._file, self.result, []
+        entries = data.findings_json(file, result, result.findings)
+        for entry, finding in zip(entries, result.findings, strict=True):
+            is_cut = "path_omitted" in entry or "other_path_omitted" in entry
+            shown = replace(finding, path=(), other_path=()) if is_cut else finding
+            findings.append(Finding(**entry, markdown=finding_markdown(file, result, shown)))
+        return findings
 
     @cached_property
     def values(self) -> Mapping[str, Mapping[str, Any]]:

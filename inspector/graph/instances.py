@@ -59,6 +59,7 @@ class Instances:
 
     _leaves: dict[Op, list[tuple[Value, tuple[int, ...]]]] = field(default_factory=dict)
     _copies: dict[int, dict[int, list[int]]] = field(default_factory=dict)
+    _originals: dict[int, int] = field(default_factory=dict)
 
     @property
     def entry(self) -> Frame:
@@ -117,11 +118,17 @@ class Instances:
 
     def original(self, value: int) -> int:
         """The value that `value` is certain to be a copy of, through calls, tuples and loops."""
-        while sources := self.sources(value):
+        if not self.forwards[self.producer[value]]:
+            return value
+        copies = []
+        while value not in self._originals and (sources := self.sources(value)):
             if len(sources) > 1 and not self._is_carried_unchanged(sources):
                 break
+            copies.append(value)
             value = sources[0]
-        return value
+        original = self._originals.get(value, value)
+        self._originals.update(dict.fromkeys(copies, original))
+        return original
 
     def _is_carried_unchanged(self, sources: Sequence[int]) -> bool:
         """Whether a loop's body returns the very state that has these sources."""

@@ -43,7 +43,8 @@ def dependency_order(function: Function) -> list[Op]:
     definer = {value: op for op in function.ops for value in op.results}
 
     def needs(op: Op) -> list[Op]:
-        return [definer[v] for v in reversed((*op.operands, *captures(op))) if v in definer]
+        read = (*op.operands, *captures(op)) if op.bodies else op.operands
+        return [definer[value] for value in reversed(read) if value in definer]
 
     return topological_sort(function.ops, needs)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
+
 from inspector.graph.ir import File
 from inspector.graph.types import Tuple
 from inspector.passes.findings import Finding
@@ -9,6 +11,8 @@ from inspector.passes.result import Json, Result
 from inspector.report.places import line_of, public_line, source_of
 
 SCHEMA = 1
+_FINDINGS_IN_FULL = 100
+_SHORT_PATH = 32
 
 
 def info_json(file: File) -> Json:
@@ -40,7 +44,7 @@ def check_json(file: File, pass_name: str, result: Result) -> Json:
             filter(None, [result.headline(), result.summary(), result.assumption()])
         ),
         **result.extra_json(),
-        "findings": [finding_json(file, result, finding) for finding in result.findings],
+        "findings": findings_json(file, result, result.findings),
         "rejected": [
             {
                 "from": names.plain(rejection.source),
@@ -54,7 +58,15 @@ def check_json(file: File, pass_name: str, result: Result) -> Json:
     }
 
 
-def finding_json(file: File, result: Result, finding: Finding) -> Json:
+def findings_json(file: File, result: Result, findings: Iterable[Finding]) -> list[Json]:
+    """After the first findings, a long path is cut, or the text would grow with their square."""
+    return [
+        finding_json(file, result, finding, is_brief=index >= _FINDINGS_IN_FULL)
+        for index, finding in enumerate(findings)
+    ]
+
+
+def finding_json(file: File, result: Result, finding: Finding, *, is_brief: bool = False) -> Json:
     graph, names, node = result.graph, result.names, finding.node
     at = None if node is None else names.of_node(node)
     return {
@@ -66,11 +78,18 @@ def finding_json(file: File, result: Result, finding: Finding) -> Json:
         "message": f"{finding.message} {finding.consequence}".strip(),
         "help": finding.help,
         "calls": [] if node is None else names.calls(node),
-        "path": [names.plain(value) for value in finding.path],
-        "other_path": [names.plain(value) for value in finding.other_path],
+        **_path_json(result, "path", finding.path, is_brief),
+        **_path_json(result, "other_path", finding.other_path, is_brief),
         "stack": [] if node is None else [frame._asdict() for frame in graph.origin(node).stack],
         "copies": [name for name in map(names.of_node, finding.copies) if name],
     }
+
+
+def _path_json(result: Result, key: str, path: Sequence[int], is_brief: bool) -> Json:
+    name = result.names.plain
+    if is_brief and len(path) > _SHORT_PATH:
+        return {key: [name(path[0]), name(path[-1])], f"{key}_omitted": len(path) - 2}
+    return {key: list(map(name, path))}
 
 
 def why_json(file: File, result: Result, value: int) -> Json:

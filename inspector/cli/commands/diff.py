@@ -15,7 +15,7 @@ from inspector.graph.ir import File
 from inspector.model.document import Document
 from inspector.passes.findings import Finding, Options
 from inspector.passes.result import Json, Result
-from inspector.report.data import SCHEMA, finding_json
+from inspector.report.data import SCHEMA, findings_json
 from inspector.report.page import TextPage
 from inspector.report.places import public_line
 from inspector.report.text import write_exhibits, write_finding
@@ -130,10 +130,8 @@ def _json(pass_name: str, old: File, new: File, difference: Difference) -> Json:
             "removed": [_op(old, before, node) for node in difference.removed],
         },
         "findings": {
-            "came": [finding_json(new, after, finding) for finding in difference.new_findings],
-            "went": [
-                finding_json(old, before, finding) for finding in difference.resolved_findings
-            ],
+            "came": findings_json(new, after, difference.new_findings),
+            "went": findings_json(old, before, difference.resolved_findings),
         },
     }
 

@@ -78,6 +78,12 @@ class GraphPartitioner:
         self._parents = list(range(count))
         self._patterns = list(dag.patterns)
         self._counts = [1] * count
+        self._heights = [0] * count
+        """By op, the length of its longest path to an output."""
+        for index in reversed(range(count)):
+            for user in dag.users[index]:
+                if self._heights[user] >= self._heights[index]:
+                    self._heights[index] = self._heights[user] + 1
 
     def run(self) -> list[int]:
         """Return the root of each op's group."""
@@ -115,6 +121,10 @@ class GraphPartitioner:
             self._block(source, sink, self._pattern_op(sink))
             return
         path, seen, size = [source], {sink}, self._counts[target]
+        # Every path leads through the sink, so the difference is a path that would have to fit.
+        if self._heights[source] - self._heights[sink] > self.max_depth:
+            self.blockers[source] = FusionBlocker(codes.TOO_LARGE, sink)
+            return
         for index in path:
             size += self._counts[index]
             if size > self.max_depth:
@@ -123,8 +133,10 @@ class GraphPartitioner:
             if index != source and self._patterns[self._find_root(index)] > condition.max_group:
                 self._block(source, index, self._pattern_op(index))
                 return
-            path += [user for user in self.dag.users[index] if user not in seen]
-            seen.update(self.dag.users[index])
+            for user in self.dag.users[index]:
+                if user not in seen:
+                    seen.add(user)
+                    path.append(user)
         for index in path:
             self.steps.setdefault(index, step)
             self._merge(self._find_root(index), target)

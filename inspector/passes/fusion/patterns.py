@@ -57,6 +57,8 @@ def _op_pattern(op: Op) -> OpPattern:
 
 
 def _refined(op: Op) -> OpPattern | None:
+    if op.kind == "get_tuple_element":  # It has no kernel, and its operand may be very wide.
+        return None
     operands, results = (
         [leaf for value in values for leaf in leaves(value.type)]
         for values in (op.operands, op.results)

@@ -106,3 +106,24 @@ SPREAD = (
 )
 def test_an_open_batch_size_may_shape_values_but_not_be_data(lines, verdict):
     assert open_sized(lines) == verdict
+
+
+@pytest.mark.parametrize(
+    ("last", "faults"), [("tanh(g38)", []), ("reverse(g38), dimensions={0}", ["h39"])]
+)
+def test_the_batch_reaches_the_last_stage_of_a_long_pipeline(last, faults):
+    state = f"({', '.join(['f32[4,4]'] * 40)})"
+    stages = [*(f"tanh(g{max(i - 1, 0)})" for i in range(39)), last]
+    body = [f"g{i} = f32[4,4] get-tuple-element(s), index={i}" for i in range(40)]
+    body += [f"h{i} = f32[4,4] {stage}" for i, stage in enumerate(stages)]
+    body.append(f"ROOT r = {state} tuple({', '.join(f'h{i}' for i in range(40))})")
+    result = batch(
+        "x = f32[4,4] parameter(0)\nz = f32[4,4] broadcast(zero), dimensions={}\n"
+        f"t = {state} tuple(x{', z' * 39})\nw = {state} while(t), condition=test, body=step\n"
+        "y = f32[4,4] get-tuple-element(w), index=39",
+        f"test {{\ns = {state} parameter(0)\nROOT go = pred[] constant(true)\n}}\n"
+        + "\n".join(["step {", f"s = {state} parameter(0)", *body, "}"]),
+    )
+    assert [name for _, name in errors(result)] == faults
+    assert fact(result, "h38")["axis"] == 0
+    assert faults or fact(result, "y")["axis"] == 0

@@ -14,7 +14,6 @@ from inspector.ops.shapes import replaced
 from inspector.passes.batch import codes
 from inspector.passes.batch.against.differences import SizeUse, SizeUseFinder
 from inspector.passes.batch.against.exports import Export, ExportPair, paired_exports
-from inspector.passes.batch.diagnostics.findings import path_to
 from inspector.passes.batch.facts import BatchAxis
 from inspector.passes.batch.result import BatchResult
 from inspector.passes.batch.sound import run_sound_policy
@@ -215,4 +214,4 @@ def _other_weights(finder: SizeUseFinder, other: Export) -> Iterator[Finding]:
 
 def _path(result: BatchResult, node: int | None) -> list[int]:
     values = () if node is None else result.graph.outputs[node][:1]
-    return [step for value in values for step in path_to(result.analysis.propagation, value)]
+    return [step for value in values for step in result.analysis.propagation.paths.path_to(value)]

@@ -24,11 +24,6 @@ _MOST_NAMED = 3
 _LONGEST_LIST = 50
 
 
-def path_to(propagation: ForwardPropagation, value: int) -> list[int]:
-    """The values through which the batch came to this one, from its input."""
-    return list(propagation.trace_back(value))[::-1]
-
-
 def fault_findings(job: Job, analysis: BatchAnalysis) -> Iterator[Finding]:
     propagation = analysis.propagation
     graph = propagation.graph
@@ -44,8 +39,9 @@ def fault_findings(job: Job, analysis: BatchAnalysis) -> Iterator[Finding]:
         other = [value for value, _ in reversed(fault.chain)]
         if literal := hardcoded_size(propagation, node, fault):
             other = list(dict.fromkeys([literal.constant, *other]))
+        other_path: Sequence[int] = other and other + own
         if not other and fault.other is not None:
-            other = path_to(propagation, inputs[fault.other])
+            other_path = propagation.paths.path_to(inputs[fault.other]).extended(own)
         is_root = cause.reaches_output and not cause.is_unknown and mistake.upstream is None
         yield Finding(
             diagnosis.code,
@@ -53,8 +49,8 @@ def fault_findings(job: Job, analysis: BatchAnalysis) -> Iterator[Finding]:
             node,
             diagnosis.message,
             diagnosis.help,
-            path=path_to(propagation, start) + (own if inputs else []),
-            other_path=other and other + own,
+            path=propagation.paths.path_to(start).extended(own if inputs else []),
+            other_path=other_path,
             consequence=_consequence(analysis, mistake),
             value=own[0] if own else None,
             undecided=cause.is_unknown and cause.reaches_output,
@@ -82,7 +78,7 @@ def waived_findings(analysis: BatchAnalysis) -> Iterator[Finding]:
                 node,
                 diagnosis.message,
                 diagnosis.help,
-                path=[v for value in graph.outputs[node][:1] for v in path_to(propagation, value)],
+                path=next(map(propagation.paths.path_to, graph.outputs[node]), ()),
                 consequence=repeats,
                 copies=others,
             )
@@ -125,7 +121,7 @@ def other_findings(analysis: BatchAnalysis) -> Iterator[Finding]:
             f"The batch size is 1, so `{names.short(guesses[0])}` does not show where the batch "
             f"goes. It is taken to be on {format_batch_axis(first)}.{others}",
             codes.GUESSED.fix,
-            path_to(propagation, guesses[0]),
+            propagation.paths.path_to(guesses[0]),
         )
 
 

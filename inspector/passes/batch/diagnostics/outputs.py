@@ -121,7 +121,7 @@ class OutputChecker:
             self._graph.producer[culprit],
             f"{subject} {predicate}",
             code.fix,
-            list(self._analysis.propagation.trace_back(value))[::-1],
+            self._analysis.propagation.paths.path_to(value),
             consequence=f"The same goes for {listed(others)}." if others else "",
             value=culprit,
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from heapq import heappop, heappush
 
 from inspector.graph.dims import divide_exactly, mentions_batch
 from inspector.graph.instances import Instances
@@ -13,9 +14,12 @@ from inspector.passes.batch.facts import BatchAxis, Dependence, Fact, Fault, Uni
 from inspector.passes.batch.forward.transfer import TransferFunctions
 from inspector.passes.batch.forward.waived_ops import as_if_in_order
 from inspector.passes.job import Job
+from inspector.passes.paths import PathTree
 from inspector.progress import REPORT_EVERY
 
 _LATTICE_HEIGHT = {None: 0, Dependence.SIZE: 1, Dependence.ROWS: 2}
+_REVISITS_PER_NODE = 4
+"""Loops are iterated in full until they have used up this many visits for each node."""
 
 
 class ForwardPropagation:
@@ -36,6 +40,8 @@ class ForwardPropagation:
         self.facts: list[Fact] = [None] * len(graph.types)
         self.predecessors: list[int | None] = [None] * len(graph.types)
         """By value, the one that its fact came from."""
+        self.paths = PathTree(self.predecessors.__getitem__)
+        """Through which values the batch came to each. It is to be read only after the run."""
         self.faults: dict[int, Fault] = {}
         self.contained: set[int] = set()
         """The nodes that look like faults, and that `containment` has found to be none."""
@@ -43,24 +49,22 @@ class ForwardPropagation:
         self.transfers = TransferFunctions(graph, job.rules, self.facts, given)
         self._symbols = set(symbols)
         self._is_symbolic = any(at and mentions_batch(at.size) for at in given.values())
+        self._overridden = {graph.producer[value] for value in (*given, *self.empty)}
+        self._revisits_left = _REVISITS_PER_NODE * len(graph.ops)
+        self._stale: list[int] = []
+        """The first nodes of loops whose facts have changed since they were visited in full."""
 
     def run(self, *, until_fault: bool = False) -> ForwardPropagation:
-        graph, facts = self.graph, self.facts
-        overridden = {graph.producer[value] for value in (*self.given, *self.empty)}
+        graph = self.graph
         node, count = 0, graph.entry.nodes.stop
         while node < count and not (until_fault and self.faults):
-            inputs = tuple([facts[value] for value in graph.inputs[node]])
-            if graph.forwards[node]:
-                self._copy_facts(node, inputs)
-            elif (any(inputs) or not inputs) and graph.ops[node].kind != "assertion":
-                self._transfer(node, inputs)
-            if self._is_symbolic and not graph.forwards[node]:
-                self._propagate_size(node, inputs)
-            if node in overridden:
-                self._override(node)
+            self._visit(node)
             if node % REPORT_EVERY == 0:
                 self.job.progress("Following the batch", node / count)
             node = self._next(node) if node in graph.controls else node + 1
+            if node == count and self._stale:
+                node, self._stale = min(self._stale), []
+                self.transfers.invalidate()
         return self
 
     def is_overridden(self, value: int) -> bool:
@@ -75,6 +79,18 @@ class ForwardPropagation:
             yield source
             seen.add(source)
             source = self.predecessors[source]
+
+    def _visit(self, node: int) -> None:
+        graph, facts = self.graph, self.facts
+        inputs = tuple([facts[value] for value in graph.inputs[node]])
+        if graph.forwards[node]:
+            self._copy_facts(node, inputs)
+        elif (any(inputs) or not inputs) and graph.ops[node].kind != "assertion":
+            self._transfer(node, inputs)
+        if self._is_symbolic and not graph.forwards[node]:
+            self._propagate_size(node, inputs)
+        if node in self._overridden:
+            self._override(node)
 
     def _transfer(self, node: int, inputs: tuple[Fact, ...]) -> None:
         if not inputs:
@@ -177,14 +193,62 @@ class ForwardPropagation:
         for value in states:
             incoming = max((_height(facts[source]) for source in graph.sources(value)), default=0)
             if incoming > _height(facts[value]) and not self.is_overridden(value):
+                loop = range(graph.bodies[node][0].nodes.start, node + 1)
+                self._revisits_left -= len(loop)
+                if self._revisits_left < 0:
+                    self._follow_changes(loop, states)
+                    self._stale.append(loop.start)
+                    break
                 self.transfers.invalidate()
-                return graph.bodies[node][0].nodes.start
+                return loop.start
         # The last iteration's results have not been compared with the state that they become.
         for parameter in dict.fromkeys(graph.producer[value] for value in states):
             if graph.forwards[parameter]:
                 self._copy_facts(parameter, tuple(facts[v] for v in graph.inputs[parameter]))
                 self._override(parameter)
         return node + 1
+
+    def _follow_changes(self, loop: range, states: Sequence[int]) -> None:
+        """Iterate a loop, but visit only what reads a value that has changed.
+
+        A pipeline moves a fact along by one state in each iteration, and may have thousands.
+        The faults are left to a last visit in full.
+        """
+        graph = self.graph
+        later = {(graph.producer[value], value) for value in states}
+        while later:
+            self.transfers.invalidate()
+            pending, queued, later = sorted(later), later, set()
+            while pending:
+                node, value = heappop(pending)
+                for changed in self._revisit(node, value):
+                    for user in filter(loop.__contains__, graph.users[changed]):
+                        outputs: Sequence[int] = graph.outputs[user][:1]
+                        if graph.forwards[user]:
+                            outputs = graph.copies(changed, user)
+                        for entry in ((user, output) for output in outputs):
+                            if user <= node:
+                                later.add(entry)
+                            elif entry not in queued:
+                                queued.add(entry)
+                                heappush(pending, entry)
+
+    def _revisit(self, node: int, value: int) -> list[int]:
+        """Update a node's outputs, or just this one if it forwards. Return those that changed."""
+        graph, facts = self.graph, self.facts
+        if not graph.forwards[node]:
+            before = {output: facts[output] for output in graph.outputs[node]}
+            self._visit(node)
+            return [output for output, fact in before.items() if facts[output] != fact]
+        sources = graph.sources(value)
+        source = max(sources, key=lambda source: _height(facts[source]), default=value)
+        is_settled = len(sources) > 1 and _height(facts[source]) <= _height(facts[value])
+        if is_settled or facts[source] == facts[value] or self.is_overridden(value):
+            return []
+        facts[value], self.predecessors[value] = facts[source], source
+        if facts[value] is Dependence.SIZE:
+            self.transfers.dynamic_shapes.pass_on(value)
+        return [value]
 
     # Manual sharding: the body sees one device's tile of each operand.
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterator
 from enum import IntEnum
+from itertools import islice
 from typing import NamedTuple
 
 from inspector.graph.dims import BATCH_SIZE, Size, product
@@ -47,6 +47,15 @@ class _Read(NamedTuple):
     batch: BatchAxis
 
 
+class _Step(NamedTuple):
+    """What happens to an axis at the users of one value."""
+
+    reads: list[_Read]
+    use: InputUse | None
+    """The first that is informative."""
+    successors: list[tuple[int, BatchAxis]]
+
+
 class UseClassifier:
     """Follows an input's axis forward to the ops that show its role."""
 
@@ -57,15 +66,15 @@ class UseClassifier:
         self._results = set(map(job.graph.original, job.graph.entry.results))
         self._derived = set() if main is None else self._descendants(main)
         self._uses: dict[tuple[int, int], InputUse] = {}
+        self._steps: dict[tuple[int, BatchAxis], _Step] = {}
+        """Kept, since the walks from inputs that meet go on together."""
 
     def shape(self, value: int) -> Shape:
         return self._graph.types[value].shape or ()
 
     def of(self, value: int, axis: int = 0) -> InputUse:
         if (value, axis) not in self._uses:
-            reads = (read for read in self._reads(value, axis) if not self._joins_main(read))
-            uses = (InputUse(self._role_at(*read), read.node) for read in reads)
-            informative = (use for use in uses if use.role)
+            informative = (step.use for step in self._walk(value, axis) if step.use)
             self._uses[value, axis] = next(informative, InputUse(InputRole.UNCLEAR))
         return self._uses[value, axis]
 
@@ -122,19 +131,28 @@ class UseClassifier:
         return derived
 
     def _reads(self, start: int, axis: int) -> Iterator[_Read]:
+        return (read for step in self._walk(start, axis) for read in step.reads)
+
+    def _walk(self, start: int, axis: int) -> Iterator[_Step]:
         """Yield the uses of the axis, nearest first, until it is combined with the main input."""
-        graph, size = self._graph, self.shape(start)[axis]
+        size = self.shape(start)[axis]
         first = BatchAxis(axis, size if isinstance(size, Size) and size else BATCH_SIZE)
-        pending = deque([(start, first)])
-        for _ in range(_NODES_FOLLOWED):
-            if not pending:
-                break
-            value, batch = pending.popleft()
-            for node in graph.users[value][:_NODES_FOLLOWED]:
-                if value in graph.inputs[node]:
-                    yield (read := _Read(node, graph.inputs[node].index(value), batch))
-                    if not (self._joins_main(read) or self._slices_one_step(read)):
-                        pending += self._propagate(*read)
+        pending = [(start, first)]
+        for place in islice(pending, _NODES_FOLLOWED):
+            if (step := self._steps.get(place)) is None:
+                step = self._steps[place] = self._step(*place)
+            yield step
+            pending += step.successors
+
+    def _step(self, value: int, batch: BatchAxis) -> _Step:
+        graph = self._graph
+        users = (n for n in graph.users[value][:_NODES_FOLLOWED] if value in graph.inputs[n])
+        reads = [_Read(node, graph.inputs[node].index(value), batch) for node in users]
+        own = [read for read in reads if not self._joins_main(read)]
+        uses = (InputUse(self._role_at(*read), read.node) for read in own)
+        onward = (read for read in own if not self._slices_one_step(read))
+        successors = [place for read in onward for place in self._propagate(*read)]
+        return _Step(reads, next((use for use in uses if use.role), None), successors)
 
     def _joins_main(self, read: _Read) -> bool:
         """Whether the value is combined with the main input here, by an op that shows no role."""

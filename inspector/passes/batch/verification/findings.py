@@ -6,7 +6,6 @@ import math
 from dataclasses import replace
 
 from inspector.passes.batch import TIME_LIMIT, codes
-from inspector.passes.batch.diagnostics.findings import path_to
 from inspector.passes.batch.result import BatchResult
 from inspector.passes.batch.verification.planning import Planner
 from inspector.passes.findings import Finding, Severity, Verdict
@@ -79,7 +78,7 @@ class _Reporter:
             node,
             message,
             _TRUST_THE_RUN if result.verdict is Verdict.ACCEPTED else codes.WITNESS.fix,
-            path=() if first is None else path_to(result.analysis.propagation, first),
+            path=() if first is None else result.analysis.propagation.paths.path_to(first),
             value=first,
             gist=self._gist(),
         )
