@@ -88,13 +88,15 @@ def _strided_dims(sharding: Sharding, order: Sequence[int]) -> list[list[Strided
     position = {device: index for index, device in enumerate(order)}
     found = []
     for axes in (*(dim.axes for dim in sharding.dims), sharding.manual, sharding.unreduced):
-        shards = [sorted(position[d] for d in ids) for ids in sharding.mesh.devices_by_shard(axes)]
-        strided = as_strided([shard[0] for shard in shards])
-        if strided is None or any(
-            sum(p // stride % size * stride for stride, size in strided) != shard[0]
-            for shard in shards
-            for p in shard
-        ):
+        shards = sharding.mesh.devices_by_shard(axes)
+        firsts = [min(map(position.__getitem__, shard)) for shard in shards]
+        if (strided := as_strided(firsts)) is None:
+            return None
+        offsets = [0] * len(order)
+        for stride, size in strided:
+            offsets = [offset + p // stride % size * stride for p, offset in enumerate(offsets)]
+        pairs = zip(shards, firsts, strict=True)
+        if any(offsets[position[device]] != first for shard, first in pairs for device in shard):
             return None
         found.append(strided)
     return found

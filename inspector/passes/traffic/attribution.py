@@ -17,6 +17,7 @@ class Attribution:
     def __init__(self, graph: Instances) -> None:
         self._graph, self._scopes = graph, ScopeNames(graph)
         self._owner = cache(self._find_owner)
+        self._has_sources = cache(lambda: any(op.origin.file for op in graph.ops))
 
     def source(self, node: int) -> str:
         """`model.py:17`, or empty."""
@@ -28,7 +29,7 @@ class Attribution:
     def _find_owner(self, node: int) -> int:
         """The node itself if it has a source line, or else the nearest reader that has."""
         graph = self._graph
-        found = [node]
+        found = [node] if self._has_sources() else []
         for candidate in found:
             if graph.ops[candidate].origin.file and not graph.forwards[candidate]:
                 return candidate

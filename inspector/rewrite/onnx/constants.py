@@ -25,6 +25,7 @@ class ConstantEvaluator:
     def __init__(self, graph: Instances, stored: StoredModel) -> None:
         self._graph = graph
         self._stored = stored
+        self._tensors = stored.tensors_by_name()
         self._arrays: dict[int, Array | None] = {}
 
     def of(self, value: int, steps: int = 0) -> Array | None:
@@ -44,7 +45,7 @@ class ConstantEvaluator:
         elements = op.attributes.get("elements", (None,))
         if type_.dtype == "int64" and all(isinstance(number, int) for number in elements):
             return np.reshape(elements, [size for size in type_.shape if isinstance(size, int)])
-        if op.kind == "constant" and (stored := self._stored.array(op)) is not None:
+        if op.kind == "constant" and (stored := self._stored.array(op, self._tensors)) is not None:
             return stored
         if op.kind == "rng" or op.bodies or not isinstance(op.location, NodeProto):
             return None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -47,12 +47,19 @@ class StoredModel:
             lines = text_proto.message_lines(text, FORMAT, str(path), limits).lines
             text_proto.merge(lines, self.proto, str(path), silent)
 
-    def array(self, op: Op) -> NDArray[np.generic] | None:
+    def tensors_by_name(self) -> dict[str, list[TensorProto]]:
+        """It holds until the proto is next edited."""
+        named: dict[str, list[TensorProto]] = {}
+        for tensor in tensors(self.proto):
+            named.setdefault(tensor.name, []).append(tensor)
+        return named
+
+    def array(self, op: Op, named: Mapping[str, list[TensorProto]]) -> NDArray[np.generic] | None:
         """The elements of an initializer or a `Constant`, however large. None if unreadable."""
         if isinstance(op.location, NodeProto):
             found = [a.t for a in op.location.attribute if a.HasField("t")]
         else:
-            found = [t for t in tensors(self.proto) if t.name == op.results[0].name]
+            found = named.get(op.results[0].name, [])
         if len(found) != 1:
             return None
         tensor = TensorProto.FromString(self._whole(found[0]))
