@@ -1,3 +1,4 @@
+import signal
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from inspector.files.bundled import examples
 from inspector.model.queries.opening import DocumentSource
+from inspector.ui.application import _closing_on_interrupt
 from inspector.ui.autosave import RecoveryDialog
 from inspector.ui.dialogs import UnsavedEdit
 from tests.support.sessions import BATCH, CENTRED, UNKNOWN_OP
@@ -97,6 +99,15 @@ def test_a_running_windows_work_is_not_offered_and_saved_work_is_forgotten(
     window.session.editor.save_as(tmp_path / "kept.hlo")
     window.tab.autosave.write()
     assert not list(tmp_path.glob("recovery/*"))
+
+
+def test_an_interrupt_asks_as_closing_does_and_keeps_a_copy(window, qtbot, tmp_path):
+    edit(window.tab, EDITED)
+    with _closing_on_interrupt(window):
+        signal.raise_signal(signal.SIGINT)
+        qtbot.waitUntil(lambda: window.findChild(UnsavedEdit) is not None)
+    assert window.isVisible()
+    assert [path.read_text() for path in tmp_path.glob("recovery/*/*.txt")] == [EDITED]
 
 
 def test_a_pass_chosen_while_a_file_loads_waits_for_that_file(make_window):
