@@ -119,7 +119,7 @@ def marks(
         [*boxes[list(changed)].tolist(), *boxes[is_lone].tolist()], Change.CHANGED
     )
     found.pop(NONE, None)
-    mixed = set(np.unique(boxes[~is_lone]).tolist())
+    mixed = set(boxes[~is_lone].tolist()) if found else set()
     for box in found:
         is_op = scene.boxes.kinds[box] in (BoxKind.OP, BoxKind.INPUT)
         if box not in mixed or (is_op and is_lone[scene.boxes.nodes[box]]):

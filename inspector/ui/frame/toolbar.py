@@ -18,6 +18,8 @@ from inspector.ui.kit.option_controls import control
 from inspector.ui.kit.widgets import add, button, caption, refilling, row
 from inspector.ui.whatif.batch_size import BatchSize
 
+_SWITCH_SIZE = 20
+
 
 class Toolbar(QToolBar):
     """Open, back and forward, the passes, the present pass's options, and search."""
@@ -48,7 +50,6 @@ class Toolbar(QToolBar):
         layout.addStretch(1)
         self.addWidget(holder)
         self.addWidget(search)
-        self.addWidget(search.pattern_switch)
         analysis.requested.watch(self._show_options)
         analysis.outcome.watch(self._show_found)
 
@@ -105,7 +106,12 @@ class SearchField(QLineEdit):
         self.setMinimumWidth(150)
         self.setMaximumWidth(260)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.pattern_switch = switch = QToolButton()
+        self.pattern_switch = switch = QToolButton(self)
+        switch.setFixedSize(_SWITCH_SIZE, _SWITCH_SIZE)
+        switch.setCursor(Qt.CursorShape.ArrowCursor)
+        self.setLayout(layout := row(switch, None))
+        layout.setContentsMargins(4, 0, 0, 0)
+        self.setTextMargins(_SWITCH_SIZE, 0, 0, 0)
         switch.setText(".*")
         switch.setCheckable(True)
         switch.setShortcut(QKeySequence("Alt+R"))

@@ -76,5 +76,5 @@ def _advice(hits: Hits) -> str:
     if hits.problem:
         return f"This is not a valid regular expression: {hits.problem}."
     if not (hits.total or hits.terms.is_pattern or _PATTERN_SIGNS.isdisjoint(hits.terms.text)):
-        return "For a regular expression, press `.*` beside the search field."
+        return "For a regular expression, press `.*` in the search field."
     return ""
