@@ -83,6 +83,10 @@ class ShardingResult(Result):
 
     # The graph as a whole.
 
+    @property
+    def is_vacuous(self) -> bool:
+        return not (self._annotations.shardings or self._analysis.is_partitioned or self.findings)
+
     def headline(self) -> str:
         return self._summary.headline()
 

@@ -6,7 +6,7 @@ from inspector.ui.kit.strip import Strip
 from tests.support.sessions import CENTRED
 
 
-@pytest.mark.parametrize("pass_name", ["collectives", "restore"])
+@pytest.mark.parametrize("pass_name", ["sharding", "collectives", "restore"])
 def test_a_pass_with_nothing_to_work_on_is_not_green(make_window, pass_name):
     banner = make_window(CENTRED, Run(pass_name, {})).banner
     assert [s.property("tone") for s in banner.findChildren(Strip) if s.isVisible()] == ["neutral"]
