@@ -2,9 +2,17 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QLineEdit, QSizePolicy, QToolBar, QToolButton, QWidget
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import (
+    QGridLayout,
+    QLayout,
+    QLineEdit,
+    QSizePolicy,
+    QToolBar,
+    QToolButton,
+    QWidget,
+)
 
 from inspector.model.document import given_options
 from inspector.model.queries.outcome import Outcome
@@ -19,6 +27,7 @@ from inspector.ui.kit.widgets import add, button, caption, refilling, row
 from inspector.ui.whatif.batch_size import BatchSize
 
 _SWITCH_SIZE = 20
+_GROUP_GAP = 12
 
 
 class Toolbar(QToolBar):
@@ -32,24 +41,17 @@ class Toolbar(QToolBar):
         self._analysis = analysis
         self._shown: Run | None = None
         self._fields: dict[str, QLineEdit] = {}
-        self.addAction(menus.open)
-        self.addActions([menus.back, menus.forward])
-        self.addSeparator()
-        self.addActions(list(menus.passes.values()))
-        self.addSeparator()
-        for action in self.actions():
-            if (tool := self.widgetForAction(action)) and not action.isSeparator():
-                tool.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-                tool.setAccessibleName(action.text().replace("&", ""))
-        holder = QWidget()
-        holder.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        buttons = row(*map(_tool_button, (menus.open, menus.back, menus.forward)), spacing=5)
+        buttons.addSpacing(_GROUP_GAP)
+        add(buttons, *map(_tool_button, menus.passes.values()))
+        buttons.addSpacing(_GROUP_GAP)
         self._options = row()
         self.batch_size = BatchSize(analysis)
+        holder = QWidget()
         holder.setLayout(layout := row())
         add(layout, self._options, self.batch_size)
         layout.addStretch(1)
-        self.addWidget(holder)
-        self.addWidget(search)
+        self.addWidget(_WrappingRow(buttons, holder, search))
         analysis.requested.watch(self._show_options)
         analysis.outcome.watch(self._show_found)
 
@@ -91,6 +93,54 @@ class Toolbar(QToolBar):
         if option.kind in ("flag", "file"):
             return [made.widget]
         return [caption(option.label), made.widget]
+
+
+def _tool_button(action: QAction) -> QToolButton:
+    tool = QToolButton()
+    tool.setDefaultAction(action)
+    tool.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    tool.setAccessibleName(action.text().replace("&", ""))
+    return tool
+
+
+class _WrappingRow(QWidget):
+    """Three parts in a row, of which the middle one goes below if there is no room for it."""
+
+    def __init__(self, first: QLayout, middle: QWidget, last: QWidget) -> None:
+        super().__init__()
+        self._first, self._middle, self._last = first, middle, last
+        self._is_wrapped = False
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.setMinimumWidth(1)
+        self._grid = grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setSpacing(5)
+        grid.addLayout(first, 0, 0)
+        grid.addWidget(middle, 0, 1)
+        grid.addWidget(last, 0, 2)
+        grid.setColumnStretch(1, 1)
+        grid.setColumnStretch(2, 1)
+
+    def sizeHint(self) -> QSize:
+        """With no width, so that the toolbar never hides it behind an arrow."""
+        return QSize(1, super().sizeHint().height())
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
+            self._wrap_if_needed()
+        return super().event(event)
+
+    def _wrap_if_needed(self) -> None:
+        middle = self._middle.sizeHint().width()
+        ends = self._first.sizeHint().width() + self._last.minimumWidth()
+        is_wrapped = middle > 0 and ends + middle + 2 * self._grid.spacing() > self.width()
+        if is_wrapped != self._is_wrapped:
+            self._is_wrapped = is_wrapped
+            self._grid.removeWidget(self._middle)
+            if is_wrapped:
+                self._grid.addWidget(self._middle, 1, 0, 1, 3)
+            else:
+                self._grid.addWidget(self._middle, 0, 1)
 
 
 class SearchField(QLineEdit):

@@ -65,7 +65,7 @@ def test_tab_reaches_every_control_and_each_is_named_and_ringed(make_window, qtb
         rings = filter(QWidget.isVisible, window.findChildren(QWidget, "ring"))
         assert [ring.parent() for ring in rings] == [control]
     usable = [w for w in window.findChildren(QWidget) if w.isVisible() and w.isEnabled()]
-    assert {widget for widget in usable if isinstance(widget, CONTROLS)} <= reached
+    assert {w.focusProxy() or w for w in usable if isinstance(w, CONTROLS)} <= reached
 
 
 def test_tab_finishes_one_panel_before_the_next_and_f6_goes_by_panels(make_window, qtbot):
