@@ -38,6 +38,7 @@ _AT_EVERY_SIZE: dict[str, Callable[[int], bytes]] = {
 }
 RECIPES: dict[str, Callable[[], bytes]] = {
     "50_mb.hlo": partial(_hlo, 280_000),
+    "infer_1m.hlo": partial(_hlo, 1_000_000),
     "light.onnx": partial(onnx_model.perceptron, 4),
     "heavy.onnx": partial(onnx_model.perceptron, 400),
     "light.pt2": partial(torch_archive.perceptron, 4),
@@ -64,11 +65,15 @@ class Graphs:
         found, path = self._find(name), self.scratch / name
         if found and found.name == name:
             return found
+        if not found:
+            return self.made(name, RECIPES[name])
         if not path.exists():
-            if found:
-                path.write_bytes(lzma.decompress(found.read_bytes()))
-            else:
-                in_subprocess(_make, path)
+            path.write_bytes(lzma.decompress(found.read_bytes()))
+        return path
+
+    def made(self, name: str, make: Callable[[], str | bytes]) -> Path:
+        if not (path := self.scratch / name).exists():
+            in_subprocess(_write, path, make)
         return path
 
     def renumbered(self, name: str) -> Path:
@@ -81,5 +86,6 @@ class Graphs:
         return next(filter(Path.exists, paths), None)
 
 
-def _make(path: Path) -> None:
-    path.write_bytes(RECIPES[path.name]())
+def _write(path: Path, make: Callable[[], str | bytes]) -> None:
+    content = make()
+    path.write_bytes(content.encode() if isinstance(content, str) else content)

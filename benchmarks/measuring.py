@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import multiprocessing
+import os
 import shlex
 import subprocess
 import sys
@@ -22,9 +23,11 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 ROOT = Path(__file__).parent.parent
-MIN_RUNS = 3
-SECONDS_PER_COMMAND = 3
+MAX_RUNS = 5
+SECONDS_PER_COMMAND = 2
 """A quick command varies most, so it is repeated until this much time has gone by."""
+LONG_RUN = 8
+"""In a run of this many seconds, memory is sampled so seldom that its time can be used too."""
 
 
 class MeasurementError(Exception):
@@ -56,7 +59,8 @@ class PeakMemory:
         self._sampler.join()
 
     def _sample(self) -> None:
-        while not self._done.wait(self._interval):
+        start = time.perf_counter()
+        while not self._done.wait(max(self._interval, (time.perf_counter() - start) / 50)):
             with suppress(psutil.NoSuchProcess):
                 family = [p for root in self._roots() for p in (root, *root.children(True))]
                 self.megabytes = max(self.megabytes, sum(map(_own_bytes, family)) / 1e6)
@@ -75,17 +79,32 @@ def _own_bytes(process: psutil.Process) -> int:
 def cost_of(*arguments: str | Path, status: int = 0) -> Cost:
     """Of a `graph-inspector` command. Sampling slows it, so memory has a run of its own."""
     command = [sys.executable, "-m", "inspector", *map(str, arguments)]
+    start = time.perf_counter()
     with (
         _start(command) as process,
         PeakMemory(lambda: [psutil.Process(process.pid)], 0.01) as peak,
     ):
         _finish(process, command, status)
-    times: list[float] = []
-    while len(times) < MIN_RUNS or sum(times) < SECONDS_PER_COMMAND:
+        elapsed = time.perf_counter() - start
+    times = [elapsed] if elapsed > LONG_RUN else []
+    while len(times) < MAX_RUNS and sum(times) < SECONDS_PER_COMMAND:
         start = time.perf_counter()
         _finish(_start(command), command, status)
         times.append(time.perf_counter() - start)
     return Cost(median(times), peak.megabytes)
+
+
+@cache
+def cpu_cost_of(*arguments: str | Path, status: int = 0) -> Cost:
+    """One run's CPU time and peak resident memory, which depend little on other work."""
+    command = [sys.executable, "-m", "inspector", *map(str, arguments)]
+    with _start(command) as process:
+        errors = process.stderr.read() if process.stderr else b""
+        _, ending, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(ending)
+    _check_status(process, command, status, errors)
+    unit = 1 if sys.platform == "darwin" else 1024
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit / 1e6)
 
 
 def _start(command: list[str]) -> subprocess.Popen[bytes]:
@@ -93,10 +112,16 @@ def _start(command: list[str]) -> subprocess.Popen[bytes]:
 
 
 def _finish(process: subprocess.Popen[bytes], command: list[str], status: int) -> None:
-    errors = process.communicate()[1].decode().strip()
+    _check_status(process, command, status, process.communicate()[1])
+
+
+def _check_status(
+    process: subprocess.Popen[bytes], command: list[str], status: int, errors: bytes
+) -> None:
     if process.returncode != status:
         words = shlex.join(command[3:])
-        raise MeasurementError(f"`{words}` exited {process.returncode}, not {status}. {errors}")
+        said = errors.decode().strip()
+        raise MeasurementError(f"`{words}` exited {process.returncode}, not {status}. {said}")
 
 
 def in_subprocess(function: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> T:

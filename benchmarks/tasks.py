@@ -9,7 +9,7 @@ from benchmarks import window
 from benchmarks.commands import first_picture
 from benchmarks.graphs import Graphs
 from benchmarks.measuring import cost_of, in_subprocess
-from benchmarks.tables import MAX_GROWTH, Cell, Figure, Table, attempt, cost_cell
+from benchmarks.tables import MAX_GROWTH, Cell, Figure, Section, cost_cell, with_target
 
 
 def _faulty(graphs: Graphs) -> Cell:
@@ -20,12 +20,8 @@ def _missharded(graphs: Graphs) -> Cell:
     return cost_cell(cost_of("check", "sharding", graphs["missharded_10k.mlir"]), 1.5, 250)
 
 
-def _cost(graphs: Graphs) -> Cell:
-    return cost_cell(cost_of("check", "cost", graphs["sharded_100k.mlir"]), 4)
-
-
 def _pin(graphs: Graphs) -> Cell:
-    return [Figure(in_subprocess(window.seconds_for_a_pin, graphs["sharded_10k.mlir"]), " s", 1)]
+    return [Figure(in_subprocess(window.seconds_for_a_pin, graphs["sharded_10k.mlir"]), " s", 0.3)]
 
 
 def _scroll(graphs: Graphs) -> Cell:
@@ -65,7 +61,6 @@ _TASKS: dict[str, Callable[[Graphs], Cell]] = {
     "a changed pin shown in the window, 10,000 ops": _pin,
     "a jump in the text of a 50 MB file": _scroll,
     "`check batch --json`, 100,000 ops": _json,
-    "`check cost`, 100,000 ops": _cost,
     "`diff batch`, 100,000 ops with every name changed": _diff,
     "`info`, an HLO proto of 100,000 ops": _proto,
     "`check restore`, 10,000 tensors": _restore,
@@ -74,7 +69,8 @@ _TASKS: dict[str, Callable[[Graphs], Cell]] = {
 }
 
 
-def measure(graphs: Graphs) -> Table:
-    return Table(
-        ["cost"], {what: [attempt(partial(task, graphs))] for what, task in _TASKS.items()}
-    )
+def section(graphs: Graphs) -> Section:
+    def row(task: Callable[[Graphs], Cell]) -> list[Cell]:
+        return with_target(task(graphs))
+
+    return Section(["cost", "target"], {what: partial(row, task) for what, task in _TASKS.items()})

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from functools import cache, partial
 from pathlib import Path
 
 from benchmarks.commands import COLUMNS
 from benchmarks.graphs import SIZES, Graphs
 from benchmarks.measuring import in_subprocess
-from benchmarks.tables import Figure, Table
+from benchmarks.tables import Cell, Figure, Section
 
 _TARGETS = {
     "reading": ("a frame at reading size", (16, 16, 16)),
@@ -22,16 +23,24 @@ _TARGETS = {
 }
 
 
-def measure(graphs: Graphs) -> Table:
-    tours = [in_subprocess(_tour, graphs[f"sharded_{size}.mlir"]) for size in SIZES]
-    table = Table(COLUMNS, {})
-    for key, (title, targets) in _TARGETS.items():
-        table.rows[title] = [
+def section(graphs: Graphs) -> Section:
+    @cache
+    def tours() -> list[dict[str, float]]:
+        return [in_subprocess(_tour, graphs[f"sharded_{size}.mlir"]) for size in SIZES]
+
+    def waits(key: str, targets: tuple[int, ...]) -> list[Cell]:
+        cells: list[Cell] = [
             [Figure(tour[key] * 1000, " ms", target) if key in tour else "over too soon"]
-            for tour, target in zip(tours, targets, strict=True)
+            for tour, target in zip(tours(), targets, strict=True)
         ]
-    table.rows["processes left after closing"] = [[Figure(tour["left"], "", 0)] for tour in tours]
-    return table
+        last = [f"or {targets[-1]} ms at {COLUMNS[-1]}"] if targets[-1] != targets[0] else []
+        return [*cells, [f"{targets[0]} ms", *last]]
+
+    def processes_left() -> list[Cell]:
+        return [*([Figure(tour["left"], "", 0)] for tour in tours()), ["0"]]
+
+    rows = {title: partial(waits, key, targets) for key, (title, targets) in _TARGETS.items()}
+    return Section([*COLUMNS, "target"], {**rows, "processes left after closing": processes_left})
 
 
 def _tour(path: Path) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""Writes a transformer that has no calls as HLO text, or as an `HloModuleProto`."""
+"""Writes a model that has no calls as HLO text, or as an `HloModuleProto`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from benchmarks.generators.transformer import Dims, Op, Transformer
+from benchmarks.generators.transformer import Dims, Model, Op
 
 _DOT = ("lhs_batch", "rhs_batch", "lhs_contracting", "rhs_contracting")
 _SUM = """sum {
@@ -18,7 +18,7 @@ _SUM_ID, _MAIN_ID = 1, 2
 _FILE = "transformer.py"
 
 
-def text(model: Transformer) -> bytes:
+def text(model: Model) -> bytes:
     main = model.functions["main"]
     positions = {op.number: str(at) for at, op in enumerate(main.parameters)}
     lines = ["HloModule jit_transformer", _SUM, "ENTRY main {"]
@@ -57,7 +57,7 @@ def _model_name(op: Op) -> str:
     return ".".join([*op.scope.split("/")[1:], f"w{op.number}"]) if "/" in op.scope else "tokens"
 
 
-def proto(model: Transformer) -> bytes:
+def proto(model: Model) -> bytes:
     from inspector.readers.hlo_proto.schema import messages
 
     module = messages()["Module"](

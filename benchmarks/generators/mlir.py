@@ -1,10 +1,10 @@
-"""Writes a transformer as StableHLO, and a checkpoint's restore in TensorFlow's dialect."""
+"""Writes a model as StableHLO, and a checkpoint's restore in TensorFlow's dialect."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from benchmarks.generators.transformer import MESH, Function, Op, Transformer
+from benchmarks.generators.transformer import MESH, Function, Model, Op
 
 _FORMS = {
     "constant": "stablehlo.constant dense<0.0> : {result}",
@@ -20,7 +20,7 @@ _FORMS = {
 _ELEMENTWISE = "stablehlo.{op.opcode} {operands} : {result}"
 
 
-def stablehlo(model: Transformer, sharded: bool = False) -> bytes:
+def stablehlo(model: Model, sharded: bool = False) -> bytes:
     lines = ["module @jit_transformer {"]
     if sharded:
         axes = ", ".join(f'"{name}"={size}' for name, size in MESH.items())

@@ -46,11 +46,18 @@ class Function:
         return [op for op in self.ops if op.opcode == "parameter"]
 
 
-class Transformer:
-    """The last of `functions` is the entry. The layer in the middle may be given a fault."""
+class Model:
+    """A graph that can be written as HLO or StableHLO. The last of `functions` is the entry."""
+
+    def __init__(self) -> None:
+        self.functions: dict[str, Function] = {}
+
+
+class Transformer(Model):
+    """A transformer of about so many ops. The layer in the middle may be given a fault."""
 
     def __init__(self, ops: int, fault: str = "", as_calls: bool = False) -> None:
-        self.functions: dict[str, Function] = {}
+        super().__init__()
         self._as_calls = as_calls
         self._function = Function("main")
         self._scope = "jit(transformer)"

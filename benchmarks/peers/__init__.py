@@ -14,7 +14,7 @@ from benchmarks.peers import compilers, viewers
 from benchmarks.peers.viewers import Viewer, Visit
 from benchmarks.tables import Cell, Figure, Table, cost_cell
 
-TIMES_SOONER = (3, 12, 18)
+TIMES_SOONER = (7, 35, 50)
 TIMES_LEANER = 3
 
 

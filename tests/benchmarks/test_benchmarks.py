@@ -4,10 +4,12 @@ import lzma
 
 import pytest
 
+from benchmarks import formats, shapes
 from benchmarks.__main__ import filled
 from benchmarks.graphs import RECIPES, Graphs
 from benchmarks.measuring import MeasurementError, cost_of
-from benchmarks.tables import FAILED, Figure, Table
+from benchmarks.tables import FAILED, Figure, Section, Table
+from inspector.cli import run
 from inspector.model.document import Document
 
 
@@ -27,6 +29,32 @@ def test_a_made_graph_has_its_size_and_verdict(tmp_path, name, pass_name, verdic
     assert not document.graph.problems
     assert 900 < len(document.graph.ops) < 1500
     assert document.run(pass_name).verdict.value == verdict
+
+
+@pytest.mark.parametrize("name", formats.WRITERS)
+def test_every_format_holds_the_same_chain(tmp_path, name):
+    (path := tmp_path / "chain").write_bytes(formats.WRITERS[name](6))
+    document = Document.open(path)
+    assert [op.kind for op in document.graph.module.entry.ops].count("add") == 3
+    assert document.run("batch").verdict.value == "accepted"
+
+
+@pytest.mark.parametrize("case", shapes.CASES, ids=lambda case: case.make.__name__)
+def test_each_shape_gives_the_status_that_the_benchmark_expects(tmp_path, case):
+    content = case.make(16)
+    (path := tmp_path / "graph").write_bytes(
+        content.encode() if isinstance(content, str) else content
+    )
+    command = "info" if case.command == "render" else case.command
+    assert run([*command.split(), str(path)]) == case.status
+
+
+def test_only_the_chosen_rows_are_measured_and_a_failure_spoils_one():
+    def fail():
+        raise MeasurementError("no")
+
+    section = Section(["a", "b"], {"x1": fail, "x2": lambda: [["1"], ["2"]], "y": pytest.fail})
+    assert section.measure("x").rows == {"x1": [[FAILED], []], "x2": [["1"], ["2"]]}
 
 
 def test_the_made_archive_is_read_with_its_weights_as_constants(tmp_path):
@@ -53,8 +81,8 @@ def test_misses_and_failures_are_listed():
     slow, behind = Figure(2, " s", 1), Figure(2, "×", 3, more_is_better=True)
     table = Table(["a", "b"], {"row": [[slow, Figure(1, " s", 1)], [behind, FAILED]]})
     assert list(table.misses()) == [
-        "row, a: **2.00 s (1)**",
-        "row, b: **2.0× (3)**",
+        "row, a: **2.00 s, which misses 1 s**",
+        "row, b: **2.0×, which misses 3×**",
         "row, b: **failed**",
     ]
 
