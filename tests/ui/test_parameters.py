@@ -28,6 +28,7 @@ def test_the_table_shows_the_mistake_and_then_its_fix(window, qtbot):
     assert pane.tree.currentItem().text(0) == "down ▲"
     window.session.analysis.change({"pin": ('*.down=P("model", "data")',)})
     settled(window)
+    assert window.workbench.findings.tabs.tabText(0).startswith("Notes")
     pane.filter.setText("params.*.down")
     assert [item.text(2) for item in shown_arrays(pane.tree)] == ['P("model", "data")'] * 4
     window.session.analysis.choose("fusion")

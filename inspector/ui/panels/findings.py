@@ -120,7 +120,9 @@ class FindingsPanel(QWidget):
         counts = (outcome.finding_count, outcome.rejection_count) if outcome else (None, None)
         for index, (topic, whole) in enumerate(zip(Topic, counts, strict=True)):
             count = whole if (shown := self._shown_in_replay(topic)) is None else shown.sum()
-            self.tabs.setTabText(index, topic.value + ("" if count is None else f"  {count:,}"))
+            is_notes = topic is Topic.CONFLICTS and outcome and whole and not outcome.has_warnings
+            title = "Notes" if is_notes else topic.value
+            self.tabs.setTabText(index, title + ("" if count is None else f"  {count:,}"))
 
     def _shown_in_replay(self, topic: Topic) -> Flags | None:
         """Which entries the replay has reached, or None if it is off or at its end."""

@@ -10,7 +10,7 @@ from inspector.model.document import Document
 from inspector.sharding.mesh import mesh_of
 from inspector.sharding.partition_spec import format_partition_spec, read_partition_spec
 from inspector.sharding.sharding import closed_sharding
-from tests.support.sharded import DOT, collectives, layout, shardy
+from tests.support.sharded import DOT, collectives, hlo, layout, shardy
 
 TEXT = (EXAMPLES / "sharding" / "transposed_spec.mlir").read_text()
 
@@ -86,6 +86,20 @@ def test_a_later_pin_overrides_a_pattern_and_a_follower():
     )
     found = [layout(result, f"{name}.down") for name in names]
     assert found == ["[-, -]", "[model, -]", "[data, -]", "[model, -]"]
+
+
+def test_in_hlo_the_annotations_on_the_way_out_follow_the_state():
+    whole, rows = "sharding={replicated}", "sharding={devices=[8,1]<=[8]}"
+    body = f"""x = f32[8,8] parameter(0), {rows}
+        w = f32[8,8] parameter(1), {rows}
+        moment = f32[8,8] parameter(2), {whole}
+        gradient = f32[8,8] dot(x, w), lhs_contracting_dims={{1}}, rhs_contracting_dims={{0}}
+        mean = f32[8,8] add(moment, gradient)
+        new = f32[8,8] subtract(w, mean)
+        out = f32[8,8] reshape(mean), {whole}
+        ROOT all = (f32[8,8], f32[8,8]) tuple(new, out), sharding={{{rows[9:]}, {whole[9:]}}}"""
+    result = hlo(body, pin=("w=P('a')",))
+    assert [layout(result, name) for name in ("moment", "out", "all{1}")] == ["[a, -]"] * 3
 
 
 def update(state):

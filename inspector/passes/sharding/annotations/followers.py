@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from inspector.graph.instances import Instances
+from inspector.ops.definition import Trait
+from inspector.ops.registry import has_trait
 from inspector.passes.input_roles import InputRole
 from inspector.passes.job import Job
 from inspector.passes.lineage import DimMap
@@ -51,10 +54,23 @@ def _result_slots(job: Job, annotations: Annotations, value: int) -> list[int]:
     """The input's update, if it takes the input's buffer or was annotated like it."""
     if (position := job.inputs.update_of(value)) is None:
         return []
-    result, returned = annotations.results[position], job.graph.entry.results[position]
-    annotated = (s for s in (result, returned) if {s, value} <= annotations.shardings.keys())
+    result, returned = annotations.results[position], _way_out(job.graph, position)
+    annotated = (s for s in (result, *returned) if {s, value} <= annotations.shardings.keys())
     alike = [slot for slot in annotated if _axes(annotations, slot) == _axes(annotations, value)]
     return [result, *alike] if value in job.inputs.donated else alike
+
+
+def _way_out(graph: Instances, position: int) -> list[int]:
+    """A returned value and the copies before it, on which HLO repeats the result's annotation."""
+    values = [graph.entry.results[position]]
+    while True:
+        node = graph.producer[values[-1]]
+        is_view = has_trait(graph.ops[node], Trait.VIEW) or graph.ops[node].kind == "custom_call"
+        earlier = graph.sources(values[-1]) or (graph.inputs[node] if is_view else ())
+        is_copy = len(earlier) == 1 and graph.types[earlier[0]] == graph.types[values[0]]
+        if not is_copy or earlier[0] >= values[-1] or earlier[0] in graph.entry.parameters:
+            return values
+        values.append(earlier[0])
 
 
 def _constraints(
