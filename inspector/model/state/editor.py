@@ -105,7 +105,7 @@ class EditorState:
             edit("")
 
     def revert(self) -> None:
-        if not self._original:
+        if self.draft.value is not None and not self._original:
             self._client.error.set("the file has gone, so there is no text to go back to.")
             return
         self.type(self._original)
