@@ -55,6 +55,12 @@ class Lesson:
     run: Run
     captions: tuple[CaptionPage, ...]
     what_if: WhatIfPage | None
+    version: int | None = None
+    """The version of the file's format. The first lesson files had none."""
+
+    @property
+    def uses_markdown(self) -> bool:
+        return self.version is not None
 
     @property
     def page_count(self) -> int:

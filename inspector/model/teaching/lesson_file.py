@@ -20,9 +20,11 @@ from inspector.passes.job import COMMON_OPTIONS
 from inspector.passes.registry import passes
 
 SUFFIX = ".toml"
+VERSION = 1
 MAX_BYTES = 1 << 20
 
 _LESSON = {"title": str, "teaches": str, "example": str, "graph": str, "pass": str} | {
+    "version": int,
     "options": dict,
     "caption": list,
     "what_if": dict,
@@ -82,6 +84,7 @@ class _LessonParser:
         self._lines = text.split("\n")
 
     def lesson(self, table: dict[str, Any]) -> Lesson:
+        self._check_version(table.get("version"))
         self._check(table, "a lesson", _LESSON, ("title", "pass", "caption"), None)
         pass_name = table["pass"]
         if pass_name not in passes():
@@ -99,7 +102,19 @@ class _LessonParser:
             Run(pass_name, self._options(table.get("options", {}), pass_name, None)),
             captions,
             self._what_if(table["what_if"], pass_name) if "what_if" in table else None,
+            table.get("version"),
         )
+
+    def _check_version(self, version: object) -> None:
+        """This is checked first, because a later version may have keys that are unknown here."""
+        if type(version) is not int or version == VERSION:
+            return
+        message = (
+            "this lesson was written for a later release of Graph Inspector. Upgrade to open it."
+            if version > VERSION
+            else f"`version` must be {VERSION}."
+        )
+        raise self._error(self._line_of("version"), message)
 
     def _graph(self, table: dict[str, Any]) -> Path:
         if ("graph" in table) == ("example" in table):

@@ -59,10 +59,13 @@ def sentence(text: str, link_name: str = "", target: int | str = "") -> str:
 
 
 def _span(text: str, link_name: str, target: int | str) -> str:
-    rich = code(text)
-    if len(text) <= MAX_UNBROKEN:
-        rich = f"<nobr>{rich}</nobr>"
+    rich = inline_code(text)
     return link(rich, target) if link_name and text == link_name else rich
+
+
+def inline_code(text: str) -> str:
+    """Code within a sentence. If it is short, it is kept on one line."""
+    return f"<nobr>{code(text)}</nobr>" if len(text) <= MAX_UNBROKEN else code(text)
 
 
 def link(rich: str, target: int | str) -> str:

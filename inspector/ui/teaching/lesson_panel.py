@@ -26,6 +26,7 @@ from inspector.ui.kit.widgets import (
     row,
 )
 from inspector.ui.panels.exhibits import Exhibits
+from inspector.ui.teaching.captions import caption_markup
 
 
 class LessonPanel(QWidget):
@@ -73,13 +74,14 @@ class LessonPanel(QWidget):
         self._progress.setText(f"Page {position.number + 1} of {lesson.page_count}")
         self._page.verticalScrollBar().setValue(0)
         self.title.setText(markup.sentence(lesson.title))
-        self.text.setText(_prose(page.text if isinstance(page, CaptionPage) else page.question))
+        text = page.text if isinstance(page, CaptionPage) else page.question
+        self.text.setText(caption_markup(lesson, text))
         self._try.setVisible(isinstance(page, WhatIfPage) and not position.is_tried)
         self.answer.setVisible(position.is_tried)
         self._undo.setVisible(position.is_tried)
         if isinstance(page, WhatIfPage):
             self._try.setText(markup.menu_text(page.button))
-            self.answer.setText(_prose(page.answer))
+            self.answer.setText(caption_markup(lesson, page.answer))
         self._back.setEnabled(self._player.can_turn(-1))
         self._next.setVisible(self._player.can_turn(1))
         self._next_lesson.setVisible(not self._player.can_turn(1) and _after(lesson) is not None)
@@ -102,12 +104,6 @@ class LessonPanel(QWidget):
 def _after(lesson: Lesson) -> Lesson | None:
     course = list(shipped_lessons().values())
     return course[course.index(lesson) + 1] if lesson in course[:-1] else None
-
-
-def _prose(text: str) -> str:
-    """An empty line starts a paragraph. Other line ends are only the file's."""
-    paragraphs = (" ".join(paragraph.split()) for paragraph in text.strip().split("\n\n"))
-    return markup.paragraph("<br><br>".join(map(markup.sentence, paragraphs)))
 
 
 def _main_button(text: str, on_click: Callable[[], object], tip: str = "") -> QPushButton:
