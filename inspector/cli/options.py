@@ -7,12 +7,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from inspector.api import Graph
-from inspector.api.sources import ModelSource
 from inspector.cli.output import print_error
 from inspector.errors import OptionError
 from inspector.limits import DEFAULT_LIMITS, UNITS, Limits
@@ -21,6 +19,9 @@ from inspector.passes.findings import Options
 from inspector.passes.job import COMMON_OPTIONS, PIN, Option
 from inspector.passes.registry import passes
 from inspector.wording import listed
+
+if TYPE_CHECKING:
+    from inspector.api import Graph
 
 Callback = Callable[..., int | None]
 
@@ -56,6 +57,9 @@ class ReadOptions:
     limits: Limits
 
     def load(self, path: str) -> Graph:
+        from inspector.api import Graph
+        from inspector.api.sources import ModelSource
+
         return Graph(ModelSource(path, None), self.module, self.limits, warn=print_error)
 
     def open(self, path: str) -> Document:

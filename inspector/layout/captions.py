@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from inspector.graph.instances import Instances
@@ -12,19 +11,17 @@ from inspector.graph.ir import Op
 from inspector.graph.names import Names
 from inspector.graph.outputs import output_name, output_type
 from inspector.graph.types import Leaf, Opaque
+from inspector.layout.elision import elide
 from inspector.layout.scene import NONE, BoxKind
 from inspector.layout.tree.features import is_depthwise, kernel_size
 from inspector.layout.tree.paths import end_of_path, is_generated, weight_name
 from inspector.ops.roles import Role, callee_of, role_of
-from inspector.wording import counted, printable
+from inspector.wording import counted
 
 if TYPE_CHECKING:
     from inspector.layout.tree.scopes import ScopeTree
 
-_MAX_TITLE_LENGTH = 36
 _MAX_NAME_LENGTH = 24
-_CONTEXT_LENGTH = 8
-"""Of what comes before the first difference between two names."""
 _MAX_CHIP_LENGTH = 22
 _MAX_LIST_LENGTH = 14
 _MAX_TYPE_LENGTH = 44
@@ -48,34 +45,6 @@ class Caption(NamedTuple):
     value: int = NONE
     scope: int = NONE
     opcode: str = ""
-
-
-def elide(text: str, length: int = _MAX_TITLE_LENGTH) -> str:
-    """Shorten a text to one printable line. The middle goes, since names differ at their ends."""
-    text = printable(text)
-    head = (length - 1) // 3
-    return text if len(text) <= length else f"{text[:head]}…{text[head + 1 - length :]}"
-
-
-def elide_apart(texts: Sequence[str], length: int = _MAX_TITLE_LENGTH) -> list[str]:
-    """Shorten some texts, but keep the part in which each differs from those that are like it."""
-    shortened = [elide(text, length) for text in texts]
-    alike: dict[str, set[str]] = defaultdict(set)
-    for short, text in zip(shortened, texts, strict=True):
-        alike[short].add(text)
-    apart = {}
-    for group in (sorted(group) for group in alike.values() if len(group) > 1):
-        start = max(_shared_length(group[0], group[-1]) - _CONTEXT_LENGTH, 0)
-        for text in group:
-            kept = printable(text[start:])
-            apart[text] = f"…{kept}" if len(kept) < length else f"…{kept[: length - 2]}…"
-    return [apart.get(text, short) for short, text in zip(shortened, texts, strict=True)]
-
-
-def _shared_length(text: str, other: str) -> int:
-    return next(
-        (at for at, (a, b) in enumerate(zip(text, other, strict=False)) if a != b), len(text)
-    )
 
 
 class CaptionBuilder:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from inspector.layout.captions import elide
+from inspector.layout.elision import elide
 from inspector.layout.scene import NONE, BoxKind, Colouring, FactColumns, Flags, Ints, Scene
 from inspector.layout.tree.box_graph import ints
 from inspector.layout.view import ViewTree

@@ -11,10 +11,11 @@ import numpy as np
 from inspector.graph.instances import Instances
 from inspector.graph.names import Names
 from inspector.graph.types import Leaf
-from inspector.layout.captions import CaptionBuilder, elide
+from inspector.layout.captions import CaptionBuilder
 from inspector.layout.composition.result_index import ResultIndex
 from inspector.layout.composition.scene_builder import SceneBuilder
 from inspector.layout.composition.visible import VisibleBoxes
+from inspector.layout.elision import elide
 from inspector.layout.grouping.grouper import ScopeGrouper
 from inspector.layout.overview import overview, used_boxes, whole
 from inspector.layout.placement.dot import DOT

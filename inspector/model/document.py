@@ -1,4 +1,7 @@
-"""One module of one file, and the results of the passes that have run on it."""
+"""One module of one file, and the results of the passes that have run on it.
+
+The window's process imports this but opens no document, so the readers and ops are imported late.
+"""
 
 from __future__ import annotations
 
@@ -10,14 +13,11 @@ from pathlib import Path
 from inspector.graph.ir import File
 from inspector.graph.names import Names
 from inspector.limits import DEFAULT_LIMITS, Limits
-from inspector.ops.expansion import expand
 from inspector.passes.findings import Options
 from inspector.passes.job import Job
 from inspector.passes.registry import pass_named
 from inspector.passes.result import Result
 from inspector.progress import Progress, silent
-from inspector.readers.folder import pick_file
-from inspector.readers.load import load, load_text, pick_module
 
 MAX_CACHED_RESULTS = 8
 """Enough to switch between all passes without running them again."""
@@ -39,6 +39,9 @@ class Document:
         progress: Progress = silent,
     ) -> None:
         """`module` is a name or a number; without it, the first module that has ops is taken."""
+        from inspector.ops.expansion import expand
+        from inspector.readers.load import pick_module
+
         self.file = file
         self.limits = limits
         self.module = pick_module(file, module)
@@ -54,6 +57,9 @@ class Document:
         limits: Limits = DEFAULT_LIMITS,
         progress: Progress = silent,
     ) -> Document:
+        from inspector.readers.folder import pick_file
+        from inspector.readers.load import load
+
         path, module = pick_file(path, module)
         return cls(load(path, limits=limits, progress=progress), module, limits, progress)
 
@@ -66,6 +72,8 @@ class Document:
         limits: Limits = DEFAULT_LIMITS,
         progress: Progress = silent,
     ) -> Document:
+        from inspector.readers.load import load_text
+
         file = load_text(text, name=name, limits=limits, progress=progress)
         return cls(file, module, limits, progress)
 

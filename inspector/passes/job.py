@@ -6,18 +6,20 @@ from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from inspector.errors import OptionError
 from inspector.graph.instances import Instances
 from inspector.graph.ir import File, Op, Problem
 from inspector.graph.names import Names
 from inspector.limits import DEFAULT_LIMITS, Limits
-from inspector.ops.rulebook import RuleBook
 from inspector.passes.findings import FileInMemory, Options
-from inspector.passes.model_inputs import ModelInputs
 from inspector.passes.waivers import Waivers
 from inspector.progress import Progress, silent
+
+if TYPE_CHECKING:  # The window's process needs the options, but none of the ops.
+    from inspector.ops.rulebook import RuleBook
+    from inspector.passes.model_inputs import ModelInputs
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,10 +101,14 @@ class Job:
 
     @cached_property
     def rules(self) -> RuleBook:
+        from inspector.ops.rulebook import RuleBook
+
         return RuleBook(self.graph, self.texts(RULE))
 
     @cached_property
     def inputs(self) -> ModelInputs:
+        from inspector.passes.model_inputs import ModelInputs
+
         return ModelInputs(self.graph, self.names, self.rules)
 
     @cached_property

@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from inspector.layout.captions import elide
+from inspector.layout.elision import elide
 from inspector.layout.grouping.repeats import RepeatedRun, find_repeats
 from inspector.layout.metrics import BOX_HEIGHT, ROW_GAP, ROWS_PER_SCREEN
 from inspector.layout.scene import BoxKind

@@ -30,7 +30,12 @@ def test_an_unknown_pass_is_named_beside_the_known_ones():
 
 
 @pytest.mark.parametrize(
-    ("module", "heavy"), [("inspector.model.document", "numpy"), ("inspector.ui.launch", "PySide6")]
+    ("module", "heavy"),
+    [
+        ("inspector.cli.commands.check, inspector.passes.batch.sound", "numpy"),
+        ("inspector.ui.launch", "PySide6"),
+        ("inspector.cli.commands.open, inspector.ui.application", "inspector.ops"),
+    ],
 )
 def test_importing_is_light(module, heavy):
     script = f"import sys, {module}; sys.exit({heavy!r} in sys.modules)"

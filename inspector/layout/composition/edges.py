@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from inspector.layout.captions import Caption, elide
+from inspector.layout.captions import Caption
+from inspector.layout.elision import elide
 from inspector.layout.placement.clusters import ClusterTree
 from inspector.layout.placement.diagram import Diagram
 from inspector.layout.scene import NONE, BoxKind, Ints

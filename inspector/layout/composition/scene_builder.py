@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from inspector.layout import metrics
-from inspector.layout.captions import Caption, CaptionBuilder, elide, elide_apart
+from inspector.layout.captions import Caption, CaptionBuilder
 from inspector.layout.composition import box_sizes
 from inspector.layout.composition.edges import BoxEdge, LongEdgeCutter, attach_labels, edges_between
 from inspector.layout.composition.result_index import ResultIndex
 from inspector.layout.composition.visible import VisibleBoxes
+from inspector.layout.elision import elide, elide_apart
 from inspector.layout.families import families_of_items
 from inspector.layout.placement.diagram import Diagram, Placement, Point
 from inspector.layout.placement.dot import DOT

@@ -11,7 +11,6 @@ from inspector.limits import Limits
 from inspector.model.document import Document
 from inspector.model.worker.context import WorkerContext, view_tree
 from inspector.progress import Progress
-from inspector.readers.load import load_bytes
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +52,8 @@ class FileSummary(NamedTuple):
 
 
 def read_document(source: DocumentSource, limits: Limits, progress: Progress) -> Document:
+    from inspector.readers.load import load_bytes
+
     if source.edit is not None:
         return Document.from_text(source.edit, source.name, source.module, limits, progress)
     if source.data is None:

@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from inspector.drawing.theme import Theme
-from inspector.layout.captions import elide
+from inspector.layout.elision import elide
 from inspector.layout.scene import Flags
 from inspector.model.events import Observable
 from inspector.model.queries.cards import Card, Topic
