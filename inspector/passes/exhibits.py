@@ -8,6 +8,8 @@ from enum import StrEnum
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
+from inspector.sharding.costs import CollectiveKind
+
 STATED_MARK = "● "
 """Starts the badge of a fact that the file itself states."""
 
@@ -130,6 +132,8 @@ class Devices:
     groups: tuple[tuple[int, ...], ...] = ()
     """If given, devices are coloured by group rather than by id."""
     arrows: tuple[tuple[int, int], ...] = ()
+    collective: CollectiveKind | None = None
+    """The valid collective that runs over the groups or the arrows, so that it can be played."""
 
 
 class ChartLayer(NamedTuple):

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from inspector.graph.ir import Op
-from inspector.passes.exhibits import Category, EdgeLabel, Exhibit, Group, Tiles
+from inspector.passes.exhibits import Category, Devices, EdgeLabel, Exhibit, Group, Tiles
 from inspector.passes.findings import Choice, Finding, Options, Rejection, Severity, Step, Verdict
 from inspector.passes.job import Job
 from inspector.passes.pinning import PinForm
@@ -174,6 +174,10 @@ class Result(ABC):
 
     def details(self, node: int) -> Sequence[Exhibit]:
         """What else to show of the selected node."""
+        return ()
+
+    def predicted_collectives(self, node: int) -> Sequence[Devices]:
+        """The device groups of each collective that the compiler will add at a node."""
         return ()
 
     def choices(self, value: int) -> Sequence[Choice]:

@@ -79,6 +79,7 @@ class Details:
     finding: int | None = None
     severity: Severity | None = None
     """The finding that is at the place, if any. `chains` are then its paths."""
+    finding_message: str = ""
 
 
 def describe(context: WorkerContext, run: Run | None, place: GraphPlace) -> Details:
@@ -200,7 +201,7 @@ def _signature(sides: Iterable[Iterable[object]]) -> str:
 
 def _add_fact(details: Details, context: WorkerContext, run: Run, node: int) -> None:
     result = context.result(run)
-    details.exhibits = capped(result.details(node))
+    details.exhibits = capped([*result.details(node), *result.predicted_collectives(node)])
     if outputs := result.graph.outputs[node]:
         value = details.place.value if details.place.value in outputs else outputs[0]
         assert value is not None
@@ -272,7 +273,7 @@ def _made_by(context: WorkerContext, frame: StackFrame, near: int) -> Chain:
 def _add_finding(
     details: Details, context: WorkerContext, result: Result, finding: Finding
 ) -> None:
-    details.severity = finding.severity
+    details.severity, details.finding_message = finding.severity, finding.message
     details.title = details.title or finding.code.title
     if finding.line and finding.line not in details.lines:
         details.lines, details.column = range(finding.line, finding.line + 1), 0

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from inspector.errors import InspectorError
 from inspector.model.worker.context import Run
+from inspector.passes.exhibits import Devices, Exhibit
 from inspector.passes.findings import Options
 
 
@@ -28,6 +30,8 @@ class CaptionPage:
     conflict: int | None = None
     select: str | None = None
     figure: bool = False
+    mesh: bool = False
+    collective: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +46,22 @@ class WhatIfPage:
     button: str = "Try it"
     select: str | None = None
     figure: bool = False
+    mesh: bool = False
+    collective: bool = False
+
+
+def page_exhibits(
+    page: CaptionPage | WhatIfPage, overview: Sequence[Exhibit], selected: Sequence[Exhibit]
+) -> list[Exhibit]:
+    """What a page shows under its text, of the result's exhibits and the selected node's."""
+    meshes = [one for one in overview if page.mesh and isinstance(one, Devices)]
+    played = [one for one in selected if page.collective and _is_collective(one)]
+    figures = selected[:1] if page.figure and selected[:1] != played[:1] else ()
+    return [*meshes[:1], *figures, *played[:1]]
+
+
+def _is_collective(exhibit: Exhibit) -> bool:
+    return isinstance(exhibit, Devices) and exhibit.collective is not None
 
 
 @dataclass(frozen=True, slots=True)

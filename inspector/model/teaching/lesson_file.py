@@ -30,11 +30,12 @@ _LESSON = {"title": str, "teaches": str, "example": str, "graph": str, "pass": s
     "what_if": dict,
 }
 _TARGET_KEYS = {"step": int, "after": str, "conflict": int, "select": str}
-_CAPTION = {"text": str, "figure": bool, **_TARGET_KEYS}
+_FIGURE_KEYS = dict.fromkeys(("figure", "mesh", "collective"), bool)
+_CAPTION = {"text": str, **_FIGURE_KEYS, **_TARGET_KEYS}
 _WHAT_IF = dict.fromkeys(("question", "answer", "button", "select"), str) | {
     "options": dict,
     "replace": list,
-    "figure": bool,
+    **_FIGURE_KEYS,
 }
 _OPTION_TYPES = {"flag": bool, "integer": int, "texts": list} | dict.fromkeys(
     ("choice", "text", "file"), str

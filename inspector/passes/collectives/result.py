@@ -23,7 +23,7 @@ from inspector.passes.collectives.findings import (
     title,
 )
 from inspector.passes.collectives.process_grid import GroupMode, ProcessGrid, declared_mesh
-from inspector.passes.collectives.traffic import ledger_of, received_bytes
+from inspector.passes.collectives.traffic import kind_of, ledger_of, received_bytes
 from inspector.passes.collectives.verifier import Collective
 from inspector.passes.exhibits import Category, Devices, EdgeLabel, Exhibit, Prose, Table, Tone
 from inspector.passes.findings import Options, Rejection, Step, Verdict
@@ -206,10 +206,12 @@ class CollectivesResult(Result):
             heading, labels = f"{noun} of {mode.unit}s, as listed", ("", mode.unit)
         else:
             return None
+        is_valid = collective.process_groups is not None and grid and not collective.error
+        kind = kind_of(collective) if is_valid else None
         if collective.is_permute:
             arrows = tuple((row[0], row[1]) for row in rows if len(row) == 2)
-            return Devices(heading, cells, *labels, arrows=arrows)
-        return Devices(heading, cells, *labels, groups=rows)
+            return Devices(heading, cells, *labels, arrows=arrows, collective=kind)
+        return Devices(heading, cells, *labels, groups=rows, collective=kind)
 
     @property
     def categories(self) -> Sequence[Category]:

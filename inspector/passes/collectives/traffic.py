@@ -49,9 +49,13 @@ def ledger_of(
     return Ledger(entries, uncounted)
 
 
+def kind_of(collective: Collective) -> CollectiveKind | None:
+    return _KINDS.get(collective.op.kind)
+
+
 def received_bytes(collective: Collective) -> int | None:
     """What one device receives each time that the op runs, if that is known."""
-    kind, sizes = _KINDS.get(collective.op.kind), list(map(_bytes, collective.types.operands))
+    kind, sizes = kind_of(collective), list(map(_bytes, collective.types.operands))
     if not kind or collective.error or collective.process_groups is None or None in sizes:
         return None
     group_size = max((len(set(row)) for row in collective.process_groups), default=1)

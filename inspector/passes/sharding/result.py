@@ -366,6 +366,9 @@ class ShardingResult(Result):
                 shown.append(Listing(title, _as_annotations(sharding)))
         return [*shown, *traffic_tables.notes(self._analysis, node)]
 
+    def predicted_collectives(self, node: int) -> Sequence[Devices]:
+        return list(dict.fromkeys(exhibits.predicted_collectives(self._analysis, node)))
+
     def pin_form(self, value: int) -> PinForm | None:
         shape, mesh = self.graph.types[value].shape, main_mesh(self._annotations)
         return sharding_form(shape, self.sharding(value), mesh) if shape else None

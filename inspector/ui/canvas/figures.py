@@ -6,19 +6,25 @@ from dataclasses import replace
 from functools import partial
 from math import ceil
 
-from PySide6.QtCore import QEvent, QPointF, QSize, Signal
+from PySide6.QtCore import QEasingCurve, QEvent, QPointF, QSize, Qt, QTimeLine, Signal
 from PySide6.QtGui import QHelpEvent, QMouseEvent, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QGridLayout,
     QLabel,
     QSizePolicy,
+    QSlider,
     QSpinBox,
     QVBoxLayout,
     QWidget,
 )
 
 from inspector.drawing.figures import figure_of
+from inspector.drawing.figures.collective_animation import (
+    CollectiveAnimation,
+    TileTraffic,
+    can_animate,
+)
 from inspector.drawing.figures.figure import Figure, FigureHit
 from inspector.drawing.figures.tile_map import TileMap
 from inspector.drawing.theme import Theme
@@ -27,12 +33,15 @@ from inspector.passes.exhibits import Devices, Tiles
 from inspector.ui.canvas.qt_painter import ImageCache, painting
 from inspector.ui.canvas.tooltip import show_tooltip
 from inspector.ui.kit.styling import magnification
+from inspector.ui.kit.widgets import link_button, row
 
+ROUND_MS = 1100
+_FRAME_MS = 25
 _USUAL_WIDTH = 280
 
 
 class FigureWidget(QWidget):
-    """A figure and, for a value of more than two dimensions, the controls that slice it."""
+    """A figure, with the controls that slice a value of high rank or that play a collective."""
 
     device_hovered = Signal(object)
     """The id of the device under the pointer, or None."""
@@ -51,6 +60,11 @@ class FigureWidget(QWidget):
             self.slicer.changed.connect(self._redraw)
             layout.addWidget(self.slicer)
         layout.addWidget(self.drawing)
+        self.player: _Player | None = None
+        if isinstance(exhibit, Devices) and can_animate(exhibit):
+            self.player = _Player(TileTraffic(exhibit))
+            self.player.changed.connect(self._redraw)
+            layout.addWidget(self.player)
 
     def set_theme(self, theme: Theme) -> None:
         self._theme = theme
@@ -63,6 +77,8 @@ class FigureWidget(QWidget):
     def _redraw(self) -> None:
         if self.slicer:
             self.drawing.show_figure(TileMap(self.slicer.view, self._theme))
+        elif (player := self.player) and player.time is not None:
+            self.drawing.show_figure(CollectiveAnimation(player.traffic, self._theme, player.time))
         else:
             self.drawing.show_figure(figure_of(self._exhibit, self._theme))
 
@@ -82,8 +98,9 @@ class _FigureCanvas(QWidget):
 
     def show_figure(self, figure: Figure) -> None:
         self.figure, self._cache = figure, ImageCache()
-        self.setMinimumHeight(self.heightForWidth(self.width()))
-        self.updateGeometry()
+        if (height := self.heightForWidth(self.width())) != self.minimumHeight():
+            self.setMinimumHeight(height)
+            self.updateGeometry()
         self.update()
 
     def heightForWidth(self, width: int) -> int:
@@ -124,6 +141,53 @@ class _FigureCanvas(QWidget):
             self.highlighted = device
             self.update()
             self.device_hovered.emit(device)
+
+
+class _Player(QWidget):
+    """Plays a collective, pauses it, or goes to any moment of it."""
+
+    changed = Signal()
+
+    def __init__(self, traffic: TileTraffic) -> None:
+        super().__init__()
+        self.traffic = traffic
+        self.time: float | None = None
+        """In rounds. Until it is first played, the figure shows the groups instead."""
+        self._button = link_button("Play", self.toggle, "Show the tiles moving between devices")
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(traffic.rounds * ROUND_MS)
+        self.slider.setAccessibleName("Progress of the collective")
+        self.slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.slider.setSingleStep(ROUND_MS)
+        self.slider.setPageStep(ROUND_MS)
+        self.slider.valueChanged.connect(self._go)
+        self._clock = QTimeLine(self.slider.maximum(), self)
+        self._clock.setEasingCurve(QEasingCurve.Type.Linear)
+        self._clock.setUpdateInterval(_FRAME_MS)
+        self._clock.setFrameRange(0, self.slider.maximum())
+        self._clock.frameChanged.connect(self.slider.setValue)
+        self._clock.stateChanged.connect(self._show_state)
+        self.slider.actionTriggered.connect(self._clock.stop)
+        self.setLayout(row(self._button, self.slider))
+
+    @property
+    def is_playing(self) -> bool:
+        return self._clock.state() is QTimeLine.State.Running
+
+    def toggle(self) -> None:
+        if self.is_playing:
+            self._clock.stop()
+        else:
+            self._clock.setCurrentTime(start := self.slider.value() % self.slider.maximum())
+            self._go(start)
+            self._clock.resume()
+
+    def _go(self, milliseconds: int) -> None:
+        self.time = milliseconds / ROUND_MS
+        self.changed.emit()
+
+    def _show_state(self) -> None:
+        self._button.setText("Pause" if self.is_playing else "Play")
 
 
 class _Slicer(QWidget):

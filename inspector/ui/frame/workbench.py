@@ -52,7 +52,9 @@ class Workbench(QMainWindow):
         )
         self.text = self.text_pane.reader
         self.replay = ReplayBar(session.replay, session.analysis, theme)
-        self.lesson = LessonPanel(session.lesson, session.selection, theme, device)
+        self.lesson = LessonPanel(
+            session.lesson, session.analysis, session.selection, theme, device
+        )
         self.setCentralWidget(centre := QWidget())
         self.chart = ChartPane(session.analysis, session.selection, theme)
         self.parameters = ParameterPane(

@@ -41,14 +41,14 @@ class Exhibits(QWidget):
         self._theme = theme
         self._device = device
         self._go = go
-        self._exhibits: Sequence[Exhibit] = ()
+        self.exhibits: Sequence[Exhibit] = ()
         self._figures: list[FigureWidget] = []
         self._column = column(self)
         device.connect(self._highlight_device)
-        theme.connect(lambda _: self.set_exhibits(self._exhibits))
+        theme.connect(lambda _: self.set_exhibits(self.exhibits))
 
     def set_exhibits(self, exhibits: Sequence[Exhibit]) -> None:
-        self._exhibits, self._figures = exhibits, []
+        self.exhibits, self._figures = exhibits, []
         with refilling(self._column):
             for exhibit in exhibits:
                 if isinstance(exhibit, MemoryChart | ParameterTree):  # Each has a wider pane.
@@ -58,6 +58,12 @@ class Exhibits(QWidget):
                     widget.setAccessibleName(exhibit.title)
                     add(self._column, heading(exhibit.title))
                 add(self._column, widget)
+
+    def play(self) -> None:
+        """Start each collective that can be played."""
+        for figure in self._figures:
+            if figure.player and not figure.player.is_playing:
+                figure.player.toggle()
 
     def _highlight_device(self, device: int | None) -> None:
         for figure in self._figures:

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtCore import QEvent, QObject, QSize
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from inspector.drawing.theme import Theme
 from inspector.model.events import EventEmitter, Observable
+from inspector.model.state.analysis import AnalysisState
 from inspector.model.state.lesson_player import LessonPlayer, LessonPosition
 from inspector.model.state.selection import Selection
-from inspector.model.teaching.lesson import CaptionPage, Lesson, WhatIfPage
+from inspector.model.teaching.lesson import CaptionPage, Lesson, WhatIfPage, page_exhibits
 from inspector.model.teaching.lesson_file import shipped_lessons
 from inspector.ui.canvas.overlays import LegendBox
 from inspector.ui.kit import markup
@@ -28,6 +30,8 @@ from inspector.ui.kit.widgets import (
 from inspector.ui.panels.exhibits import Exhibits
 from inspector.ui.teaching.captions import caption_markup
 
+_MARGIN = 16
+
 
 class LessonPanel(QWidget):
     """Shows the open lesson, one page at a time."""
@@ -35,12 +39,14 @@ class LessonPanel(QWidget):
     def __init__(
         self,
         player: LessonPlayer,
+        analysis: AnalysisState,
         selection: Selection,
         theme: Observable[Theme],
         device: EventEmitter[int | None],
     ) -> None:
         super().__init__()
         self.setObjectName("lesson")
+        self._analysis = analysis
         self._selection = selection
         self._player = player
         self._progress = caption("")
@@ -48,24 +54,35 @@ class LessonPanel(QWidget):
         self.text = label(style="lesson_text")
         self.answer = label(style="lesson_answer")
         self._try = _main_button("", player.try_what_if)
-        self._undo = link_button("Take it back", partial(player.try_what_if, False))
+        self._undo = link_button("Undo the change", partial(player.try_what_if, False))
         self._figure = Exhibits(theme, device, selection.go)
-        self._back = button("Back", partial(player.turn, -1), "The page before (Page Up)")
+        self._back = button("Back", partial(player.turn, -1), "The previous page (Page Up)")
         self._next = _main_button("Next", partial(player.turn, 1), "The next page (Page Down)")
         self._next_lesson = button("Next lesson", self._start_next_lesson)
-        self._page = page = ScrollColumn("The lesson", margin=16, spacing=10)
-        add(page.body, row(self._progress, None, link_button("End the lesson", player.end)))
+        self._page = page = ScrollColumn("The lesson", margin=_MARGIN, spacing=10)
+        end = link_button("End the lesson", player.end)
+        add(page.body, row(self._progress, None, self._undo, end))
         add(page.body, self.title, self.text, row(self._try, None), self.answer)
-        add(page.body, row(self._undo, None), self._figure)
+        add(page.body, self._figure)
         self.legend = LegendBox()
         """The graph's legend, shown here so that it hides nothing."""
         add(page.foot, row(self.legend, None))
         buttons = row(self._back, None, self._next_lesson, self._next)
         buttons.setContentsMargins(16, 8, 16, 12)
         column(self, page, buttons, spacing=0)
+        for watched in filter(None, (page.viewport(), page.widget())):
+            watched.installEventFilter(self)
         selection.details.connect(self._show_figure)
         theme.connect(lambda _: self._show(player.position.value))
         player.position.watch(self._show)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Show the legend only while it has room, so that a page need not be scrolled."""
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
+            room = self._page.viewport().size() - QSize(2 * _MARGIN, 2 * _MARGIN)
+            needed = self._page.body.heightForWidth(room.width()) + self.legend.height()
+            self.legend.setVisible(needed <= room.height())
+        return False
 
     def _show(self, position: LessonPosition | None) -> None:
         if position is None:
@@ -89,12 +106,14 @@ class LessonPanel(QWidget):
 
     def _show_figure(self, _: object = None) -> None:
         position, details = self._player.position.value, self._selection.details.value
-        is_due = (
-            position
-            and position.page.figure
-            and (position.is_tried or isinstance(position.page, CaptionPage))
-        )
-        self._figure.set_exhibits(details.exhibits[:1] if details and is_due else ())
+        outcome, exhibits = self._analysis.outcome.value, []
+        if position and outcome and (position.is_tried or isinstance(position.page, CaptionPage)):
+            selected = details.exhibits if details else ()
+            exhibits = page_exhibits(position.page, outcome.overview, selected)
+        if exhibits != self._figure.exhibits:
+            self._figure.set_exhibits(exhibits)
+            if position and position.page.collective:
+                self._figure.play()
 
     def _start_next_lesson(self) -> None:
         if (position := self._player.position.value) and (following := _after(position.lesson)):

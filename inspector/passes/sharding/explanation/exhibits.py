@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from inspector.ops.definition import Trait
 from inspector.ops.registry import has_trait
@@ -13,6 +14,7 @@ from inspector.passes.sharding.explanation.formatter import format_repeated
 from inspector.passes.sharding.optimisation.collective import CompiledCollective
 from inspector.passes.sharding.partitioning.program import is_shardy_collective
 from inspector.passes.sharding.plans.recognition import Plan
+from inspector.sharding.costs import CollectiveKind
 from inspector.sharding.mesh import Mesh
 from inspector.sharding.sharding import Sharding, ShardingKind
 from inspector.sharding.short_text import format_axes
@@ -44,6 +46,17 @@ def mesh_exhibit(mesh: Mesh) -> Devices:
     title = f"Mesh {mesh}" if mesh.is_named else f"Devices, seen as {mesh}"
     rows, columns = (format_axes(mesh, axes) if axes else "" for axes in (down, across))
     return Devices(title, mesh.replica_groups(across), rows, columns)
+
+
+def predicted_collectives(analysis: ShardingAnalysis, node: int) -> Iterator[Devices]:
+    """Each one's groups on its mesh. A permute is left out, since its pairs are not predicted."""
+    for collective in analysis.compiled:
+        (site, transfer, _), kind, axes = collective.traffic, collective.kind, collective.axes
+        if site.node == node and axes and kind is not CollectiveKind.COLLECTIVE_PERMUTE:
+            mesh, name = transfer.source.mesh, analysis.job.names.short(collective.value)
+            title = f"The {kind} of `{name}` over `{format_axes(mesh, axes)}`"
+            groups = mesh.replica_groups(axes)
+            yield replace(mesh_exhibit(mesh), title=title, groups=groups, collective=kind)
 
 
 def plan_table(plan: Plan) -> Table:
