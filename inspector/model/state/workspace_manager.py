@@ -23,7 +23,7 @@ from inspector.model.workspace.graph_path import MissingGraphError, locate_graph
 from inspector.model.workspace.settings import Setting, merge_options, settings_of
 from inspector.passes.findings import Options
 from inspector.passes.job import RULE
-from inspector.passes.registry import passes
+from inspector.passes.registry import pass_named, passes
 from inspector.wording import shell_word
 
 NO_FILE = "a workspace refers to a file, and this graph is not in one. Save its text first."
@@ -192,10 +192,10 @@ class WorkspaceManager:
 
 
 def _user_settings(options: Mapping[str, Options]) -> set[tuple[str, Setting]]:
-    """The items of repeatable options. A rule follows from pass to pass, and counts once."""
+    """The items of repeatable options. One that follows from pass to pass counts once."""
     return {
-        ("" if setting.option == RULE.name else pass_name, setting)
-        for pass_name, given in options.items()
+        ("" if setting.option == RULE.name else pass_named(name).builds_on or name, setting)
+        for name, given in options.items()
         for setting in settings_of(given)
         if isinstance(setting.value, tuple)
     }

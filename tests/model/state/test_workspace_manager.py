@@ -73,6 +73,15 @@ def test_an_unsaved_pin_stays_unsaved_when_it_moves(session, tmp_path):
     assert (pins(session), session.workspaces.unsaved) == (("main/3=[data, model]",), 1)
 
 
+def test_a_pin_that_the_cost_pass_shares_counts_once(session, tmp_path):
+    pin(open_mlp(session, tmp_path), "2", "[data, model]")
+    saved(session, tmp_path / "mlp.workspace.json")
+    session.analysis.choose("cost")
+    assert (pins(session), session.workspaces.unsaved) == (("main/2=[data, model]",), 0)
+    pin(session, "3", "[data, model]")
+    assert session.workspaces.unsaved == 1
+
+
 def test_the_first_error_is_selected_if_the_stored_selection_is_gone(session, tmp_path):
     (graph := tmp_path / "m.hlo").write_text(CENTRED)
     culprit = selected(open_file(session, graph, Run("batch", {})))
