@@ -106,5 +106,4 @@ def test_a_list_takes_the_shape_of_what_a_loop_writes_and_keeps_its_length():
         ),
     ]
     assert types(graph(*nodes))["main/y"] == "float32[5,x_dim0,4]"
-    outcome, (code, _) = verdict(*nodes)
-    assert (outcome, code) == ("accepted", "batch-output-axis")
+    assert verdict(*nodes) == ["accepted", ("batch-output-axis", "step/list")]

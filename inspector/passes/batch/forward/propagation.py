@@ -47,6 +47,8 @@ class ForwardPropagation:
         """The nodes that look like faults, and that `containment` has found to be none."""
         self.constraints: dict[int, Sequence[UniformityConstraint]] = {}
         self.transfers = TransferFunctions(graph, job.rules, self.facts, given)
+        self._filled: set[int] = set()
+        """The values that have a batch axis only because they were filled or broadcast to it."""
         self._symbols = set(symbols)
         self._is_symbolic = any(at and mentions_batch(at.size) for at in given.values())
         self._overridden = {graph.producer[value] for value in (*given, *self.empty)}
@@ -100,12 +102,24 @@ class ForwardPropagation:
             self._leave_manual(node, inputs)
             return
         result = self.transfers.apply(node, inputs)
-        source = self.graph.inputs[node][result.via]
+        operands = self.graph.inputs[node]
         for value, fact in zip(self.graph.outputs[node], result.facts, strict=True):
-            self.facts[value], self.predecessors[value] = fact, source
+            self._set(value, fact, operands[result.via], operands)
         self._record(node, result.fault, result.constraints)
         if result.fault and self.job.waivers.covers(result.fault.code, node):
             self._continue_past(node, result.fault.operand, inputs[result.fault.operand])
+
+    def _set(self, value: int, fact: Fact, source: int, others: Sequence[int]) -> None:
+        """Give a value its fact. Its path follows the rows rather than an empty buffer."""
+        facts, filled = self.facts, self._filled
+        if isinstance(fact, BatchAxis) and (source in filled or facts[source] is Dependence.SIZE):
+            rows = (v for v in others if isinstance(facts[v], BatchAxis) and v not in filled)
+            carrier = next(rows, None)
+            (filled.add if carrier is None else filled.discard)(value)
+            source = source if carrier is None else carrier
+        elif filled:
+            filled.discard(value)
+        facts[value], self.predecessors[value] = fact, source
 
     def _continue_past(self, node: int, operand: int, batch: Fact) -> None:
         """Give facts to the results of an op whose fault is allowed."""
@@ -125,6 +139,7 @@ class ForwardPropagation:
                 rule = self.job.rules.rule(node)
                 batch = rule and self.transfers.dynamic_shapes.broadcast_axis(node, rule)
                 self.facts[outputs.start : outputs.stop] = [batch or Dependence.SIZE] * len(outputs)
+                self._filled.update(outputs if batch else ())
 
     def _record(
         self, node: int, fault: Fault | None, constraints: Sequence[UniformityConstraint]
@@ -155,6 +170,8 @@ class ForwardPropagation:
         if len(sources) == len(outputs):
             self.facts[outputs.start : outputs.stop] = inputs
             self.predecessors[outputs.start : outputs.stop] = sources
+            for value, source in zip(outputs, sources, strict=True) if self._filled else ():
+                self._set(value, self.facts[value], source, ())
             return
         faults: list[Fault] = []
         constraints: list[UniformityConstraint] = []
@@ -163,7 +180,7 @@ class ForwardPropagation:
             via = self._join(value, alternatives, inputs)
             fact = inputs[via]
             if not isinstance(self.facts[value], BatchAxis):
-                self.facts[value], self.predecessors[value] = fact, sources[via]
+                self._set(value, fact, sources[via], sources[offset :: len(outputs)])
             if not isinstance(fact, BatchAxis):
                 continue
             for index in alternatives:
