@@ -40,6 +40,8 @@ class Layer(Unknown, kind="layer"):
     links: tuple[AxisLink, ...] = ()
     work: Flops = UNKNOWN_FLOPS
     """Its arithmetic, from `multiply_adds`, `per_element` or `attention_flops`; or `NO_FLOPS`."""
+    takes_sizes: bool | None = None
+    """Whatever its shape operands say shows in the shapes of its results."""
 
     def factors(self, op: RuleBuilder) -> None:
         for link in self.links:

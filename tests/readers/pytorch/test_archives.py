@@ -150,6 +150,27 @@ def test_as_strided_keeps_an_axis_that_nothing_else_steps_within(strides, verdic
     assert batch(zipped(members | {name: program})).verdict == verdict
 
 
+def test_as_strided_may_be_given_the_open_batch_size():
+    members = members_of(CURRENT)
+    name, program = program_of(members)
+    graph = program["graph_module"]["graph"]
+    node = graph["nodes"][3]
+    x, count = node["inputs"][0]["arg"], {"as_sym_int": {"as_name": "rows"}}
+    meta = graph["tensor_values"][x["as_tensor"]["name"]]
+    graph["sym_int_values"]["rows"] = meta["sizes"][0]
+    given = {
+        "self": x,
+        "size": {"as_sym_ints": [count["as_sym_int"], meta["sizes"][1]]},
+        "stride": {"as_ints": [6, 1]},
+    }
+    node["target"] = "torch.ops.aten.as_strided.default"
+    node["inputs"] = [{"name": key, "arg": value} for key, value in given.items()]
+    measure = [{"name": "self", "arg": x}, {"name": "dim", "arg": {"as_int": 0}}]
+    size = {"target": "torch.ops.aten.sym_size.int", "inputs": measure, "outputs": [count]}
+    graph["nodes"].insert(3, node | size)
+    assert batch(zipped(members | {name: program})).verdict == "accepted"
+
+
 @pytest.mark.parametrize(
     ("text", "size"),
     [

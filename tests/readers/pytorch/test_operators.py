@@ -5,7 +5,7 @@ from inspector.ops.factors.notation import format_rule
 from inspector.ops.rulebook import RuleBook
 from inspector.readers.pytorch.operators import filled_table
 from inspector.readers.pytorch.operators.signatures import overload_of
-from tests.support.fx import batch, printed
+from tests.support.fx import batch, errors, printed
 
 
 def rule_of(inputs, call):
@@ -122,3 +122,31 @@ def test_a_shape_that_depends_on_data_carries_its_fault():
 def test_every_entry_has_a_signature():
     targets = (name if name.count(".") == 2 else f"{name}.out" for name in filled_table())
     assert [target for target in targets if not overload_of(target).signatures] == []
+
+
+@pytest.mark.parametrize(
+    ("table", "at_fault"),
+    [("aten.expand(positions, [3, 5])", []), ("aten.add.Tensor(positions, rows)", ["main/z"])],
+)
+def test_row_numbers_may_index_a_table_whose_rows_are_alike(table, at_fault):
+    lines = (
+        "positions: i64[5] = aten.arange(5)",
+        "count: i64[3] = aten.arange(3)",
+        "rows: i64[3, 1] = aten.unsqueeze(count, 1)",
+        f"table: i64[3, 5] = {table}",
+        "y: i64[3, 5] = aten.index.Tensor(table, [rows, positions])",
+        "z: f32[3, 5] = aten.add.Tensor(x, y)",
+        "return z",
+    )
+    assert errors(batch(printed("x: f32[3, 5]", *lines))) == at_fault
+
+
+def test_of_two_guesses_at_a_batch_of_one_the_faultless_one_is_taken():
+    lines = (
+        "bias: f32[4, 1, 7] = aten.view(slopes, [4, 1, 7])",
+        "merged: f32[4, 7, 7] = aten.view(scores, [4, 7, 7])",
+        "y: f32[4, 7, 7] = aten.add.Tensor(bias, merged)",
+        "return y",
+    )
+    text = printed("slopes: f32[1, 4, 7], scores: f32[1, 4, 7, 7]", *lines)
+    assert batch(text, "0:0", "1:0").verdict == "accepted"

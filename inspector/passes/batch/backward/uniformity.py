@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
 from inspector.graph.dims import Size, mentions_batch, product
 from inspector.graph.types import Shape
+from inspector.ops.definition import Trait
 from inspector.ops.factors.rule import Mark, Rule
+from inspector.ops.registry import has_trait
 from inspector.passes.batch import codes
 from inspector.passes.batch.backward.containment import Containment
 from inspector.passes.batch.backward.hardcoded_sizes import is_static_axis, origins_of_size
@@ -21,6 +23,10 @@ from inspector.passes.findings import Code
 Claim: TypeAlias = tuple[int, BatchAxis]
 """That a value is uniform along a batch axis."""
 Chain: TypeAlias = tuple[Claim, ...]
+Refutation: TypeAlias = tuple[Code, Chain]
+"""Why a claim fails, and the claims from it to the one that fails."""
+Proof: TypeAlias = dict[Claim, Claim | None]
+"""The claims that hold, each with the one that rests on it."""
 
 _REARRANGE_ONE_AXIS = frozenset({"slice", "dynamic_slice", "reverse", "sort"})
 
@@ -34,7 +40,7 @@ class Uniformity:
         self._rules = propagation.job.rules
         self._transfers = propagation.transfers
         self._proved: set[Claim] = set()
-        self._refuted: dict[Claim, tuple[Code, Chain]] = {}
+        self._refuted: dict[Claim, Refutation] = {}
         self.axes: dict[int, tuple[BatchAxis, int]] = {}
         """By uniform value: its batch axis, and the later value that requires it."""
 
@@ -73,25 +79,52 @@ class Uniformity:
             return fact is not Dependence.SIZE
         return isinstance(fact, BatchAxis) or batch.size == 1 or not self._check((value, batch))
 
-    def _check(self, claim: Claim, user: int | None = None) -> tuple[Code, Chain] | None:
-        """None if the claim holds; else why not, and the claims from it to the one that fails."""
+    def _check(self, claim: Claim, user: int | None = None) -> Refutation | None:
+        """None if the claim holds."""
         if claim in self._proved or claim in self._refuted:
             return self._refuted.get(claim)
-        needed_by: dict[Claim, Claim | None] = {claim: None}
+        proof = self._search(claim, self._premises)
+        if isinstance(proof, tuple):
+            # If the table is not uniform either, the row numbers are still the better explanation.
+            refutation, proof = proof, self._search(claim, self._premises_past_row_numbers)
+            if isinstance(proof, tuple):
+                return self._refuted.setdefault(claim, refutation)
+        if user is not None:
+            self._proved.update(proof)
+            for (value, batch), later in proof.items():
+                self.axes.setdefault(value, (batch, later[0] if later else user))
+        return None
+
+    def _search(
+        self, claim: Claim, premises_of: Callable[[int, BatchAxis], Iterable[Claim] | Code]
+    ) -> Proof | Refutation:
+        needed_by: Proof = {claim: None}
         pending = [claim]
         while pending:
-            premises = self._premises(*(current := pending.pop()))
+            premises = premises_of(*(current := pending.pop()))
             if isinstance(premises, Code):
-                return self._refuted.setdefault(claim, (premises, _chain(needed_by, current)))
+                return premises, _chain(needed_by, current)
             for premise in premises:
                 if premise not in needed_by and premise not in self._proved:
                     needed_by[premise] = current
                     pending.append(premise)
-        if user is not None:
-            self._proved.update(needed_by)
-            for (value, batch), later in needed_by.items():
-                self.axes.setdefault(value, (batch, later[0] if later else user))
-        return None
+        return needed_by
+
+    def _premises_past_row_numbers(self, value: int, batch: BatchAxis) -> Iterable[Claim] | Code:
+        """`table[arange(B), i]` is uniform if the table and `i` are."""
+        node, matcher = self._graph.producer[value], self._transfers.row_numbers
+        inputs, is_gather = self._graph.inputs[node], has_trait(self._graph.ops[node], Trait.GATHER)
+        axes = is_gather and self._transfers.operand_axes.of(value, batch)
+        if not axes or axes.get(0):
+            return self._premises(value, batch)
+        for axis, operand, column, window in matcher.indexed_axes(node):
+            form = matcher.match(inputs[operand], axes.get(operand))
+            is_own_row = not column and window == 1 and form.offset.is_within(form.row_span)
+            if form.rows and is_own_row and self._shape(inputs[0])[axis] == form.rows.extent:
+                others = ((inputs[i], at) for i, at in axes.items() if i not in (0, operand))
+                table = (inputs[0], form.rows.with_axis(axis))
+                return self._claims([table, *others, *form.leaves])
+        return self._premises(value, batch)
 
     def _premises(self, value: int, batch: BatchAxis) -> Iterable[Claim] | Code:
         """The claims on which this one rests, or the code of its failure."""
@@ -182,7 +215,7 @@ class Uniformity:
         return self._transfers.sizes.shape(value)
 
 
-def _chain(needed_by: dict[Claim, Claim | None], last: Claim) -> Chain:
+def _chain(needed_by: Proof, last: Claim) -> Chain:
     chain = [last]
     while earlier := needed_by[chain[-1]]:
         chain.append(earlier)

@@ -176,7 +176,8 @@ class DynamicShapes:
     def _sizes_axis(self, node: int, operand: int, axis: int) -> bool:
         """Whether a shape operand that has the batch size uses it for this axis of the result."""
         op, sizes = self._graph.ops[node], self._sizes.fold(operand) or ()
-        if op.kind in _SHAPED_BY_OPERANDS or not any(map(mentions_batch, sizes)):
+        is_shaped = op.kind in _SHAPED_BY_OPERANDS or op.attributes.get("takes_sizes")
+        if is_shaped or not any(map(mentions_batch, sizes)):
             return True
         if _is_cut(op):
             # A slice of all the rows there are, `x[:len(x)]`, has that size for its limit.

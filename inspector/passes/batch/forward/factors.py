@@ -89,6 +89,8 @@ def transfer_by_rule(rule: Rule, facts: Sequence[Fact], shapes: Sequence[Shape])
         i: _candidate_factors(rule, rule.operands[i], at, shapes[i]) for i, at in batched.items()
     }
     via = min(batched, key=lambda index: batched[index].guessed)
+    if batched[via].guessed:  # All are guesses, so one that is no fault is the likeliest.
+        via = min(batched, key=lambda index: _is_faulty(rule, options[index][0]))
     factor = options[via][0]
     if factor is None:
         marks = (rule.marks.get(f) for f in rule.operands[via][batched[via].axis])
@@ -132,7 +134,11 @@ def _candidate_factors(
     if not batch.guessed:
         return [project_to_factor(rule, layout, batch)]
     candidates = [project_to_factor(rule, layout, at) for at in (batch, *_unit_axes(shape))]
-    return sorted(candidates, key=lambda factor: factor is None or factor.id in rule.marks)
+    return sorted(candidates, key=lambda factor: _is_faulty(rule, factor))
+
+
+def _is_faulty(rule: Rule, factor: BatchFactor | None) -> bool:
+    return factor is None or factor.id in rule.marks
 
 
 def _unit_axes(shape: Shape) -> Iterator[BatchAxis]:

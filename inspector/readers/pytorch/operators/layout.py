@@ -6,7 +6,7 @@ from inspector.graph import dims
 from inspector.graph.dims import Dim
 from inspector.ops.errors import NotUnderstoodError
 from inspector.ops.factors.rule import Mark
-from inspector.ops.families.elementwise import Copy, Triangle
+from inspector.ops.families.elementwise import Triangle
 from inspector.ops.families.indexing import Take
 from inspector.ops.families.layout import (
     Broadcast,
@@ -192,7 +192,7 @@ def windows(op: AtenOp) -> Layer:
 
 
 @aten.op("as_strided", sizes="size stride")
-def restride(op: AtenOp) -> Copy | Layer:
+def restride(op: AtenOp) -> Reshape | Layer:
     """An axis is kept if it has its size and its stride, and no other axis steps within it."""
     if op.strides is None or op.extent("storage_offset", 0) != 0:
         raise NotUnderstoodError("where its operand lies in memory is not known")
@@ -203,7 +203,7 @@ def restride(op: AtenOp) -> Copy | Layer:
     if op.shape() == op.result.dims and all(
         a == b or a[0] == 1 for a, b in zip(before, after, strict=True)
     ):
-        return Copy()
+        return Reshape(target_shape=op.result.dims)
     kept = [axis for axis in before if _stands_alone(axis, before) and _stands_alone(axis, after)]
     layer = op.layer(
         [[axis if axis in kept else index for index, axis in enumerate(before)]],

@@ -101,7 +101,8 @@ class AtenOp(SourceOp):
             for label in whole | stretched
         )
         shapes = [x.shape or () for x in (*self.results, *self.inputs) if x]
-        return Layer(links=tuple(links), work=work or per_element(max(shapes, key=len, default=())))
+        work = work or per_element(max(shapes, key=len, default=()))
+        return Layer(links=tuple(links), work=work, takes_sizes=bool(self.size_count) or None)
 
     def described(self, equation: str, work: Flops | None = None) -> Layer:
         """From a letter for each axis, as in `...ij, ...j -> ...i`.
