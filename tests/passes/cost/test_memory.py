@@ -39,6 +39,12 @@ def test_a_temporary_borrows_the_output_until_that_is_written():
     assert memory(hlo.module(chain))["temporary"] == 2  # `a` borrows, and `b` and `c` overlap.
 
 
+def test_reading_a_shape_needs_none_of_the_data():
+    product = f"a = f32[512,512] dot(x, x), {PRODUCT}\n"
+    size = "n = s32[] get-dimension-size(a), dimensions={0}"
+    assert memory(hlo.module(X + product + size))["temporary"] == 0
+
+
 def test_dead_and_repeated_ops_are_free():
     twice = "".join(f"{name} = f32[512,512] dot(x, x), {PRODUCT}\n" for name in ("a", "b"))
     dead = f"dead = f32[512,512] dot(a, a), {PRODUCT}\n"

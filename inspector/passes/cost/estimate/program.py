@@ -15,7 +15,7 @@ from inspector.graph.instances import Frame, Instances
 from inspector.graph.ir import Op
 from inspector.ops.definition import FusionPattern, Trait
 from inspector.ops.families.custom_calls import CustomCall
-from inspector.ops.registry import KINDS, definition_of
+from inspector.ops.registry import KINDS, definition_of, kinds_with
 from inspector.passes.cost.estimate.shares import NO_WORK, DeviceShares, Work, tile_bytes
 from inspector.passes.input_roles import is_stored_weight
 from inspector.progress import REPORT_EVERY, Progress
@@ -118,7 +118,8 @@ class DeviceProgram:
             op, outputs = graph.ops[node], graph.outputs[node]
             if outputs.start in bound and op.kind == "parameter":
                 continue
-            operands = tuple(map(holder_of, graph.inputs[node]))
+            read = () if op.kind in _READING_SHAPES else graph.inputs[node]
+            operands = tuple(map(holder_of, read))
             if graph.forwards[node] or op.kind == "manual_computation":
                 self._forward(node, op, operands)
                 continue
@@ -272,6 +273,7 @@ class DeviceProgram:
                 self.steps.append(DeviceStep(COLLECTIVE, node, (part,), (value,)))
 
 
+_READING_SHAPES = kinds_with(Trait.READS_SHAPE)
 _WITH_OWN_BODIES = ("while", "conditional", "manual_computation")
 _BY_TRAIT = {
     Trait.VIEW: VIEW,

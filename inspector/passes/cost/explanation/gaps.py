@@ -9,7 +9,7 @@ from inspector.passes.cost import codes
 from inspector.passes.cost.estimate.device import DeviceEstimate
 from inspector.passes.cost.sizes import UNNAMED, UNRANKED, open_sizes
 from inspector.passes.findings import Code, Finding, Severity
-from inspector.wording import counted, listed, shell_word
+from inspector.wording import listed, shell_word
 
 
 def gap_findings(estimate: DeviceEstimate) -> Iterator[Finding]:
@@ -64,7 +64,7 @@ def _open_sizes(estimate: DeviceEstimate) -> Iterator[Finding]:
         lack = "has no value, and counts" if len(first) == 1 else "have no values, and count"
         message = f"{sizes} {lack} as 1: `{names.short(value)}` is `{graph.types[value]}`."
         flags = " ".join("--size " + shell_word(f"{name}=N") for name in list(first)[:4])
-        fix = f"Give {counted(len(first), 'value')} with `{flags}`."
+        fix = f"Give {'it' if len(first) == 1 else 'each'} a value with `{flags}`."
         yield _gap(estimate, codes.OPEN_SIZE, graph.producer[value], message, fix)
 
 

@@ -12,7 +12,7 @@ from inspector.graph.ir import Op
 from inspector.graph.types import Leaf
 from inspector.ops.definition import Trait
 from inspector.ops.liveness import live_values, with_dependencies
-from inspector.ops.registry import kinds_with
+from inspector.ops.registry import has_trait, kinds_with
 from inspector.passes.job import Job
 from inspector.passes.sharding.annotations.manual import (
     boundary_values,
@@ -214,6 +214,8 @@ class _DataFlowBuilder:
         if op.kind in _FOLDABLE and self._is_constant(op, inputs):
             dataflow.constants.update(v for v in outputs if v not in self._annotations.shardings)
         if not inputs or op.kind == "sharding_group" or is_shard_boundary(op):
+            return
+        if has_trait(op, Trait.READS_SHAPE):  # Every device knows the whole shape.
             return
         if op.kind in ("reshape", "broadcast") and (chain := undone_reshape(graph, node)):
             self._add_edge(dataflow.sites, node, chain[-1:], dataflow.slot_of[outputs[0]])
