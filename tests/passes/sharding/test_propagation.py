@@ -166,3 +166,19 @@ def test_any_program_is_explained_and_every_remedy_helps(dims, ops):
     assert all(size > 0 for _, size in collectives(result))
     for remedy in (finding.remedy for finding in result.findings if finding.remedy):
         assert shardy(*program, **remedy.options).communication() < result.communication()
+
+
+def test_reading_a_shape_moves_no_data():
+    body = "%0 = stablehlo.get_dimension_size %x, dim = 0 : (t<8x4>) -> tensor<i32>\n"
+    result = shardy('%x: t<8x4> s[{"d"}, {}]', body + "return %0 : tensor<i32>", "tensor<i32>")
+    assert collectives(result) == []
+
+
+def test_a_broadcast_that_adds_a_dimension_of_size_one_propagates_as_early_as_a_reshape():
+    """So the batch of an embedding's indices reaches its result before a weight's layout does."""
+    body = """%0 = stablehlo.broadcast_in_dim %x, dims = [0] : (t<8>) -> t<8x1>
+        %1 = stablehlo.concatenate %0, %0, dim = 1 : (t<8x1>, t<8x1>) -> t<8x2>
+        %2 = DOT
+        return %2 : t<8x8>""".replace("DOT", DOT.format("%1", "%w", "8x2", "2x8", "8x8"))
+    result = shardy('%x: t<8> s[{"d"}], %w: t<2x8> s[{"d"}, {}]', body, "t<8x8>")
+    assert layout(result, "1") == "[d, -]"
