@@ -23,8 +23,9 @@ _BORDERS = {Tone.BROKEN: ",dotted", Tone.UNKNOWN: ",dashed", Tone.FAULT: ",bold"
 def scene_dot(picture: Picture) -> str:
     chrome = picture.theme.chrome
     font = f'fontname="Helvetica", fontsize=11, fontcolor="{chrome.text}"'
+    background = "transparent" if picture.is_transparent else chrome.canvas
     lines = [
-        f'graph [label={_quoted(picture.title)}, labelloc=t, bgcolor="{chrome.canvas}", {font}];',
+        f'graph [label={_quoted(picture.title)}, labelloc=t, bgcolor="{background}", {font}];',
         f"node [shape=box, {font}];",
         f"edge [{font}];",
         *_clusters(picture),

@@ -78,8 +78,8 @@ def draw_scene(
         [label for label in labels if labelled[label] not in front_edges],
         [box for box in boxes if box not in front_boxes],
     )
-    if emphasis.path.boxes:
-        painter.fade(visible.area, picture.theme.chrome.canvas, DIMMING)
+    if dimming := _dimming(picture, emphasis):
+        painter.fade(visible.area, picture.theme.chrome.canvas, dimming)
     draw(
         sorted(front_edges, key=lambda edge: (edge in emphasis.traced.edges, edge)),
         [label for label in labels if labelled[label] in front_edges],
@@ -95,6 +95,10 @@ def outline_colours(picture: Picture, outline: int) -> tuple[Colour, Colour]:
     if swatch is None:
         return chrome.scope, chrome.scope_border
     return mix(chrome.scope, swatch.fill, 0.4), swatch.stroke
+
+
+def _dimming(picture: Picture, emphasis: Emphasis) -> float:
+    return DIMMING if emphasis.path.boxes and not picture.is_transparent else 0
 
 
 def _foreground(
@@ -143,7 +147,7 @@ def _draw_outline_title(
     max_width = rect.width - 2 * metrics.PADDING - metrics.MARKER_WIDTH
     # Edges pass behind a title, not through it.
     width = metrics.MARKER_WIDTH + min(painter.measure(span.text, DETAIL), max_width)
-    dimming = DIMMING if emphasis.path.boxes else 0
+    dimming = _dimming(picture, emphasis)
     background = mix(outline_colours(picture, outline)[0], chrome.canvas, dimming)
     painter.fade(Rect.from_size(x - 2, y - 8, width + 4, 16), background, 0.85)
     marks.triangle(painter, x, y, text_colour, is_open=True)

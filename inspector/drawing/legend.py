@@ -18,7 +18,7 @@ from inspector.drawing.theme import Chrome, Colour, Swatch
 from inspector.layout.scene import NONE, Boxes, BoxKind
 from inspector.passes.exhibits import STATED_MARK, Tone
 
-_FONT = DETAIL._replace(size=12, char_width=6.8)
+LABEL_FONT = DETAIL._replace(size=12, char_width=6.8)
 _ROW = 19
 _PADDING = 10
 _SAMPLE = 22
@@ -48,7 +48,7 @@ class Legend:
     def size(self, measure: Measure) -> tuple[int, int]:
         if not self.rows:
             return 0, 0
-        label = min(_MAX_LABEL_WIDTH, max(measure(row.label, _FONT) for row in self.rows))
+        label = min(_MAX_LABEL_WIDTH, max(measure(row.label, LABEL_FONT) for row in self.rows))
         return round(label) + _SAMPLE + 3 * _PADDING + 2, len(self.rows) * _ROW + _PADDING + 2
 
     def draw(self, painter: Painter, left: float, top: float) -> None:
@@ -60,7 +60,7 @@ class Legend:
             sample = Rect.from_size(left + _PADDING, top + _PADDING + number * _ROW, _SAMPLE, 13)
             if row.sample:
                 row.sample(painter, sample)
-            span = TextSpan(row.label, _FONT, self._chrome.text)
+            span = TextSpan(row.label, LABEL_FONT, self._chrome.text)
             draw_text(
                 painter, sample.right + _PADDING - 2, sample.centre[1], [span], _MAX_LABEL_WIDTH
             )

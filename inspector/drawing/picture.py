@@ -33,6 +33,8 @@ class Picture:
     """Whether that path leads to a fault."""
     chart: MemoryChart | None = None
     """What an export shows above the scene."""
+    is_transparent: bool = False
+    """An export has no background. Nothing in it is dimmed, since that takes a background."""
 
     @cached_property
     def emphasis(self) -> Emphasis:

@@ -6,15 +6,19 @@ import re
 from collections.abc import Mapping
 from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from inspector.drawing.svg import chart_svg, exhibit_svg, scene_svg, thumbnail_svg
+from inspector.drawing.page import ExportPage
+from inspector.drawing.picture import Picture
+from inspector.drawing.style import PictureStyle
+from inspector.drawing.svg import SvgPainter, chart_svg, exhibit_svg, scene_svg, thumbnail_svg
 from inspector.files.bundled import RESOURCES
 from inspector.graph.ir import File
 from inspector.passes.exhibits import Devices, Exhibit, MemoryChart, Tiles
-from inspector.passes.findings import Finding, Severity, Verdict
+from inspector.passes.findings import Severity, Verdict
 from inspector.passes.result import Result
 from inspector.report.chain import format_path
 from inspector.report.pictures import PictureBuilder
@@ -22,6 +26,11 @@ from inspector.report.places import place_of, quoted_line
 from inspector.report.selection import first_of_each_code
 from inspector.version import __version__
 from inspector.wording import printable
+
+
+class _Diagram(NamedTuple):
+    svg: Markup
+    width: float
 
 
 def html_page(file: File, results: Mapping[str, Result], pictures: PictureBuilder) -> str:
@@ -37,10 +46,6 @@ def html_fragment(file: File, results: Mapping[str, Result], pictures: PictureBu
 def _render(name: str, file: File, results: Mapping[str, Result], pictures: PictureBuilder) -> str:
     graph = pictures.graph
     leading = [name for name, result in results.items() if result.leads_report()]
-
-    def path_picture(result: Result, finding: Finding) -> Markup:
-        picture = pictures.path(result, finding)
-        return Markup(scene_svg(picture) if picture else "")
 
     def figure(exhibit: Exhibit) -> Markup:
         if isinstance(exhibit, Tiles | Devices):
@@ -61,8 +66,8 @@ def _render(name: str, file: File, results: Mapping[str, Result], pictures: Pict
             thumbnail=cache(
                 lambda tiles: Markup(thumbnail_svg(tiles, pictures.theme) if tiles else "")
             ),
-            overview=lambda result: Markup(scene_svg(pictures.overview(result))),
-            path_picture=path_picture,
+            pictures=pictures,
+            diagram=_diagram,
             figure=figure,
             tone=_tone,
             first_of_each_code=first_of_each_code,
@@ -71,6 +76,13 @@ def _render(name: str, file: File, results: Mapping[str, Result], pictures: Pict
             format_path=format_path,
         )
     )
+
+
+def _diagram(picture: Picture) -> _Diagram:
+    """The page has its own headings and background. Without one, no node is dimmed either."""
+    picture = PictureStyle(is_transparent=True, title="").apply(picture)
+    bounds = ExportPage(picture, SvgPainter().measure).bounds
+    return _Diagram(Markup(scene_svg(picture)), bounds.width)
 
 
 @cache

@@ -17,7 +17,7 @@ from inspector.passes.exhibits import Tone, chart_in
 from inspector.passes.findings import Finding, Severity
 from inspector.passes.result import Result
 
-_MAX_PATH_STEPS = 8
+_MAX_PATH_STEPS = 9
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +28,7 @@ class PictureBuilder:
     names: Names
     file_name: str
     theme: Theme = field(default_factory=load_theme)
+    left_to_right: bool = False
 
     @cached_property
     def _tree(self) -> ViewTree:
@@ -37,7 +38,8 @@ class PictureBuilder:
         """The whole graph, opened as far as the first finding."""
         state, title = self._tree.initial(), Path(self.file_name).name
         if result is None:
-            return Picture(self._tree.scene(state), theme=self.theme, title=title)
+            scene = self._tree.scene(state, left_to_right=self.left_to_right)
+            return Picture(scene, theme=self.theme, title=title)
         first = next((f for f in result.findings if f.severity is not Severity.NOTE), None)
         if first and first.node is not None:
             state = self._tree.reveal(state, first.node, result)
@@ -49,11 +51,11 @@ class PictureBuilder:
         return replace(self.overview(result), chart=chart_in(result.overview() if result else ()))
 
     def path(self, result: Result, finding: Finding) -> Picture | None:
-        """Only the finding's op, where its paths start, their last few steps, and their cost."""
+        """Only the finding's op, the last few steps of its paths, and their cost."""
         if finding.node is None:
             return None
         paths = (finding.path, finding.other_path)
-        values = [value for path in paths for value in (*path[:1], *path[-_MAX_PATH_STEPS:])]
+        values = [value for path in paths for value in path[-_MAX_PATH_STEPS:]]
         nodes = {finding.node, *(self.graph.producer[value] for value in values)}
         if len(nodes) == 1:
             nodes |= self._tree.neighbours(finding.node)
@@ -72,7 +74,7 @@ class PictureBuilder:
     def _picture(
         self, state: ViewState, result: Result, highlighted: Finding | None, title: str
     ) -> Picture:
-        scene = self._tree.scene(state, result)
+        scene = self._tree.scene(state, result, left_to_right=self.left_to_right)
         path = (
             self._tree.highlight(scene, [*highlighted.path, *highlighted.other_path])
             if highlighted and highlighted.path

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from inspector.drawing.picture import Picture
+from inspector.drawing.style import PictureStyle
 from inspector.files.saving import save
 from inspector.model.queries.reports import save_report
 from inspector.model.state.analysis import AnalysisState
@@ -24,6 +26,7 @@ class ExportCommands:
 
     def __init__(
         self,
+        parent: QWidget,
         client: WorkerClient,
         opened: OpenedDocument,
         analysis: AnalysisState,
@@ -32,6 +35,7 @@ class ExportCommands:
         notify: Callable[[str], object],
     ) -> None:
         """`picture` gives what is in view, and `notify` shows a few words for a moment."""
+        self._parent = parent
         self._client = client
         self._opened = opened
         self._analysis = analysis
@@ -39,23 +43,32 @@ class ExportCommands:
         self._picture = picture
         self._notify = notify
         self._report_request = RequestSlot(client, "Writing the report")
+        self._style = PictureStyle()
 
     def ask_to_export(self) -> None:
-        formats = {suffix: kind.title for suffix, kind in FORMATS.items()}
-        self._ask_where("Export the picture", formats, self.export)
+        from inspector.ui.exporting.picture_dialog import PictureDialog
 
-    def export(self, path: Path) -> None:
+        if picture := self._picture():
+            PictureDialog(self._parent, picture, self._style, self._ask_where_to_export).open()
+
+    def _ask_where_to_export(self, style: PictureStyle) -> None:
+        # The next picture has a title of its own, but one that was left out stays out.
+        self._style = style._replace(title=None) if style.title else style
+        formats = {suffix: kind.title for suffix, kind in FORMATS.items()}
+        self._ask_where("Export the picture", formats, partial(self.export, style=style))
+
+    def export(self, path: Path, style: PictureStyle | None = None) -> None:
         if picture := self._picture():
             with self._client.showing_errors():
                 self._opened.refuse_to_overwrite(path)
-                save_picture(picture, path)
+                save_picture((style or self._style).apply(picture), path)
                 self._notify(f"Saved `{path}`.")
 
     def copy_picture(self) -> None:
         from inspector.ui.exporting.painting import picture_image
 
         if picture := self._picture():
-            QApplication.clipboard().setImage(picture_image(picture))
+            QApplication.clipboard().setImage(picture_image(self._style.apply(picture)))
 
     def ask_to_save_report(self) -> None:
         self._ask_where("Save the report", {".html": "Web page"}, self.save_report)

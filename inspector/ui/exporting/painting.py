@@ -8,6 +8,7 @@ from PySide6.QtCore import QBuffer, QMarginsF, QSizeF
 from PySide6.QtGui import QColor, QImage, QImageWriter, QPageSize, QPdfWriter
 from PySide6.QtWidgets import QApplication
 
+from inspector.drawing.emphasis import Emphasis
 from inspector.drawing.layers import VisibleRows
 from inspector.drawing.page import ExportPage
 from inspector.drawing.painter import Rect
@@ -27,15 +28,15 @@ _MAX_PAGE_SIDE = 14_400
 """Points. PDF readers open no longer side."""
 
 
-def picture_image(picture: Picture) -> QImage:
+def picture_image(picture: Picture, max_pixels: int = MAX_PIXELS) -> QImage:
     """The picture at twice its size on screen, or as near to that as an image's limits allow."""
     _start_qt()
     page = ExportPage(picture, text_width)
     width, height = page.bounds.width, page.bounds.height
-    scale = min(_SHARP_SCALE, sqrt(MAX_PIXELS / (width * height)), MAX_SIDE / max(width, height))
+    scale = min(_SHARP_SCALE, sqrt(max_pixels / (width * height)), MAX_SIDE / max(width, height))
     if scale < _DETAILED_SCALE:
         return _low_detail_image(page, scale)
-    image = QImage(int(width * scale), int(height * scale), QImage.Format.Format_RGB32)
+    image = _background(picture, int(width * scale), int(height * scale))
     with painting(image, ImageCache()) as painter:
         painter.qt.scale(scale, scale)
         painter.qt.translate(-page.bounds.left, -page.bounds.top)
@@ -48,15 +49,23 @@ def _low_detail_image(page: ExportPage, scale: float) -> QImage:
     picture, scene = page.picture, page.picture.scene
     pixels = Rect(0, 0, round(scene.width * scale), round(scene.height * scale))
     bounds = page.bounds_for(pixels.width, pixels.height)
-    image = blank_image(bounds.width, bounds.height)
-    image.fill(QColor(picture.theme.chrome.canvas))
+    image = _background(picture, bounds.width, bounds.height)
+    emphasis = Emphasis() if picture.is_transparent else picture.emphasis
     projection, low_detail = Projection(scale, scale, 0, 0), LowDetailRenderer(picture)
     visible = VisibleRows.of(scene, page.bounds)
     with painting(image) as painter:
         painter.qt.translate(-bounds.left, -bounds.top)
-        low_detail.draw(painter, projection, pixels, visible, picture.emphasis)
+        low_detail.draw(painter, projection, pixels, visible, emphasis)
         low_detail.draw_titles(painter, projection, pixels, visible)
         page.draw_captions(painter)
+    return image
+
+
+def _background(picture: Picture, width: float, height: float) -> QImage:
+    image = blank_image(width, height)
+    if not picture.is_transparent:
+        image.convertTo(QImage.Format.Format_RGB32)
+        image.fill(QColor(picture.theme.chrome.canvas))
     return image
 
 

@@ -69,6 +69,7 @@ class GraphTab(QMainWindow):
         self.edits = EditSaver(self, session.opened, session.editor, self.files)
         self.toast = Toast(self)
         self.exports = ExportCommands(
+            self,
             session.client,
             session.opened,
             session.analysis,

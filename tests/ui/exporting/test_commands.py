@@ -1,8 +1,10 @@
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 from inspector.model.worker.context import Run
+from inspector.ui.exporting.picture_dialog import PictureDialog
 from tests.support.sessions import BATCH, CENTRED, UNKNOWN_OP
 from tests.support.windows import settled, shown_text
 
@@ -13,9 +15,25 @@ from tests.support.windows import settled, shown_text
 def test_the_dialog_exports_the_view(make_window, tmp_path, suffix, start):
     window, path = make_window(CENTRED, BATCH), tmp_path / f"view{suffix}"
     window.exports.ask_to_export()
+    window.findChild(PictureDialog).accept()
     window.findChild(QFileDialog).fileSelected.emit(str(path))
     assert path.read_bytes().startswith(start)
     assert path.name in window.toast.text().replace("\u200b", "")
+
+
+def test_the_dialog_sets_the_title_and_the_background_and_copying_keeps_them(make_window, tmp_path):
+    window = make_window(CENTRED, BATCH)
+    window.exports.ask_to_export()
+    dialog = window.findChild(PictureDialog)
+    dialog.title.setText("Week <3>")
+    dialog.background.setCurrentText("Transparent, for a light slide")
+    dialog.accept()
+    for name in ("view.svg", "view.png"):
+        window.findChild(QFileDialog).fileSelected.emit(str(tmp_path / name))
+    assert "Week &lt;3&gt;</tspan>" in (tmp_path / "view.svg").read_text()
+    window.exports.copy_picture()
+    for image in (QImage(str(tmp_path / "view.png")), QApplication.clipboard().image()):
+        assert image.pixelColor(image.width() - 2, image.height() - 2).alpha() == 0
 
 
 def test_a_picture_of_a_replay_has_the_legend_of_its_step(make_window, tmp_path):
