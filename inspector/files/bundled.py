@@ -13,6 +13,7 @@ _ROOT = _PACKAGE if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent
 
 RESOURCES = _ROOT / "resources"
 EXAMPLES = _ROOT / "example_graphs"
+MANUAL = _ROOT / "docs"
 HARDWARE = RESOURCES / "hardware"
 
 
