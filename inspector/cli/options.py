@@ -86,7 +86,7 @@ def read_options(callback: Callback) -> Callback:
         click.option(
             f"--max-{name}", type=click.IntRange(1), default=default, metavar="N", help=help_text
         )(gather)
-    help_text = "Which module to use, where the file has several."
+    help_text = "The module to use, if the file has several."
     return click.option("--module", metavar="NAME_OR_NUMBER", help=help_text)(gather)
 
 
@@ -132,7 +132,7 @@ def implied_pass(
     owners = iter(sorted(filter(places.get, places), key=lambda n: (-len(places[n]), places[n])))
     implied = pass_name or next(owners, otherwise)
     if implied is None and PIN.name in options:
-        raise OptionError("--pin means something else to each pass. Name one with --run.")
+        raise OptionError("--pin has a different meaning in each pass. Choose a pass with --run.")
     return implied
 
 

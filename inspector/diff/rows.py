@@ -25,8 +25,8 @@ def headline(difference: Difference) -> str:
         (len(difference.values), "value", "changed"),
         (len(difference.added), "op", "added"),
         (len(difference.removed), "op", "removed"),
-        (len(difference.new_findings), "finding", "came"),
-        (len(difference.resolved_findings), "finding", "went"),
+        (len(difference.new_findings), "finding", "added"),
+        (len(difference.resolved_findings), "finding", "resolved"),
     )
     clauses = [f"{counted(count, noun)} {verb}" for count, noun, verb in counts if count]
     if not difference:
@@ -53,7 +53,7 @@ def tables(difference: Difference, limit: int, file: File) -> list[Table]:
     after, before = difference.after, difference.before
     change, op = ("value", "before", "after"), ("op", "opcode", "scope")
     sections = (
-        ("Where the changes start", (*change, "follow", "where"), _origins(difference, file)),
+        ("Where the changes start", (*change, "downstream", "where"), _origins(difference, file)),
         ("Changed values", change, (_change(difference, v) for v in difference.values)),
         ("Added ops", op, (_TableRow(n, _op_cells(after, n)) for n in difference.added)),
         ("Removed ops", op, (_TableRow(None, _op_cells(before, n)) for n in difference.removed)),

@@ -115,7 +115,9 @@ class Names:
             if len(elsewhere) == 1:
                 return self._index[elsewhere[0]][0]
             if elsewhere:
-                raise OptionError(f"`{text}` could be {' or '.join(elsewhere[:4])}. Say which.")
+                raise OptionError(
+                    f"`{text}` could be {' or '.join(elsewhere[:4])}. Give the full name."
+                )
         close = self._like(text)
         hint = f" Did you mean {' or '.join(close)}?" if close else ""
         raise OptionError(f"the graph has no value named `{text}`.{hint}")

@@ -44,13 +44,14 @@ class Option:
 RULE = Option(
     "rule",
     "texts",
-    "Describe an op that has no rule: 'my_kernel: b i, i j -> b j'. Repeatable.",
+    "Describe an unknown op in einsum notation: 'my_kernel: b i, i j -> b j'. Repeatable.",
     metavar="'NAME: FACTORS'",
 )
 PIN = Option(
     "pin",
     "texts",
-    "Give a value a fact, such as its batch axis. A `*` matches inputs by name. Repeatable.",
+    "Override what the pass infers for a value, such as its batch axis or its sharding. A `*` "
+    "matches inputs by name. Repeatable.",
     metavar="VALUE=FACT",
 )
 ALLOW = Option(

@@ -84,5 +84,9 @@ def _check_allowed_codes(job: Job) -> None:
     for code, _ in map(split_waiver, job.texts(ALLOW)):
         if code not in codes():
             close = get_close_matches(code, codes(), 1)
-            hint = f"Did you mean {close[0]}?" if close else "`graph-inspector explain` lists them."
+            hint = (
+                f"Did you mean {close[0]}?"
+                if close
+                else ("Run `graph-inspector explain` to list the codes.")
+            )
             raise OptionError(f"--allow takes a finding's code, and `{code}` is not one. {hint}")

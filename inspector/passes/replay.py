@@ -100,7 +100,7 @@ class ReplayTimeline:
     def step(self, position: int) -> ReplayStep:
         result = self.result
         if position <= 0:
-            return ReplayStep("The pass has not begun, so nothing is coloured.")
+            return ReplayStep("The pass has not started yet.")
         if position >= self.length:
             return ReplayStep(f"{self._closing_message()} {result.headline()}")
         _, kind, index = self._steps[position - 1]

@@ -10,7 +10,7 @@ from inspector.passes.findings import Code, Finding, Severity
 
 CUT_SHORT = Code(
     "file-cut-short",
-    "The file is cut short",
+    "The file is truncated",
     "The text ends in the middle of a function, so part of the graph is missing.",
     "A dump copied from a terminal that kept only some of its lines.",
     "Dump the graph again, straight to a file.",
@@ -25,14 +25,14 @@ UNREADABLE = Code(
 UNDEFINED_VALUE = Code(
     "undefined-value",
     "A value is not defined",
-    "An op reads a name that nothing in its scope has defined.",
+    "An op uses a name that is not defined in its scope.",
     "`add(x, y)` after the line that defined `y` was deleted.",
     "Define the value before it is read, or correct the name.",
 )
 UNDEFINED_FUNCTION = Code(
     "undefined-function",
     "A function is not defined",
-    "An op calls a function or a computation that the file does not hold.",
+    "An op calls a function or a computation that is not in the file.",
     "An entry computation pasted without the computations above it.",
     "Include the whole module.",
 )
@@ -45,17 +45,17 @@ RECURSIVE_CALL = Code(
 )
 SHAPE_MISMATCH = Code(
     "shape-mismatch",
-    "Shapes do not fit",
+    "Shapes do not match",
     "An op's operands, attributes and result contradict one another.",
     "`add` of `f32[4,8]` and `f32[4,6]`.",
-    "Correct the types or the attributes. A compiler would refuse the op as it is.",
+    "Correct the types or the attributes. A compiler would reject this op.",
 )
 ILL_FORMED = Code(
     "ill-formed",
     "The module is ill-formed",
     "The file can be read, but it breaks a rule of its own format.",
     "A symbolic size that no parameter defines.",
-    "Correct the line that is named. A compiler would refuse the module as it is.",
+    "Correct the reported line. A compiler would reject this module.",
 )
 
 _INCOMPLETE = (CUT_SHORT, UNREADABLE, UNDEFINED_FUNCTION, RECURSIVE_CALL)

@@ -39,7 +39,7 @@ def write_check(page: TextPage, file: File, result: Result) -> None:
                 _write_briefly(page, result, sharing[1:])
         if left_out:
             page.gap()
-            page.paragraph(f"... and {left_out}. --json lists them all.", dim=True)
+            page.paragraph(f"... and {left_out}. Use --json to list them all.", dim=True)
     write_exhibits(page, result.overview())
     if _lacks_debug_info(result):
         page.gap()
@@ -55,7 +55,7 @@ def _write_briefly(page: TextPage, result: Result, findings: Sequence[Finding]) 
         text = f"{finding.gist} ({details})" if details else finding.gist
         page.paragraph(text, " " * 9 if index else "   also: ", bold=True)
     if (more := len(findings) - _MOST_LISTED_BRIEFLY) > 0:
-        page.paragraph(f"... and {more:,} more. --json lists them all.", " " * 9)
+        page.paragraph(f"... and {more:,} more. Use --json to list them all.", " " * 9)
 
 
 def _lacks_debug_info(result: Result) -> bool:

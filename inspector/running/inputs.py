@@ -93,7 +93,7 @@ class RowPool:
         shape, kind = [self._size_of(dim) for dim in spec.shape], element_kind(spec.dtype)
         self._element_count += math.prod(shape)
         if self._element_count > _MOST_ELEMENTS:
-            raise CannotRunError("its inputs are too large to make up")
+            raise CannotRunError("its inputs are too large to generate")
         if kind == "other":
             raise CannotRunError(f"`{spec.title}` is of type `{spec.dtype}`", needs_data=True)
         if shape and _MASK.search(spec.title):

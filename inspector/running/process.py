@@ -36,7 +36,10 @@ def observe(plan: Plan, time_limit: int, progress: Progress) -> Observation:
             return answer
         log = (folder / _LOG).read_text(errors="replace").strip()
     if status is None:
-        reason = f"it took more than {counted(time_limit, 'second')}, which `--time-limit` raises"
+        reason = (
+            f"it took more than {counted(time_limit, 'second')} (raise the limit with "
+            "`--time-limit`)"
+        )
     elif status == 1:  # Python's own status for an exception that nothing caught.
         raise RuntimeError(f"the process that runs the graph failed: {log[-500:]}")
     else:

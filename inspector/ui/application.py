@@ -22,8 +22,8 @@ from inspector.ui.preferences import Preferences
 from inspector.ui.system import OFFSCREEN, install_advice, wanted_platforms
 
 _ASKING = (
-    "The window is asking about unsaved work. Press Ctrl+C again to quit now, "
-    "and be offered that work at the next start."
+    "The window is asking about unsaved work. Press Ctrl+C again to quit now; you can restore "
+    "that work at the next start."
 )
 PNG_QUALITY = 80
 """PNG loses nothing. A higher quality is a larger file that is written sooner."""

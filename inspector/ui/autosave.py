@@ -83,7 +83,7 @@ class Autosave(QObject):
             write_work(self._folder_for(work), work, before)
             self._written = work
         except (OSError, InspectorError) as error:
-            self._session.client.error.set(f"your work has no copy in case of a crash: {error}")
+            self._session.client.error.set(f"your work could not be autosaved: {error}")
 
     def stop(self) -> None:
         """The user has saved the work, or has chosen to discard it."""
@@ -130,7 +130,7 @@ class RecoveryDialog(Dialog):
         super().__init__(parent, "Unsaved work", "Restore")
         self.setMinimumWidth(480)
         self.buttons.button(QDialogButtonBox.StandardButton.Cancel).setText("Not now")
-        add(self.body, label("<b>Graph Inspector ended before this work was saved.</b>"))
+        add(self.body, label("<b>Graph Inspector closed before this work was saved.</b>"))
         add(self.body, *(label(markup.sentence(_describe(one.work))) for one in found))
         place = f"Until you save or discard it, it is kept in `{found[0].folder.path.parent}`."
         add(self.body, label(markup.sentence(place), "muted"))

@@ -27,9 +27,9 @@ from inspector.wording import counted
 
 _Button = QDialogButtonBox.StandardButton
 _RULE_HELP = (
-    "Name a factor for each dimension of the op's operands and results, as einsum does. "
-    "A factor that no result has is reduced; add `; mixed j` if positions along `j` read "
-    "one another."
+    "Give each dimension of the op's operands and results a letter, as in einsum. A letter that "
+    "appears in no result is reduced. Add `; mixed j` if positions along `j` depend on one "
+    "another, as in a softmax."
 )
 
 
@@ -116,7 +116,9 @@ class UnsavedPins(Dialog):
         """`save` is None if the graph is in no file that a workspace could refer to."""
         super().__init__(parent, "Unsaved pins", "Save the workspace" if save else "Discard")
         self.setMinimumWidth(420)
-        loss = f"<b>{counted(count, 'pin or rule', 'pins or rules')} of yours will be lost.</b>"
+        loss = (
+            f"<b>{counted(count, 'unsaved pin or rule', 'unsaved pins or rules')} will be lost.</b>"
+        )
         advice = "A workspace keeps your pins, options and view in a small file beside the graph."
         add(self.body, label(loss), label(advice if save else markup.capitalised(NO_FILE), "muted"))
         self.accepted.connect(save or discard)

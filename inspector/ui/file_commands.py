@@ -75,7 +75,9 @@ class FileCommands:
 
     def ask_for_source_folder(self) -> None:
         then = self._session.source_browser.look_in
-        self.file_dialog("Pick the folder that holds the source", then, _Mode.Directory).open()
+        self.file_dialog(
+            "Choose the folder that contains the Python source", then, _Mode.Directory
+        ).open()
 
     def paste(self) -> None:
         self.open_mime_data(QApplication.clipboard().mimeData(), "The clipboard")
@@ -92,7 +94,7 @@ class FileCommands:
             )
         else:
             self._session.client.error.set(
-                f"{name} holds no text. Copy a graph's text, or its file, first."
+                f"{name} contains no text. Copy a graph's text, or its file, first."
             )
 
     def pick_module(self) -> None:

@@ -59,7 +59,7 @@ def test_an_option_that_the_pass_cannot_take_is_left_out(command, tmp_path, old,
     workspace = stored_copy(tmp_path)
     workspace.write_text(workspace.read_text().replace(old, new))
     status, _, err = command("check", "fusion", workspace)
-    assert status != 2 and "is left out" in err
+    assert status != 2 and "is ignored" in err
 
 
 def test_a_number_in_quotes_is_shown_with_them(command, tmp_path):

@@ -78,7 +78,7 @@ def test_a_changed_attribute_is_where_the_changes_start():
     repaired = compare(bad, good)
     assert repaired.origins == {good.names.find("r"): 2}
     assert summaries(repaired) == [
-        "3 values changed and 1 finding went.",
+        "3 values changed and 1 finding resolved.",
         "The verdict was rejected and is now accepted.",
     ]
 
@@ -124,7 +124,7 @@ def test_the_command_exits_by_whether_anything_differs(tmp_path, capsys):
     assert run(["diff", "batch", str(old), str(old)]) == 0
     assert capsys.readouterr().out == "Nothing differs.\n"
     assert run(["diff", "batch", str(old), str(new), "--batch", "0:0"]) == 1
-    assert "Findings that came" in capsys.readouterr().out
+    assert "New findings" in capsys.readouterr().out
     assert run(["diff", "batch", str(old), str(new), "--batch", "0:0", "--json"]) == 1
     data = json.loads(capsys.readouterr().out)
     assert data["verdict"] == {"before": "accepted", "after": "rejected"}

@@ -63,7 +63,7 @@ def test_the_dimensions_that_are_cut_are_those_shown():
 def test_tiles_show_devices_bytes_and_ranges():
     assert set(texts(tiles((4096, 1024), (2, 1), copies=4))) >= {
         *("0–3", "4–7", "8 MiB", "[2048:4096, 0:1024]", "2048"),
-        "2 tiles of 8 MiB, copied on 4 devices",
+        "2 tiles of 8 MiB, replicated on 4 devices",
     }
 
 

@@ -62,7 +62,7 @@ def test_a_missing_or_changed_file_is_said_to_be_so_until_its_folder_is_picked(
     show_source, tmp_path
 ):
     tab = show_source()
-    assert "net.py is not at that path or beside the graph" in shown_text(tab.source)
+    assert "net.py was not found at that path or beside the graph" in shown_text(tab.source)
     (tmp_path / "net.py").write_text(SOURCE.replace("inner", "other"))
     tab.session.source_browser.open()
     assert "it has no function inner" in shown_text(tab.source)

@@ -67,26 +67,26 @@ def _write(page: TextPage, old: File, new: File, difference: Difference) -> None
         page.paragraph(sentence)
     if old.format != new.format:
         page.paragraph(
-            f"The files are in different formats ({old.format} and {new.format}), which spell "
-            "their ops differently, so few can be matched. Export both in one format."
+            f"The files are in different formats ({old.format} and {new.format}), which name "
+            "their ops differently, so few ops can be matched. Export both in the same format."
         )
     exhibits = tables(difference, _MAX_ROWS, new)
     origins = 1 if difference.values else 0
     write_exhibits(page, exhibits[:origins])
-    _write_findings(page, "came", new, difference.after, difference.new_findings)
-    _write_findings(page, "went", old, difference.before, difference.resolved_findings)
+    _write_findings(page, "New", new, difference.after, difference.new_findings)
+    _write_findings(page, "Resolved", old, difference.before, difference.resolved_findings)
     write_exhibits(page, exhibits[origins:])
 
 
 def _write_findings(
-    page: TextPage, verb: str, file: File, result: Result, findings: Sequence[Finding]
+    page: TextPage, kind: str, file: File, result: Result, findings: Sequence[Finding]
 ) -> None:
     """Write the worst new finding in full, and a few others of each code in brief."""
     if not findings:
         return
     page.gap()
-    page.line(f"Findings that {verb}", bold=True)
-    in_full = verb == "came"
+    page.line(f"{kind} findings", bold=True)
+    in_full = kind == "New"
     if in_full:
         write_finding(page, file, result, findings[0])
     alike: dict[str, list[Finding]] = {}
@@ -100,7 +100,7 @@ def _write_findings(
             )
             page.paragraph(f"{label}{f' at line {line}' if line else ''}: {finding.message}")
         if rest := len(group[_MAX_ALIKE:]):
-            page.paragraph(f"... and {rest:,} more. --json lists them all.", dim=True)
+            page.paragraph(f"... and {rest:,} more. Use --json to list them all.", dim=True)
 
 
 def _json(pass_name: str, old: File, new: File, difference: Difference) -> Json:

@@ -35,7 +35,10 @@ def command(name: str | None, as_list: bool) -> int:
         return 0
     chosen = next((e for e in examples() if name in (None, e.path.stem, e.path.name)), None)
     if chosen is None:
-        raise OptionError(f"there is no example `{name}`. `example --list` lists them.")
+        raise OptionError(
+            f"there is no example `{name}`. Run `graph-inspector example --list` to see their "
+            "names."
+        )
     if has_display():
         return launch([str(chosen.path)], pass_name=chosen.pass_name, options=chosen.options)
     _show_without_display(chosen)

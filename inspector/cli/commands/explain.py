@@ -20,7 +20,11 @@ def command(name: str | None) -> None:
     if name is not None and name not in codes():
         containing = [code for code in codes() if name in code]
         close = containing[:3] or difflib.get_close_matches(name, codes(), n=2)
-        hint = f"Did you mean {' or '.join(close)}?" if close else "`explain` alone lists them."
+        hint = (
+            f"Did you mean {' or '.join(close)}?"
+            if close
+            else ("Run `graph-inspector explain` to list the codes.")
+        )
         raise OptionError(f"there is no code `{name}`. {hint}")
     with printed_page() as page:
         if name:

@@ -16,7 +16,11 @@ from inspector.wording import counted
 @click.command("lesson")
 @click.argument("name", metavar="[NAME_OR_FILE]", required=False)
 @click.option("--present", is_flag=True, help="Start in presentation mode.")
-@click.option("--check", is_flag=True, help="Try every page for mistakes, and open no window.")
+@click.option(
+    "--check",
+    is_flag=True,
+    help=("Check every page of the lesson for errors, without opening a window."),
+)
 def command(name: str | None, present: bool, check: bool) -> int:
     """Open a shipped lesson, or a lesson file of your own. With no name, list the lessons."""
     from inspector.ui.launch import launch
@@ -57,4 +61,4 @@ def _check(lesson: Lesson) -> None:
     context.set_document(Document.open(lesson.graph))
     validate_lesson(context, lesson)
     with printed_page() as page:
-        page.line(f"{lesson.path.name} is in order: {counted(lesson.page_count, 'page')}.")
+        page.line(f"{lesson.path.name} is valid and has {counted(lesson.page_count, 'page')}.")

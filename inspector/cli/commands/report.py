@@ -17,7 +17,7 @@ from inspector.passes.registry import passes
 
 @click.command("report")
 @click.argument("path", metavar="FILE")
-@shared.output_option("The page to write. `-` is standard output.", "OUT.html")
+@shared.output_option("The HTML or CSV file to write. Use `-` for standard output.", "OUT.html")
 @shared.pass_options
 @shared.read_options
 def command(path: str, output: Path, options: Options, reader: shared.ReadOptions) -> None:
@@ -28,7 +28,9 @@ def command(path: str, output: Path, options: Options, reader: shared.ReadOption
         _write_parameters(path, output, options, reader)
         return
     if PIN.name in options:
-        raise OptionError("--pin means something else to each pass. Use it with `check`.")
+        raise OptionError(
+            "--pin has a different meaning in each pass, so `report` does not take it. Use `check`."
+        )
     graph, results = reader.load(path), {}
     refuse_to_overwrite(output, [path, graph.file.name])
     for name, each in passes().items():

@@ -16,7 +16,7 @@ from inspector.report.text import write_why
 @shared.pass_argument
 @click.argument("path", metavar="FILE")
 @click.argument("name", metavar="VALUE")
-@click.option("--every-step", is_flag=True, help="List the steps at which nothing changes too.")
+@click.option("--every-step", is_flag=True, help="Also list the steps at which nothing changes.")
 @shared.json_option
 @shared.pass_options
 @shared.read_options

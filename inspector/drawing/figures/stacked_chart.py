@@ -94,7 +94,7 @@ class StackedChart:
             span = TextSpan(label, SMALL, muted)
             draw_text(painter, (left + right) / 2, y + 10, [span], right - left, Align.CENTRE)
         if not self._chart.stretches:
-            span = TextSpan("kernels, in the order in which they run", SMALL, muted)
+            span = TextSpan("kernels in execution order", SMALL, muted)
             draw_text(painter, plot.centre[0], y + 10, [span], plot.width, Align.CENTRE)
 
     def _draw_limit(self, painter: Painter, plot: Rect) -> None:
@@ -108,7 +108,7 @@ class StackedChart:
         if self._shows_limit:
             painter.lines([((plot.left, y), (plot.right, y))], Stroke(colour, 2, dashed=True))
         else:
-            text += ", far above"
+            text += ", off the chart"
         width = painter.measure(text, _BOLD)
         tag = Rect.from_size(plot.left + 6, y - LINE_HEIGHT / 2, width + 10, LINE_HEIGHT)
         painter.rect(tag, theme.chrome.window, Stroke(colour), 4)

@@ -97,7 +97,7 @@ class TileMap:
         count, copies = len(tiles.holders), max(map(len, tiles.holders))
         size = self._size(tiles.ranges(dimension)[0] for dimension in range(len(tiles.shape)))
         text = f"{counted(count, 'tile')} of {'' if even else 'up to '}{size}"
-        return f"{text}, copied on {copies:,} devices" if copies > 1 else text
+        return f"{text}, replicated on {copies:,} devices" if copies > 1 else text
 
     def _label(self, painter: Painter, tile: TileCell) -> None:
         """As many of its devices, its size and its ranges as fit."""

@@ -32,9 +32,9 @@ class ChangeRow(NamedTuple):
     subject: str
     note: str = ""
     event: str = ""
-    """Of a finding or an op: that it came or went."""
+    """Of a finding or an op: whether it is new, resolved, added or removed."""
     severity: Severity | None = None
-    """Of a finding that came."""
+    """Of a new finding."""
     earlier_node: int | None = None
     """Of an op that only the earlier version has."""
 
@@ -101,7 +101,7 @@ def since_version(
         changes = earlier.with_facts(context, earlier_run, run)
         if migrator.left_out:
             count = counted(len(migrator.left_out), "option")
-            changes.sentences.append(f"{count} of yours did not apply to `{source.title}`.")
+            changes.sentences.append(f"{count} that you set did not apply to `{source.title}`.")
     partners = earlier.pairing.backwards[changes.nodes]
     changed_before = partners[partners != NONE].tolist()
     pairing = earlier.pairing._replace(changed_before=changed_before, run=earlier_run)
@@ -155,7 +155,9 @@ class _EarlierVersion:
         rows = list(islice(self._changed_rows(), MAX_ROWS))
         own = f"{counted(len(changed), 'op')} changed in type, attributes or operands."
         return Changes(
-            [*changes.sentences, own] if difference else [own, "No fact or finding differs."],
+            [*changes.sentences, own]
+            if difference
+            else [own, "The pass gives the same result for both."],
             [*changes.nodes, *changed],
             sorted([*changes.shown, *rows], key=lambda row: not row.event),
             changes.unlisted + len(changed) - len(rows),
@@ -198,11 +200,11 @@ def _changes(difference: Difference, leading: Iterable[int]) -> Changes:
 
 
 def _findings(difference: Difference) -> Iterator[ChangeRow]:
-    """A row for each code that came or went, which leads to its first finding."""
+    """A row for each code that is new or resolved, which leads to its first finding."""
     before, after = difference.before, difference.after
     for event, result, findings in (
         ("new", after, difference.new_findings),
-        ("gone", before, difference.resolved_findings),
+        ("resolved", before, difference.resolved_findings),
     ):
         alike: dict[Code, list[Finding]] = {}
         for finding in findings:

@@ -36,11 +36,11 @@ class _IncompleteEditError(ReadError):
 def editable_text(context: WorkerContext) -> str:
     file = context.document.file
     if file.is_listing:
-        raise InspectorError("this text only lists a binary file, so it cannot be edited.")
+        raise InspectorError("this text is a listing of a binary file, so it cannot be edited.")
     if len(file.text) > MAX_CHARACTERS:
         raise InspectorError(
-            f"a text of more than {MAX_CHARACTERS:,} characters is too long to edit here. "
-            "Change the file in an editor, and the window reads it again."
+            f"a text of more than {MAX_CHARACTERS:,} characters is too long to edit here. Change "
+            "the file in an editor, and the window will reload it."
         )
     return file.text
 
@@ -56,7 +56,7 @@ def read_edit(context: WorkerContext, text: str) -> Document:
         if known[problem.code, problem.message] < 0:
             raise _IncompleteEditError(EditDiagnostic(problem.message, problem.line))
     if op := next(_half_typed_ops(new, old), None):
-        message = f"`{op.opcode}` is not a known op, and it reads nothing."
+        message = f"`{op.opcode}` is not a known op, and it has no operands."
         raise _IncompleteEditError(EditDiagnostic(message, op.line))
     return new
 

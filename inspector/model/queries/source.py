@@ -75,4 +75,4 @@ def _mismatch(text: str, frame: StackFrame, used_lines: Iterable[int]) -> str:
         cause = f"the graph has ops from line {line:,}, where it has no code"
     else:
         return ""
-    return f"This may not be the file that made the graph, or it has changed since: {cause}."
+    return f"This may not be the file that created the graph, or it has changed since: {cause}."

@@ -106,7 +106,7 @@ class EditorState:
 
     def revert(self) -> None:
         if self.draft.value is not None and not self._original:
-            self._client.error.set("the file has gone, so there is no text to go back to.")
+            self._client.error.set("the file is missing, so there is no text to revert to.")
             return
         self.type(self._original)
         self.apply()

@@ -71,7 +71,7 @@ class Opener:
             self.abandon()
             error = self._client.error
             if error.value and self._client.worker:
-                error.set(f"{error.value} The window still shows the graph that it had.")
+                error.set(f"{error.value} The window still shows the previous graph.")
 
         self.abandon()
         self._reader = self._client.spawn()

@@ -218,7 +218,10 @@ class WorkerClient:
 
 def _format_exit(status: int) -> str:
     how = f"was ended by signal {-status}" if status < 0 else f"stopped with status {status}"
-    return f"the process that held the graph {how}. The machine may have run out of memory."
+    return (
+        f"the background process that analyses the graph {how}. The machine may have run out of "
+        "memory."
+    )
 
 
 class RequestSlot:

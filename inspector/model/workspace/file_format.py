@@ -77,7 +77,7 @@ def read_workspace(path: Path) -> Workspace:
     except OSError as error:
         raise ReadError(f"{path} cannot be read: {error.strerror}.") from error
     except json.JSONDecodeError as error:
-        cause = f"its JSON breaks on line {error.lineno}"
+        cause = f"its JSON is invalid on line {error.lineno}"
     except _FormatError as error:
         cause = str(error)
     except UnicodeDecodeError as error:

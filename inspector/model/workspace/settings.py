@@ -46,7 +46,7 @@ class LeftOutSetting(NamedTuple):
     reason: str
 
     def __str__(self) -> str:
-        return f"`{self.setting}` no longer applies, and is left out: {self.reason}"
+        return f"`{self.setting}` no longer applies and is ignored: {self.reason}"
 
 
 def settings_of(options: Options) -> list[Setting]:
@@ -142,7 +142,7 @@ class OptionMigrator:
             return setting
         alike = [v for v in range(len(document.graph.types)) if identity(document, v) == wanted]
         if len(alike) != 1:
-            now = f"{len(alike):,} like it" if alike else "no such op"
+            now = f"{len(alike):,} ops that match it" if alike else "no such op"
             raise OptionError(f"it was on `{wanted}`, and the graph now has {now}.")
         name = document.names.unique(alike[0])
         self.pinned[name] = wanted

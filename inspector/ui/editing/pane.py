@@ -50,11 +50,15 @@ class TextPane(QWidget):
         self.field.setAccessibleName("The text being edited")
         self.status = label(on_link=lambda line: self._go_to(int(line)))
         self._save = link_button("Save as…", self.save_requested.emit)
-        self._revert = link_button("Revert", editor.revert, "Go back to the file's text")
-        self._done = link_button("Done", editor.close, "Stop typing, and keep the edit (Esc)")
+        self._revert = link_button(
+            "Revert", editor.revert, "Discard your edit and show the file's text"
+        )
+        self._done = link_button("Done", editor.close, "Finish editing and keep your changes (Esc)")
         self._strip = Strip("The edit", self.status, self._save, self._revert, self._done)
         self.status.setMinimumHeight(22)
-        self._edit = button("Edit", editor.open, "Edit the text, and see the graph follow (F2)")
+        self._edit = button(
+            "Edit", editor.open, "Edit the text; the graph updates as you type (F2)"
+        )
         self._edit.setParent(self.reader)
         column(self, self._strip, self.reader, self.field, spacing=0)
         self._debounce = QTimer(self, singleShot=True, interval=DEBOUNCE_MS)
@@ -154,10 +158,12 @@ class TextPane(QWidget):
         if diagnostic := editor.diagnostic.value:
             line = diagnostic.line
             where = f"{markup.link(f'<b>Line {line}</b>', line)}: " if line else ""
-            kept = markup.coloured("Showing the last good graph.", muted)
+            kept = markup.coloured("Showing the last valid graph.", muted)
             return f"{where}{markup.sentence(markup.capitalised(diagnostic.message))} {kept}"
         if editor.draft.value is None:
-            return markup.coloured("Type, and the graph follows. The file stays as it is.", muted)
+            return markup.coloured(
+                "The graph updates as you type. The file on disk is not changed.", muted
+            )
         saved = None if editor.is_unsaved else editor.saved_as.value
-        note = f"Saved as `{saved.name}`." if saved else "The file stays as it is."
+        note = f"Saved as `{saved.name}`." if saved else "The file on disk is not changed."
         return f"<b>Edited.</b> {markup.coloured(markup.sentence(note), muted)}"

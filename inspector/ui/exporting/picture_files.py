@@ -59,7 +59,9 @@ def format_of(path: Path) -> PictureFormat:
     if str(path) == STANDARD_STREAM:
         return FORMATS[".svg"]
     if (found := FORMATS.get(path.suffix.lower())) is None:
-        raise OptionError(f"cannot tell what to write to {path}: end it in {', '.join(FORMATS)}.")
+        raise OptionError(
+            f"the format of {path} is not known. End its name in one of {', '.join(FORMATS)}."
+        )
     return found
 
 

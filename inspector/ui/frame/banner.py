@@ -70,7 +70,7 @@ class Banner(QWidget):
             ),
             LeftOutStrip(session.analysis),
         )
-        missing = Strip("The file has gone", label(_FILE_MISSING))
+        missing = Strip("The file is missing", label(_FILE_MISSING))
         missing.setProperty("tone", str(Tone.WARNING))
         strips = (self._verdict_strip, self.changes, self.left_out, missing, self._error_strip)
         column(self, *strips, spacing=0)
@@ -126,7 +126,7 @@ class Banner(QWidget):
         parts = [f"<b>{markup.escape(opened.source.title)}</b>", f"{kind}, {size}."]
         parts += [markup.sentence(error) for error in contents.problems[:1]]
         parts += [self._muted(markup.capitalised(note)) for note in contents.notes[:2]]
-        return [*parts, self._muted("Press a pass above to analyse it.")]
+        return [*parts, self._muted("Choose a pass above to analyse it.")]
 
     def _replay_parts(self, outcome: Outcome) -> list[str]:
         question = markup.sentence(passes()[outcome.run.pass_name].question)
@@ -164,7 +164,7 @@ class Banner(QWidget):
             which = self._muted(f"Module {contents.module + 1} of {len(contents.modules):,}.")
             parts.append(f"{which} {markup.link('Pick another', 'modules')}")
         if self._session.viewer.is_filtered:
-            whole = markup.link("Show all of it", "whole")
+            whole = markup.link("Show the whole graph", "whole")
             parts.append(f"{self._muted('Part of the graph is hidden.')} {whole}")
         return parts
 

@@ -15,12 +15,12 @@ from inspector.ui.kit.widgets import add, label, row
 from inspector.version import __version__
 
 GESTURES = [
-    ("Wheel, pinch", "Zoom about the pointer"),
+    ("Wheel, pinch", "Zoom at the pointer"),
     ("Drag", "Pan"),
-    ("Arrows", "Walk the edges"),
+    ("Arrows", "Move to a neighbouring node"),
     ("Enter", "Open or close a scope"),
-    ("Space", "Step through chips and edges"),
-    ("Esc", "Select nothing"),
+    ("Space", "Step through the node's inline inputs and edges"),
+    ("Esc", "Clear the selection"),
     ("Ctrl+click", "Select a second node"),
 ]
 _ROWS_IN_A_COLUMN = 28

@@ -114,7 +114,7 @@ class Menus:
         add("&Edit the text", "F2", session.editor.open, self._is_open)
         menu.addSeparator()
         add("&Find", "Ctrl+F /", begin_search, self._is_open)
-        for text, keys, step in (("&Next hit", "F3", 1), ("Pre&vious hit", "Shift+F3", -1)):
+        for text, keys, step in (("&Next match", "F3", 1), ("Pre&vious match", "Shift+F3", -1)):
             add(text, keys, partial(session.search.step, step), lambda: session.search.hits.value)
 
     def add_pass(self, edit_options: Command) -> None:
@@ -154,7 +154,7 @@ class Menus:
         fit = add("&Fit", "F", canvas.fit, self._is_drawn)
         add("Zoom &in", "+ = Ctrl++ Ctrl+=", canvas.zoom_in, self._is_drawn)
         add("Zoom &out", "- Ctrl+-", canvas.zoom_out, self._is_drawn)
-        add("&Reading size", "0 Ctrl+0", canvas.zoom_to_reading_size, self._is_drawn)
+        add("&Readable size", "0 Ctrl+0", canvas.zoom_to_reading_size, self._is_drawn)
         menu.addSeparator()
         self._for_canvas[:0] = [
             add("Only the &path", "P", selection.show_only_path, lambda: len(selection.path) > 1),

@@ -152,7 +152,10 @@ class SearchField(QLineEdit):
         super().__init__(placeholderText="Search names, shapes, source…", clearButtonEnabled=True)
         self._search = search
         self.setAccessibleName("Search")
-        self.setToolTip("Names, opcodes, shapes, scopes and source lines. Enter goes to the next.")
+        self.setToolTip(
+            "Search names, opcodes, shapes, scopes and source lines. Press Enter for the next "
+            "match."
+        )
         self.setMinimumWidth(150)
         self.setMaximumWidth(260)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)

@@ -26,8 +26,8 @@ from inspector.ui.kit.widgets import (
 from inspector.ui.panels.exhibits import Exhibits
 
 _HINT = (
-    "Click a node or an edge to see what is known of it. "
-    "Ctrl-click a second node to ask about the two together."
+    "Click a node or an edge to see its details. Ctrl-click a second node to see how the two are "
+    "related."
 )
 
 

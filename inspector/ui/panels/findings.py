@@ -69,7 +69,7 @@ class FindingsPanel(QWidget):
         self.filter = filter_field("Filter the findings", self._filter)
         self.filter.installEventFilter(self)
         self._list = ScrollColumn("Findings", spacing=8)
-        self._replay_note = label("The replay has come to none so far.", "muted")
+        self._replay_note = label("The replay has not reached any yet.", "muted")
         top = column(None, self.tabs, self.filter, self._replay_note, spacing=6)
         top.setContentsMargins(12, 0, 12, 2)
         column(self, top, self._list, self.changes, spacing=0)
@@ -309,8 +309,8 @@ def _stepper(card: Card, step_similar: Callable[[int], object]) -> list[QWidget]
         return []
     position = caption(f"{card.position + 1:,} of {card.total:,}")
     position.setToolTip(markup.tooltip(f"In {card.scope}"))
-    earlier = link_button("◂", partial(step_similar, -1), tip="The previous like it")
-    later = link_button("▸", partial(step_similar, 1), tip="The next like it")
-    earlier.setAccessibleName("The previous like it")
-    later.setAccessibleName("The next like it")
+    earlier = link_button("◂", partial(step_similar, -1), tip="Previous similar finding")
+    later = link_button("▸", partial(step_similar, 1), tip="Next similar finding")
+    earlier.setAccessibleName("Previous similar finding")
+    later.setAccessibleName("Next similar finding")
     return [earlier, position, later]

@@ -32,7 +32,7 @@ class HitsSection(QWidget):
         self._items: dict[GraphPlace, RowItem] = {}
         self._heading = heading("")
         self._advice = label(style="muted")
-        self.rows = RowList("Search hits", theme, max_rows=14)
+        self.rows = RowList("Search results", theme, max_rows=14)
         self.rows.setRootIsDecorated(True)
         column(self, self._heading, self._advice, self.rows)
         search.hits.watch(self._show)
@@ -42,7 +42,7 @@ class HitsSection(QWidget):
         self.setVisible(hits is not None)
         if hits is None:
             return
-        self._heading.setText(counted(hits.total, "hit") if hits.total else "No hits")
+        self._heading.setText(counted(hits.total, "hit") if hits.total else "No matches")
         self._advice.setText(markup.sentence(advice := _advice(hits)))
         self._advice.setVisible(bool(advice))
         self._items = {hit.place: RowItem(self._row(hit)) for hit in hits.shown}

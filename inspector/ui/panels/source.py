@@ -28,7 +28,7 @@ from inspector.ui.kit.widgets import column, heading, label, link_button, restyl
 from inspector.ui.panels.text import mark_colour
 from inspector.wording import counted
 
-_NO_SELECTION = "Select an op to see the Python line that made it."
+_NO_SELECTION = "Select an op to see the line of Python that created it."
 _NO_STACK = "The graph records no source line for this op."
 
 
@@ -45,7 +45,11 @@ class SourcePanel(QWidget):
         self._selection = selection
         self._theme = theme
         self._title = label()
-        pick = link_button("Folder…", self.folder_requested.emit, "Say where the source is")
+        pick = link_button(
+            "Folder…",
+            self.folder_requested.emit,
+            "Choose the folder that contains the Python source",
+        )
         self._notice = label(on_link=lambda _: self.folder_requested.emit())
         self._notice_strip = Strip("About the source", self._notice)
         self.code = SourceField(theme)
@@ -114,7 +118,9 @@ class SourcePanel(QWidget):
             )
         folder = self._browser.folder.value
         places = f", beside the graph or under `{folder}`" if folder else " or beside the graph"
-        return f"{markup.sentence(f'`{listing.recorded}` is not at that path{places}.')} {pick}"
+        return (
+            f"{markup.sentence(f'`{listing.recorded}` was not found at that path{places}.')} {pick}"
+        )
 
     def _scroll_to_frame(self, _: object) -> None:
         if (frame := self._browser.frame.value) and frame.line:

@@ -13,7 +13,10 @@ from inspector.ui.kit.option_controls import OptionField
 from inspector.ui.kit.widgets import caption, row
 
 _SIZE_OR_NAME = r"([1-9][0-9]{0,8}|[A-Za-z_][A-Za-z_0-9]{0,15})?"
-_TIP = "Preview the shapes at another size, or under a name. `graph-inspector rebatch` writes them."
+_TIP = (
+    "Preview the shapes at another batch size, or with a symbolic one such as `batch`. To save "
+    "that graph, run `graph-inspector rebatch`."
+)
 
 
 class BatchSize(QWidget):

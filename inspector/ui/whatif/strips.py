@@ -46,12 +46,18 @@ class ChangeStrip(Strip):
         position = self._lesson.position.value
         is_unwanted = self._replay.is_midway.value or (position is not None and position.is_tried)
         self.setVisible(bool(changes or other) and not is_unwanted)
-        title = f"Since `{self._name_of(other)}`:" if other else changes.cause if changes else ""
+        title = (
+            f"Compared with `{self._name_of(other)}`:"
+            if other
+            else changes.cause
+            if changes
+            else ""
+        )
         parts = [f"<b>{markup.sentence(title)}</b>"]
         if changes:
-            links = [markup.link("List them", "list")] if changes.total else []
+            links = [markup.link("List the changes", "list")] if changes.total else []
             if not other:
-                links.append(markup.link("Take it back", "undo"))
+                links.append(markup.link("Undo", "undo"))
             parts += [markup.sentence(" ".join(changes.sentences)), " · ".join(links)]
         self.text.setText(GAP.join(parts))
 
@@ -67,7 +73,7 @@ class LeftOutStrip(Strip):
 
     def __init__(self, analysis: AnalysisState) -> None:
         self.text = label()
-        forget = link_button("Forget them", lambda: analysis.left_out.set([]))
+        forget = link_button("Discard them", lambda: analysis.left_out.set([]))
         super().__init__("Options that no longer apply", self.text, forget)
         self.setProperty("tone", str(Tone.WARNING))
         self._left_out = analysis.left_out
@@ -78,10 +84,10 @@ class LeftOutStrip(Strip):
         self.setVisible(bool(items))
         reasons = [markup.sentence(f"`{item.setting}`: {item.reason}") for item in items]
         lines = [
-            "<b>▲ These no longer apply to the graph, and are left out:</b>",
+            "<b>▲ These options no longer apply to the graph and are ignored:</b>",
             *reasons[:MAX_LISTED],
         ]
         if len(items) > MAX_LISTED:
-            lines.append(f"And {len(items) - MAX_LISTED:,} more: point here for all of them.")
+            lines.append(f"And {len(items) - MAX_LISTED:,} more. Hover here to see them all.")
         self.text.setToolTip(f"<qt>{'<br>'.join(reasons)}</qt>" if len(items) > MAX_LISTED else "")
         self.text.setText(markup.paragraph("<br>".join(lines)))

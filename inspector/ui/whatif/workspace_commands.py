@@ -69,7 +69,7 @@ class WorkspaceCommands:
             )
 
         def finish() -> None:
-            note = " It does not hold the edited text." if self._workspaces.omits_edit else ""
+            note = " It does not include the edited text." if self._workspaces.omits_edit else ""
             self.saved.emit(f"Saved the workspace `{path.name}`.{note}")
             if then:
                 then()

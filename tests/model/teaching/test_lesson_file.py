@@ -33,7 +33,7 @@ def check(tmp_path, capsys, text):
 
 
 def test_a_good_lesson_is_in_order(tmp_path, capsys):
-    assert check(tmp_path, capsys, GOOD) == (0, "mine.toml is in order: 3 pages.\n")
+    assert check(tmp_path, capsys, GOOD) == (0, "mine.toml is valid and has 3 pages.\n")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

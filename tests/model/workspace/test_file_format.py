@@ -66,12 +66,12 @@ def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path, monkeypatch):
     [
         ('workspace": 1', 'workspace": 3', "version 3, and this Graph Inspector reads up to"),
         ('workspace": 1', 'workspace": "1"', "should be a whole number"),
-        ('"pass": "sharding",', '"pass": "sharding"', "its JSON breaks on line 9"),
+        ('"pass": "sharding",', '"pass": "sharding"', "its JSON is invalid on line 9"),
         ('"path"', '"road"', "`path` should be a string"),
         (f'["{FIX}"]', "[2]", "each item of `pin` should be a string"),
         (f'["{FIX}"]', "8.0", "`pin` should be a whole number, not 8.0"),
-        ("{", "// My pins\n{", "its JSON breaks on line 1"),
-        ("{", "<<<<<<< HEAD\n{", "its JSON breaks on line 1"),
+        ("{", "// My pins\n{", "its JSON is invalid on line 1"),
+        ("{", "<<<<<<< HEAD\n{", "its JSON is invalid on line 1"),
         ("mlp.mlir", "modèle.mlir", "line 4 is not valid UTF-8"),
     ],
 )

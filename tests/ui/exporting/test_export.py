@@ -49,7 +49,9 @@ def test_a_vast_graph_gives_an_image_of_bounded_size_that_shows_its_fault(qapp):
     assert count_of(FAULT.stroke, image.copy(0, 1000, image.width(), 15_000)) > 40
 
 
-@pytest.mark.parametrize(("name", "cause"), [("a.gif", "end it in"), ("no/a.png", "cannot be")])
+@pytest.mark.parametrize(
+    ("name", "cause"), [("a.gif", "End its name in"), ("no/a.png", "cannot be")]
+)
 def test_a_bad_name_is_refused_with_its_cause(picture, tmp_path, name, cause):
     with pytest.raises(InspectorError, match=cause):
         save_picture(picture, tmp_path / name)

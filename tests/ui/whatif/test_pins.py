@@ -50,7 +50,7 @@ def test_a_click_pins_an_axis_and_all_that_changed_is_marked(window, qtbot):
     assert "With %2 pinned as [data, model]" in expected and "Communication falls" in expected
     window.banner.changes.text.linkActivated.emit("list")
     listed = rows_of(settled(window).workbench.findings.changes.rows)
-    assert "gone" in {row.tag for row in listed}
+    assert "resolved" in {row.tag for row in listed}
     assert ("%1", "[data, -] → [data, model]") in {(row.text, row.note) for row in listed}
     listed[-1].action()
     assert selected(window.session) == listed[-1].text

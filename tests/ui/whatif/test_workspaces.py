@@ -70,7 +70,7 @@ def test_pins_that_no_longer_apply_are_listed(make_window, qtbot, tmp_path):
     window = make_window()
     open_file(window.session, stored_copy(tmp_path, UNCONSTRAINED))
     assert f"--pin {FIX}" in shown_text(window.banner.left_out)
-    press(qtbot, window.banner.left_out, "Forget them")
+    press(qtbot, window.banner.left_out, "Discard them")
     assert not window.banner.left_out.isVisible()
 
 
