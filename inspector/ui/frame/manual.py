@@ -161,7 +161,7 @@ class ManualWindow(QWidget):
             self.browser.find(self.search.text())
 
 
-def show_manual(parent: QWidget, page: str = CONTENTS) -> ManualWindow:
+def show_manual(parent: QWidget, page: str) -> ManualWindow:
     """Open a page in the manual's window, of which all the tabs of `parent`'s window share one."""
     owner = parent.window()
     manual = owner.findChild(ManualWindow) or ManualWindow(owner)

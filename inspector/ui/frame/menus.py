@@ -225,6 +225,8 @@ class Menus:
 
     def add_help(self) -> None:
         menu = self._add_menu("&Help")
+        menu.add("&Manual", "", partial(self._show_manual, "README.md"))
+        menu.add("&Glossary", "", partial(self._show_manual, "glossary.md"))
         menu.add("&Keys and gestures", "F1", lambda: Shortcuts(self._parent).open())
         menu.add("&About Graph Inspector", "", lambda: About(self._parent).open())
 
@@ -264,6 +266,11 @@ class Menus:
 
     def _open_example(self, example: Example) -> None:
         self._host.vacant_session().open_example(example)
+
+    def _show_manual(self, page: str) -> None:
+        from inspector.ui.frame.manual import show_manual
+
+        show_manual(self._parent, page)
 
     def _copy_command(self) -> None:
         QApplication.clipboard().setText(self._session.workspaces.as_command())

@@ -1,16 +1,27 @@
 import pytest
 from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QAction
 
-from inspector.ui.frame.manual import manual_pages, show_manual
+from inspector.ui.frame.manual import ManualWindow, manual_pages, show_manual
 
 
 @pytest.fixture
 def manual(make_window):
-    return show_manual(make_window())
+    return show_manual(make_window(), "README.md")
 
 
 def first_line(manual):
     return manual.browser.toPlainText().splitlines()[0]
+
+
+def test_help_opens_the_manual_and_the_glossary_in_one_window(make_window):
+    tab = make_window()
+    actions = {action.iconText(): action for action in tab.findChildren(QAction)}
+    for title in ("Manual", "Glossary"):
+        actions[title].trigger()
+        (manual,) = tab.window().findChildren(ManualWindow)
+        assert manual.isVisible()
+        assert first_line(manual) == manual.pages.currentItem().text() == title
 
 
 def test_every_page_opens_from_the_list_and_fits_the_width(manual, qtbot):
