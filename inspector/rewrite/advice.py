@@ -86,7 +86,7 @@ def _not_repairable(result: BatchResult, refusal: InspectorError) -> BatchResult
     others = [f for f in findings if f.severity is Severity.ERROR and not f.shares_fix]
     if others:
         first = others[0].gist or others[0].message.removesuffix(".")
-        reason = f"Freeing that would not be enough, so `rebatch` cannot repair it: {first}."
+        reason = f"Making it dynamic would not be enough, so `rebatch` cannot repair it: {first}."
     else:
         reason = f"`rebatch` cannot repair it. {_sentence(str(refusal))}"
     lead = f"{_diagnosis(result, findings)}. {reason}".strip()
@@ -126,8 +126,8 @@ def _diagnosis(result: BatchResult, findings: list[Finding]) -> str:
     )
     count, size = counted(len({ops[node] for node in nodes}), "op"), _traced_size(result)
     if size is None:
-        return f"Its inputs take any batch size, but one size is built into {count}"
-    return f"It was traced at batch {size}, and that size is built into {count}"
+        return f"Its inputs take any batch size, but one size is hard-coded in {count}"
+    return f"It was traced at batch {size}, and that size is hard-coded in {count}"
 
 
 def _command(request: RebatchRequest) -> str:
@@ -148,6 +148,8 @@ def _with_fix(findings: list[Finding], fix: str) -> Iterator[Finding]:
     """The findings, with the fix for the whole model before that for each fixed size."""
     for finding in findings:
         if finding.shares_fix:
-            by_hand = finding.help and f" By hand: {finding.help[0].lower()}{finding.help[1:]}"
+            by_hand = (
+                finding.help and f" To fix it by hand, {finding.help[0].lower()}{finding.help[1:]}"
+            )
             finding = replace(finding, help=f"{_sentence(fix)}.{by_hand}")
         yield finding

@@ -17,8 +17,8 @@ _NOT_WRITTEN = {
     "tflite": ("a TFLite model", f"Convert the model again, {_OPEN_SIGNATURE}"),
     "torch": (
         "from torch.export",
-        "Export the model again, from an example of the size that you want, or with an open batch "
-        "axis: `dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}]`.",
+        "Export the model again, from an example of the size that you want, or with a dynamic "
+        "batch axis: `dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}]`.",
     ),
 }
 """By format, what a message calls such a file, and how to get one of another batch size."""

@@ -216,7 +216,7 @@ class _Experiment:
         first, is_rounding = self._first_to_differ(trial, witness.output)
         if is_rounding and not stays:
             name = self._plan.probes[first or 0].name
-            self._remarks[f"A difference in rounding alone changed some of `{name}`."] = None
+            self._remarks[f"Rounding differences alone changed some elements of `{name}`."] = None
             return False
         yield replace(self._observation(Outcome.MIXED), witness=witness._replace(first_probe=first))
         return True

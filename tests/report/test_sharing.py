@@ -41,7 +41,7 @@ def test_the_page_has_every_pass_and_needs_nothing_else(tmp_path):
 
 def test_markdown_keeps_a_files_text_inside_code_spans():
     markdown = inspector.check(HOSTILE).findings[0].markdown
-    assert markdown.startswith("**Error: Rows read each other**")
+    assert markdown.startswith("**Error: Rows of the batch are mixed**")
     assert f"`` <text>:11, from {NAME}`.py:4 ``" in markdown
     assert f"Path: `{NAME} -> y`" in markdown
 

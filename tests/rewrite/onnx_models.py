@@ -231,7 +231,7 @@ UNMENDABLE = {
             "(float[4,2,3] x) => (float[4,6] y) { f = Reshape(x, s) y = Softmax<axis=0>(f) }",
             s=[4, 6],
         ),
-        "this remains",
+        "An error remains",
     ),
     "one_row_repeated_for_beams": (
         model("(float[1,3] x) => (float[5,3] y) { y = Expand(x, s) }", s=[5, 3]),
@@ -255,6 +255,6 @@ UNMENDABLE = {
             twos = Add(ones, ones) sum = ReduceSum(twos) a = Add(x, twos) y = Div(a, sum) }""",
             s=[4, 3],
         ),
-        "this remains",
+        "An error remains",
     ),
 }

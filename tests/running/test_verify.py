@@ -54,13 +54,13 @@ def test_a_witness_names_the_rows_and_the_first_value_to_differ():
         ("float[n,s] x", "y = Log(x)", "independent", ""),
         ("float[1,6] x", ints("c", 1, 2, 3) + "y = Reshape(x, c)", "fails", "batch of 3, at `y`"),
         ("float[1,6] x", ints("c", 1, -1) + "y = Reshape(x, c)", "mixed", "`y` (`[1, 18]`)"),
-        (ROWS, "y = ReduceMax<keepdims=0>(x)", "mixed", "no row for each request"),
+        (ROWS, "y = ReduceMax<keepdims=0>(x)", "mixed", "no batch axis"),
         (ROWS, "s = Shape<end=1>(x) f = Cast<to=1>(s) y = Div(x, f)", "mixed", "each row alone"),
         (
             "float[2,1] x",
             "w = Constant<value=float[2,1] {1, 2}>() y = Mul(x, w)",
             "mixed",
-            "one place on",
+            "by one position",
         ),
         (ROWS, "r = RandomNormalLike(x) y = Add(x, r)", "not-run", "two runs"),
         ("string[n,2] x", "y = Cast<to=1>(x)", "not-run", "`x` is of type"),
@@ -111,7 +111,7 @@ def test_real_inputs_let_it_run(inline, tmp_path):
 @pytest.mark.parametrize(
     ("arrays", "message"),
     [
-        ({"z": np.eye(6)}, "`z`, which is no input"),
+        ({"z": np.eye(6)}, "`z`, which is not an input"),
         ({"x": np.eye(5)}, r"takes \[rows, 6\]"),
         ({"x": np.full((2, 6), "a")}, "takes float32"),
         ({"x": np.array([{}])}, "plain arrays"),

@@ -142,7 +142,7 @@ def verify(path: Path, arguments: Sequence[str], original: Model, scratch: Path)
     """By `--size`, the digest of the file that ran rightly. Raises whatever goes wrong."""
     inputs = original.random_inputs(ROWS)
     printed = rebatch(path, arguments, "3", scratch / "trial")
-    hardcoded = re.search(r"batch size of (\d+) that was built", printed)
+    hardcoded = re.search(r"hard-coded batch size of (\d+)", printed)
     old_size = (
         original.size if isinstance(original.size, int) else int(hardcoded[1] if hardcoded else 3)
     )

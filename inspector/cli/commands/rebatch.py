@@ -49,7 +49,7 @@ def command(
 
     It keeps its format, which may be HLO text, StableHLO or ONNX.
 
-    In ONNX, a batch size that is built into the nodes is freed.
+    In ONNX, a batch size that is hard-coded in the nodes is replaced.
     If the rows are not independent, it writes nothing and exits as `check batch` would.
     """
     new_size = _parse_size(size)

@@ -37,7 +37,8 @@ BATCH = Option(
 POLICY = Option(
     "policy",
     "choice",
-    "`sound` says whether batching is right; `neuron`, what AWS Neuron's compiler decides.",
+    "`sound` says whether batching gives correct results. `neuron` says what AWS Neuron's "
+    "compiler decides.",
     label="Policy",
     choices=("sound", "neuron"),
 )
@@ -45,14 +46,15 @@ POLICY = Option(
 VERIFY = Option(
     "verify",
     "flag",
-    "Also run the graph, with rows replaced, moved and alone, on ONNX Runtime or XLA.",
+    "Also run the graph on ONNX Runtime or XLA, to test whether a row's result changes with the "
+    "rest of the batch.",
     label="Verify",
     runs_graph=True,
 )
 INPUTS = Option(
     "inputs",
     "file",
-    "Real inputs for --verify, by name. The others are made up.",
+    "Real inputs for --verify, by name. The others are generated.",
     metavar="FILE.npz",
 )
 TIME_LIMIT = Option(

@@ -12,35 +12,37 @@ REDUCED = Code(
 )
 MIXED = Code(
     "batch-rows-mixed",
-    "Rows read each other",
+    "Rows of the batch are mixed",
     "An op that keeps the batch axis moves data along it, so one row's result holds another's.",
     "A sort, cumulative sum, reversal, window or FFT along the batch axis.",
     "Check the `axis` argument.",
 )
 PICKED = Code(
     "batch-rows-picked",
-    "Rows are picked or added",
-    "An op cuts, pads, joins or indexes the batch axis, so a row's result depends on its place.",
+    "The batch axis is sliced, padded or indexed",
+    "An op slices, pads, concatenates or indexes the batch axis, so a row's result depends on "
+    "its position in the batch.",
     "`x[1:] - x[:-1]`, or learned rows concatenated on axis 0.",
     "Check the axis, or do this outside the graph.",
 )
 CONFLICT = Code(
     "batch-axis-conflict",
-    "Two batch axes meet",
+    "The operands' batch axes do not line up",
     "An op's operands have the batch on axes that do not line up, so it pairs different rows.",
     "`x @ x.T`, or `x + y` where `y` was transposed.",
     "Put the batch on matching axes, or compare the rows outside the graph.",
 )
 CUT = Code(
     "batch-axis-cut",
-    "A reshape cuts through the batch",
-    "No axis of a reshape's result holds the batch whole, so pieces of rows end up side by side.",
+    "A reshape splits the batch axis",
+    "No single axis of a reshape's result holds the whole batch, so data from different rows "
+    "ends up in one row.",
     "`[6,4]` reshaped to `[4,6]` where a transpose was meant.",
     "Transpose first, or reshape to a shape that keeps the batch as one factor.",
 )
 HARDCODED_BATCH = Code(
     "batch-size-built-in",
-    "The batch size is built in",
+    "The batch size is hard-coded",
     "A value that does not come from the batched inputs differs from row to row, or holds the "
     "batch size. The graph is then right for one batch size and one order of rows only.",
     "A constant with one weight per row, random noise, or ONNX's `Reshape` to `[8, 512]`.",
@@ -56,16 +58,17 @@ CONTROL = Code(
 )
 NO_RULE = Code(
     "batch-op-unknown",
-    "An op is not understood",
-    "The batch reaches an op that has no rule, so nothing can be said of what follows it.",
+    "An op has no batching rule",
+    "The batch reaches an op that has no rule, so the values downstream of it are unknown.",
     "A custom call to a private kernel.",
     "Describe the op with `--rule 'NAME: b i, i j -> b j'`.",
 )
 INTERLEAVED = Code(
     "batch-output-interleaved",
     "An output's rows are interleaved",
-    "Rows stay apart, but an output has the batch as a minor part of a merged axis. Results "
-    "joined along that axis come out in another order than one large batch would give.",
+    "The rows are independent, but an output has the batch as a minor part of a merged axis. One "
+    "request's results are then not contiguous, so a server cannot split the output into "
+    "requests.",
     "Returning `[heads * batch, seq]`.",
     "Reshape the output so that the batch is an axis of its own.",
 )
@@ -80,23 +83,23 @@ GUESSED = Code(
 DECLARED = Code(
     "batch-size-declared",
     "The inputs declare a fixed batch size",
-    "Every op works at any batch size, but a runtime refuses inputs of another size than the "
-    "file declares.",
+    "Every op works at any batch size, but a runtime refuses inputs of any size other than the "
+    "one that the file declares.",
     "An ONNX model exported without dynamic axes, whose input is `[1,3,224,224]`.",
-    "Free it with `graph-inspector rebatch FILE --size batch -o OUT`.",
+    "Make the axis dynamic with `graph-inspector rebatch FILE --size batch -o OUT`.",
 )
 ASSUMED = Code(
     "batch-index-assumed",
     "An index is assumed to stay within its row",
-    "A lookup flattens the batch and adds each row's start to an index. That keeps rows apart "
-    "only while the index is within the row, which depends on what the inputs hold.",
+    "A lookup flattens the batch and adds each row's start to an index. That keeps the rows "
+    "independent only while the index is within the row, which depends on what the inputs hold.",
     "`h[arange(B), lengths - 1]` as TorchScript exports it: a length of 0 reads the row before.",
     "Clamp the index, or take it modulo the row's length; or use `gather` or `take_along_axis` "
     "on that axis, which cannot leave the row.",
 )
 NO_BATCH = Code(
     "batch-not-found",
-    "There is no batch to follow",
+    "No batch axis was found",
     "No input has an axis that could be the batch, or no output depends on one that does.",
     "A graph whose inputs are all scalars.",
     "Name the batched inputs with `--batch INPUT:AXIS`.",
@@ -104,14 +107,14 @@ NO_BATCH = Code(
 OFF_AXIS = Code(
     "batch-output-axis",
     "An output's batch is not on axis 0",
-    "Rows stay apart, but servers cut every output along its first axis.",
+    "The rows are independent, but servers split every output along its first axis.",
     "A recurrent layer that returns `[time, batch, features]`.",
     "Transpose the output so that the batch comes first, unless your server is told the axis.",
 )
 OUTPUT_UNBATCHED = Code(
     "batch-output-unbatched",
     "An output has no batch axis",
-    "An output does not depend on the batched inputs, though others do. A server that cuts it "
+    "An output does not depend on the batched inputs, though others do. A server that splits it "
     "fails, or gives each request a piece of it.",
     "Returning a table of anchors beside the boxes.",
     "Leave it out of the outputs, or repeat it once for each row.",
@@ -119,7 +122,8 @@ OUTPUT_UNBATCHED = Code(
 OUTPUT_DECLARED = Code(
     "batch-output-declared",
     "An output declares a fixed batch size",
-    "The inputs' batch is dynamic and the ops follow it, but an output's declared shape does not.",
+    "The inputs' batch is dynamic and the ops support that, but an output's declared shape is "
+    "static.",
     "An ONNX export whose `dynamic_axes` names the inputs alone.",
     "Export the model with the output's batch axis dynamic too.",
 )
@@ -127,15 +131,15 @@ RECORDED = Code(
     "batch-shape-on-record",
     "A recorded shape contradicts the ops",
     "A shape that the file records is not the one that the op gives. Viewers show the recorded "
-    "one, and a runtime may plan by it.",
+    "one, and a runtime may allocate memory from it.",
     "A model whose inputs were made dynamic by editing, with `value_info` left as it was.",
-    "Export the model again, or clear the recorded shapes and infer them anew.",
+    "Export the model again, or clear the recorded shapes and run shape inference.",
 )
 ONE_ROW = Code(
     "batch-of-one",
-    "A batch of 1 cannot show every fault",
-    "Every shape in the file is a literal, and the batch size is 1. What was written for one row "
-    "cannot be told from what works for any number.",
+    "A batch size of 1 can hide errors",
+    "Every shape in the file is a literal, and the batch size is 1. Code that works only for one "
+    "row then looks the same as code that works for any number.",
     "`concat([x, zeros([1, 2])], axis=1)`, which fails on three rows.",
     "Export the same model at a batch of 3 too, and give that file to `--against`.",
 )
@@ -159,23 +163,24 @@ EXPORTS_DIFFER = Code(
 WITNESS = Code(
     "batch-run-mixes-rows",
     "Running shows that rows depend on each other",
-    "With `--verify`, a row's result changed with other rows, its place or the batch size.",
+    "With `--verify`, a row's result changed with the other rows, with its position or with the "
+    "batch size.",
     "A kernel that was given a `--rule`, and that sums over the batch after all.",
     "Look at the first value to differ: that op, or one inside it, is at fault.",
 )
 RUN_FAILS = Code(
     "batch-run-fails",
     "The graph fails at another batch size",
-    "With `--verify`, rows that each run were refused by the runtime when put into one batch.",
+    "With `--verify`, the runtime ran the rows separately, but failed on them as one batch.",
     "A fused op that takes only the batch size that it was traced at.",
     "Export the model with a dynamic batch axis.",
 )
 NO_WITNESS = Code(
     "batch-run-disagrees",
-    "Running found no fault",
+    "Running the graph found no error",
     "The analysis rejects the graph, but with `--verify` no row's result depended on another's. "
-    "Either the inputs did not bring the fault out, or the analysis is too cautious.",
-    "A branch on the largest value in the batch, which no made-up input is large enough to take.",
+    "Either the inputs did not trigger the error, or the analysis is too conservative.",
+    "A branch on the largest value in the batch, which no generated input is large enough to take.",
     "Try real inputs with `--inputs`, or accept the finding with `--allow`.",
 )
 NOT_RUN = Code(

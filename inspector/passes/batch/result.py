@@ -25,18 +25,18 @@ if TYPE_CHECKING:
 
 _STATES = (
     Category("not batched", Tone.NEUTRAL),
-    Category("fault", Tone.FAULT),
-    Category("follows from a fault", Tone.BROKEN),
+    Category("error", Tone.FAULT),
+    Category("downstream of an error", Tone.BROKEN),
     Category("unknown", Tone.UNKNOWN),
 )
 _UNBATCHED, _FAULT, _BROKEN, _UNKNOWN = range(len(_STATES))
 _BADGES = {
     "batch-axis-reduced": "batch reduced",
     "batch-rows-mixed": "rows mixed",
-    "batch-rows-picked": "rows picked",
+    "batch-rows-picked": "rows indexed",
     "batch-axis-conflict": "conflict",
-    "batch-axis-cut": "batch cut",
-    "batch-size-built-in": "size built in",
+    "batch-axis-cut": "batch split",
+    "batch-size-built-in": "hard-coded size",
     "batch-controls-flow": "control flow",
     "batch-op-unknown": "no rule",
 }
@@ -114,9 +114,12 @@ class BatchResult(Result):
 
     def _main_reason(self) -> str:
         if self.verdict is Verdict.ACCEPTED and self._root_causes.waived:
-            return "Apart from what you have allowed, each row of every output depends on its own."
+            return (
+                "Apart from what you have allowed, each output row depends only on its own input "
+                "row."
+            )
         if self.verdict is Verdict.ACCEPTED:
-            return "Each row of every output depends on that row of the batched inputs alone."
+            return "Each row of every output depends only on the same row of the batched inputs."
         reasons = [f for f in self.findings if f.severity is Severity.ERROR]
         reasons = reasons or [f for f in self.findings if f.undecided]
         gist = reasons[0].gist
@@ -135,7 +138,7 @@ class BatchResult(Result):
                 for axis, names in by_axis.items()
             ]
         if self.job.pins:
-            clauses.append(f"{counted(len(self.job.pins), 'pin')} by you")
+            clauses.append(f"you have pinned {counted(len(self.job.pins), 'value')}")
         return f"Assumed: {'; '.join(clauses)}." if clauses else ""
 
     def extra_json(self) -> Json:
@@ -188,9 +191,9 @@ class BatchResult(Result):
         if cause := self._root_causes.cause_of.get(value):
             culprit = f"`{self.names.short_of_node(cause.node)}`"
             if cause.is_unknown:
-                return f"{name} comes after {culprit}, which is not understood."
-            return f"{name} follows from the fault at {culprit}."
-        pinned = ", by your pin" if value in self.job.pins else ""
+                return f"{name} is downstream of {culprit}, which has no batching rule."
+            return f"{name} is downstream of the error at {culprit}."
+        pinned = ", because you pinned it" if value in self.job.pins else ""
         if batch := self.batch_axis(value):
             return f"{name} has the batch on {format_batch_axis(batch)}{pinned}."
         if pinned:
@@ -295,7 +298,7 @@ class BatchResult(Result):
         if value in self._uniform_axes:
             batch, user = self._uniform_axes[value]
             message = (
-                f"{name} is the same in every row, so it takes the batch on "
+                f"{name} is the same in every row, so it counts as batched on "
                 f"{format_batch_axis(batch)}."
             )
             return Step(value, message, user)

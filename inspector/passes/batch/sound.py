@@ -107,8 +107,9 @@ def _warn_of_leading_axis(job: Job, axes: Axes) -> Iterator[Finding]:
             and not passes_cleanly(job, {value: 0})
         ):
             message = (
-                f"Axis 0 of `{job.names.short(value)}` (`{graph.types[value]}`) is not taken for "
-                "the batch, though it leads every output. If it is, the graph is not accepted."
+                f"Axis 0 of `{job.names.short(value)}` (`{graph.types[value]}`) was not assumed "
+                "to be the batch, although every output has that size on its first axis. If it "
+                "is the batch, the graph is not accepted."
             )
             flags, options = _flags(job, {value: 0})
             fix = f"If axis 0 is the batch, say so with `{flags}` to see the cause."

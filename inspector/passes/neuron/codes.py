@@ -5,10 +5,10 @@ from inspector.passes.findings import Code
 NO_SEED = Code(
     "neuron-no-seed",
     "Nothing starts Neuron's search",
-    "Neuron starts from a convolution, a window, a batch norm or certain dots. With none of them "
-    "it finds no batch axis at all.",
+    "Neuron propagates the batch axis from a seed: a convolution, a window, a batch norm or "
+    "certain dots. With none of them it finds no batch axis at all.",
     "A graph of elementwise ops, or a rank-3 by rank-2 dot.",
-    "Add an op that seeds, such as a 1x1 pooling, or use dots of rank 2.",
+    "Add an op that is a seed, such as a 1x1 pooling, or use dots of rank 2.",
 )
 NO_RULE = Code(
     "neuron-no-rule",
@@ -35,7 +35,8 @@ NOT_LINKED = Code(
 UNCONNECTED = Code(
     "neuron-unconnected",
     "Neuron never reaches part of the graph",
-    "Only the last seed spreads, so inputs and outputs that are not connected to it get no axis.",
+    "Neuron propagates the batch axis only from the last seed, so inputs and outputs that are "
+    "not connected to it get no axis.",
     "Two separate networks in one graph, or an unused input.",
     "Compile the parts separately, and remove unused inputs.",
 )
@@ -49,15 +50,16 @@ CRASH = Code(
 SEEDS_APART = Code(
     "neuron-seeds-apart",
     "Seeds never meet",
-    "A seed is not linked to the last one, which alone spreads. It keeps dimension 0 itself, but "
-    "passes it to nothing, and Neuron never checks that the two mean the same batch.",
+    "A seed is not linked to the last one, and Neuron propagates only from the last. It keeps "
+    "dimension 0 itself, but passes it to nothing, and Neuron never checks that the two mean the "
+    "same batch.",
     "A second network, or a dot between two weights.",
     "Nothing, if Neuron accepts the graph and the second opinion agrees.",
 )
 SEED_DISAGREES = Code(
     "neuron-seed-disagrees",
     "A seed's dimension 0 is not the batch",
-    "Neuron takes dimension 0 of every seed for the batch, without asking where the batch is.",
+    "Neuron assumes that dimension 0 of every seed is the batch, without checking.",
     "`w @ x.T`, or a product of two weights.",
     "Keep the batch on dimension 0, and fold products of weights into constants.",
 )
@@ -66,7 +68,7 @@ WRONGLY_ACCEPTED = Code(
     "Neuron's results will be wrong",
     "Neuron accepts the graph, but its rows are not independent, or not on the axis it thinks.",
     "Subtracting the batch's mean: one linked route from input to output is enough for Neuron.",
-    "Mend the fault, or turn dynamic batching off for this model.",
+    "Fix the error, or turn dynamic batching off for this model.",
 )
 WRONGLY_REJECTED = Code(
     "neuron-wrongly-rejects",

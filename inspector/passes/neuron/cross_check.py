@@ -61,12 +61,12 @@ class CrossCheck:
         first = sound.findings[0]
         reason = first.gist or first.message.removesuffix(".")
         if sound.verdict is Verdict.UNDECIDED:
-            return f"Whether Neuron is right cannot be told: {reason[:1].lower()}{reason[1:]}."
+            return f"It is not known whether Neuron is right: {reason[:1].lower()}{reason[1:]}."
         if not self._accepted:
             return f"The sound analysis rejects it too: {reason}."
         name = "" if first.node is None else sound.names.short_of_node(first.node)
         problem = (
-            "the batch size is built in"
+            "the batch size is hard-coded"
             if first.code is sound_codes.HARDCODED_BATCH
             else "rows mix"
         )
@@ -94,7 +94,7 @@ class CrossCheck:
             for value in diagnostics.values([op]):
                 claimed = decision.axes[op].axis
                 if self.sound.is_settled(value) and self.sound.marked_axis(value) != claimed:
-                    message = f"Neuron cuts {diagnostics.name(op)} along dimension {claimed}."
+                    message = f"Neuron splits {diagnostics.name(op)} along dimension {claimed}."
                     yield Finding(
                         codes.WRONGLY_ACCEPTED,
                         Severity.WARNING,
@@ -109,7 +109,9 @@ class CrossCheck:
         for seed in diagnostics.decision.seeds:
             for value in diagnostics.values([seed]):
                 if self.sound.is_settled(value) and self.sound.marked_axis(value) != 0:
-                    claim = f"Neuron takes dimension 0 of {diagnostics.name(seed)} for the batch."
+                    claim = (
+                        f"Neuron assumes that dimension 0 of {diagnostics.name(seed)} is the batch."
+                    )
                     yield Finding(
                         codes.SEED_DISAGREES,
                         Severity.WARNING,

@@ -76,7 +76,7 @@ class NeuronDiagnostics:
             return ""
         first = path.unlinked[0]
         reason = stop_reason(self.decision, first).reason
-        return f"The spread stops at {self.name(first.op)}: {reason}."
+        return f"Propagation stops at {self.name(first.op)}: {reason}."
 
     def rejections(self) -> list[Rejection]:
         decision = self.decision
@@ -104,8 +104,9 @@ class NeuronDiagnostics:
                 codes.SEEDS_APART,
                 Severity.WARNING,
                 self.node(group[0]),
-                f"No link joins {seeds} to the last seed, {self.name(decision.seeds[-1])}, which "
-                f"alone spreads. What they would mark lies {place}.",
+                f"Nothing links {seeds} to the last seed, {self.name(decision.seeds[-1])}, and "
+                "Neuron propagates the batch axis only from the last. The values that this "
+                f"leaves out are {place}.",
                 codes.SEEDS_APART.fix,
                 self.values(group[:1]),
                 self.values(decision.seeds[-1:]),
@@ -135,7 +136,7 @@ class NeuronDiagnostics:
         names = listed([self.name(op) for op in weights])
         message = (
             f"{len(weights):,} inputs look like weights: {names}. Neuron needs a batch axis on "
-            "every input, and they get none. `why` on each names the op where the spread stops."
+            "every input, and they get none. `why` on each names the op where propagation stops."
         )
         return self._error(codes.NOT_LINKED, weights[0], message, codes.NOT_LINKED.fix, weights[:1])
 
@@ -151,8 +152,8 @@ class NeuronDiagnostics:
     def _unconnected(self, io_ops: list[Op]) -> Finding:
         seed = self.name(self.decision.seeds[-1])
         message = (
-            f"Only the last seed, {seed}, spreads, and nothing connects it to "
-            f"{self.name(io_ops[0])}. So {self._format_unreached(io_ops)}."
+            f"Neuron propagates the batch axis only from the last seed, {seed}, and nothing "
+            f"connects it to {self.name(io_ops[0])}. So {self._format_unreached(io_ops)}."
         )
         return self._error(codes.UNCONNECTED, io_ops[0], message, codes.UNCONNECTED.fix, io_ops[:1])
 
@@ -167,14 +168,20 @@ class NeuronDiagnostics:
         candidates = [node for node in graph.entry.nodes if graph.ops[node].opcode in _SEED_OPCODES]
         if seen := [graph.ops[node] for node in candidates if graph.ops[node] in decision.links_of]:
             found = decision.links_of[seen[-1]]
-            failed = found.failed or "is neither batched on dimension 0 nor of two matrices"
-            reason = f"No op is a seed: {self.name(seen[-1])} {failed}"
+            failed = (
+                found.failed or "is neither batched on dimension 0 nor a product of two matrices"
+            )
+            reason = (
+                f"Neuron has no seed to propagate the batch axis from: {self.name(seen[-1])} "
+                f"{failed}"
+            )
             return seen[-1], reason, found.fix or codes.NO_SEED.fix
         if candidates:
             hidden, caller = graph.ops[candidates[-1]], graph.ops[graph.callers(candidates[-1])[0]]
             reason = (
-                f"No op is a seed: {self.name(hidden)} lies inside the `{caller.opcode}` "
-                f"{self.name(caller)}, and Neuron looks at the entry computation only"
+                f"Neuron has no seed to propagate the batch axis from: {self.name(hidden)} is "
+                f"inside the `{caller.opcode}` {self.name(caller)}, and Neuron looks at the entry "
+                "computation only"
             )
             return caller, reason, stop_reason(decision, UnlinkedEdge(caller, 0)).fix
         reason = "The entry computation has no convolution, window, batch norm or dot"

@@ -22,7 +22,7 @@ def run_neuron(job: Job) -> Result:
         )
         return NotRunResult(
             job,
-            "Neuron's decision cannot be told.",
+            "Neuron's decision is unknown.",
             finding,
             keys={
                 "inputs": [None] * len(job.graph.entry.parameters),

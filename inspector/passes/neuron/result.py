@@ -22,7 +22,7 @@ _GROUPS_NAMED = 4
 _HEADLINES = {
     Verdict.ACCEPTED: "Neuron accepts dynamic batching.",
     Verdict.REJECTED: "Neuron rejects dynamic batching.",
-    Verdict.UNDECIDED: "Neuron's decision cannot be told.",
+    Verdict.UNDECIDED: "Neuron's decision is unknown.",
 }
 
 
@@ -76,7 +76,7 @@ class NeuronResult(Result):
             for index, seed in seeds
         ]
         nodes = [diagnostics.node(seed) for _, seed in seeds]
-        return [Table("Seeds", ("seed", "group", "spreads"), rows, nodes)] if rows else []
+        return [Table("Seeds", ("seed", "group", "propagated"), rows, nodes)] if rows else []
 
     def groups(self) -> Sequence[Group]:
         """One for each dilated convolution. Ops that two share are outlined with the first."""
@@ -93,8 +93,8 @@ class NeuronResult(Result):
         groups = self._diagnostics.seed_groups
         seeds = [self._diagnostics.name(group[0]).strip("`") for group in groups]
         labels = [f"from seed {seed}" for seed in seeds[:1]]
-        labels += [f"seed {seed}, not spread" for seed in seeds[1:_GROUPS_NAMED]]
-        labels += ["other seeds, not spread"] * len(seeds[_GROUPS_NAMED:])
+        labels += [f"seed {seed}, not propagated" for seed in seeds[1:_GROUPS_NAMED]]
+        labels += ["other seeds, not propagated"] * len(seeds[_GROUPS_NAMED:])
         return [
             Category("no batch axis", Tone.NEUTRAL),
             Category("Neuron stops here", Tone.FAULT),
@@ -130,13 +130,18 @@ class NeuronResult(Result):
     def describe(self, value: int) -> str:
         name, op = f"`{self.names.short(value)}`", self.graph.op_of(value)
         if axis := self._axis(value):
-            times = f", {axis.multiplier} times over" if axis.multiplier != 1 else ""
+            times = (
+                f", which is {axis.multiplier} times the batch size" if axis.multiplier != 1 else ""
+            )
             return f"Neuron puts the batch on dimension {axis.axis} of {name}{times}."
         if op not in self._decision.operands:
             return f"Neuron never sees {name}: it looks at the entry computation only."
         if group := self._diagnostics.group_of.get(op):
             seed = self._diagnostics.name(self._diagnostics.seed_groups[group][0])
-            return f"{name} gets no axis: it is linked to the seed {seed}, which does not spread."
+            return (
+                f"{name} gets no axis: it is linked to the seed {seed}, from which Neuron does "
+                "not propagate."
+            )
         return f"Neuron gives {name} no batch axis."
 
     def details(self, node: int) -> Sequence[Exhibit]:
@@ -179,8 +184,14 @@ class NeuronResult(Result):
             return Step(value, f"{self.describe(value)} {stop}".strip())
         if axis.source is None:
             is_last = self.graph.op_of(value) is self._decision.seeds[-1]
-            role = "the last seed, so it spreads" if is_last else "a seed that the spread misses"
-            return Step(value, f"{name} is {role}. Dimension 0 of a seed is taken for the batch.")
+            role = (
+                "the last seed, where propagation starts"
+                if is_last
+                else "a seed that propagation does not reach"
+            )
+            return Step(
+                value, f"{name} is {role}. Neuron assumes that dimension 0 of a seed is the batch."
+            )
         source = next(iter(self._diagnostics.values([axis.source])), None)
         if axis.pattern:
             message = f"{self.describe(value)} It is inside a dilated convolution."

@@ -67,7 +67,7 @@ def stop_reason(decision: NeuronDecision, edge: UnlinkedEdge) -> StopReason:
     if op.opcode == "power":
         return StopReason(codes.NOT_LINKED, reason, "Write `a ** b` as `exp(b * log(a))`.")
     if op.opcode in _WEIGHT_USERS:
-        reason += ", which it takes for a weight"
+        reason += ", which it treats as a weight"
     return StopReason(codes.NOT_LINKED, reason, codes.NOT_LINKED.fix)
 
 
@@ -76,7 +76,7 @@ def _dilation_fix(decision: NeuronDecision, op: Op) -> str | None:
     patterns = [pattern for pattern in decision.patterns if op in pattern]
     if any(pattern.convolution is decision.seeds[-1] for pattern in patterns if decision.seeds):
         return (
-            "The last seed is a dilated convolution, so the spread starts inside its pattern "
+            "The last seed is a dilated convolution, so propagation starts inside its pattern "
             "and cannot leave. Add a seed after it, such as a 1x1 convolution or pooling."
         )
     if not patterns and _SPACE_TO_BATCH.search(op.origin.name or op.results[0].name):

@@ -223,7 +223,9 @@ class Fixer:
         apart, at = (*shape[:axis], *middle, *shape[axis + 1 :]), axis + is_merged
         sizes = [size for size in apart if isinstance(size, int)]
         if (is_merged or rows > 1) and len(sizes) < len(apart):
-            raise UnfixableError(f"`{name}` has a fixed number of rows, and other sizes open")
+            raise UnfixableError(
+                f"`{name}` has a fixed number of rows, and other axes that are dynamic"
+            )
         count = self._sizes(user, BATCH_SIZE)
         if rows > 1:
             expanded = self._progression(value, sizes, at).rows(count, at)
@@ -262,7 +264,7 @@ class Fixer:
         if expression := size_from_shapes(size, tensors):
             return expression
         name = self._facts.names.short_of_node(node)
-        raise UnfixableError(f"`{name}` needs the size `{size}`, which no value around it has")
+        raise UnfixableError(f"`{name}` needs the size `{size}`, which no value in its scope has")
 
     def _node_in_file(self, node: int) -> int:
         """The node, or its caller if it is a parameter or an op that the file only implies."""

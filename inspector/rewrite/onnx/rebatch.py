@@ -73,11 +73,11 @@ class _FixLoop:
                 editor.drop_dead_nodes()
                 has_dropped = True
             editor.finish()
-        raise RewriteError("each size that is mended uncovers another")
+        raise RewriteError("each hard-coded size that is replaced reveals another")
 
     def notes(self) -> list[str]:
         size = "".join(f" of {size}" for size in self._traced)
-        freed = f"Freed the batch size{size} that was built into {counted(self._count, 'node')}."
+        freed = f"Replaced the hard-coded batch size{size} in {counted(self._count, 'node')}."
         return [freed] if self._count else []
 
     def _job(self) -> Job:
@@ -120,20 +120,22 @@ class _FixLoop:
         result = run_sound_policy(job)
         if result.verdict is not Verdict.ACCEPTED:
             if self._obstacles:
-                raise NotBatchableError(f"The size cannot be freed: {self._obstacles[0]}.", result)
+                raise NotBatchableError(
+                    f"The batch size cannot be changed: {self._obstacles[0]}.", result
+                )
             left = next(f for f in result.findings if f.severity is Severity.ERROR or f.undecided)
-            remains = f"With the built-in sizes freed, this remains. {left.message}"
+            remains = f"An error remains after the hard-coded sizes are replaced. {left.message}"
             raise NotBatchableError(remains if self._count else "", result)
         if len(self._traced) > 1:
             (one, first), (other, second) = list(self._traced.items())[:2]
             raise NotBatchableError(
-                f"The size cannot be freed: going by {first} the batch is {one}, and going by "
-                f"{second} it is {other}, so one of these sizes means something else."
+                f"The batch size cannot be changed: it is {one} according to {first} but {other} "
+                f"according to {second}, so one of these sizes means something else."
             )
         if self._squeeze and 1 in self._traced:
             raise NotBatchableError(
-                f"The size cannot be freed: the nodes after {self._squeeze} were written for a "
-                "value that has lost its batch axis."
+                f"The batch size cannot be changed: the nodes after {self._squeeze} were written "
+                "for a value that has lost its batch axis."
             )
 
 

@@ -79,8 +79,8 @@ class Resizer:
         scaled = self._scale.of(extent)
         if not isinstance(scaled, int):
             raise RewriteError(
-                f"the size {extent} on line {op.line} does not come out whole "
-                f"at a batch of {self._scale.new}"
+                f"the size {extent} on line {op.line} would not be a whole number at a batch of "
+                f"{self._scale.new}"
             )
         return scaled
 

@@ -46,7 +46,7 @@ def test_copies_of_a_built_in_size_are_one_finding_and_the_diagnosis_leads():
     assert alarms(report) == [("error", "batch-size-built-in", "main/p0")]
     assert len(report.findings[0].copies) == 15
     lines = str(report).splitlines()
-    assert "traced at batch 1, and that size is built into 16 ops" in lines[2]
+    assert "traced at batch 1, and that size is hard-coded in 16 ops" in lines[2]
     assert lines[2].endswith("`rebatch` can repair it.")
     assert len(lines) < 20
 
@@ -140,7 +140,7 @@ def test_squeezing_a_dynamic_batch_is_one_error():
     [
         ("float[n,6] x", "y = Softmax<axis=0>(x)", "axis=-1"),
         ("float[n,6] x", "a = Constant<value_int=0>() y = CumSum(x, a)", "`axis` argument"),
-        ("float[n,3,3] x", "t = Transpose<perm=[1,0,2]>(x) y = Det(t)", "does not take axis 1"),
+        ("float[n,3,3] x", "t = Transpose<perm=[1,0,2]>(x) y = Det(t)", "does not treat axis 1"),
         (
             "float[n,5,4] x",
             "s = Transpose<perm=[0,2,1]>(x) b = NonMaxSuppression(x, s) y = Cast<to=1>(b)",

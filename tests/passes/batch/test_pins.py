@@ -19,7 +19,7 @@ def test_the_axes_offered_are_those_that_could_hold_the_batch(name, offered):
 @pytest.mark.parametrize("fact", ["0", "none"])
 def test_a_pinned_fact_is_described_as_the_user_s(fact):
     result = batch(BODY, pin=(f"y={fact}",))
-    assert result.describe(result.names.find("y")).endswith(", by your pin.")
+    assert result.describe(result.names.find("y")).endswith(", because you pinned it.")
 
 
 def test_a_fixed_size_may_be_pinned_as_a_batch_of_unknown_size():

@@ -93,7 +93,7 @@ def test_a_seed_that_a_call_hides_is_named():
         "a = f32[4,2] parameter(0)\ny = f32[4,2] call(a), to_apply=layer", f"layer {{\n{SEEDED}}}"
     ).run("batch", NEURON)
     assert errors(result) == [("neuron-no-seed", "y")]
-    assert "`h` lies inside the `call` `y`" in result.findings[0].message
+    assert "`h` is inside the `call` `y`" in result.findings[0].message
 
 
 def dilated(inner):
@@ -126,4 +126,4 @@ def test_neurons_reason_comes_before_a_second_opinion_that_agrees():
     result = document(SEEDED + "y = f32[4,2] reverse(h), dimensions={0}").run(
         "batch", {**NEURON, "batch": ("x:0",)}
     )
-    assert result.summary().index("The spread stops") < result.summary().index("rejects it too")
+    assert result.summary().index("Propagation stops") < result.summary().index("rejects it too")

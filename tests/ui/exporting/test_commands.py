@@ -39,11 +39,11 @@ def test_the_dialog_sets_the_title_and_the_background_and_copying_keeps_them(mak
 def test_a_picture_of_a_replay_has_the_legend_of_its_step(make_window, tmp_path):
     window, path = make_window(CENTRED, BATCH), tmp_path / "view.svg"
     window.exports.export(path)
-    assert "follows from a fault" in path.read_text()
+    assert "downstream of an error" in path.read_text()
     window.session.replay.go(2)
     settled(window).exports.export(path)
     assert "batch on axis 0" in path.read_text()
-    assert "follows from a fault" not in path.read_text()
+    assert "downstream of an error" not in path.read_text()
 
 
 def test_the_selected_finding_is_copied_as_markdown(make_window, qtbot):

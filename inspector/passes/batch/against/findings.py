@@ -179,7 +179,7 @@ def _other_ops(
         message = f"{counts} A loop in the model seems to run once for each row of the batch."
         code, severity = codes.SIZE_AS_NUMBER, Severity.ERROR
     else:
-        message = f"{counts} Whether the two compute the same cannot be told."
+        message = f"{counts} The check cannot tell whether the two compute the same result."
         code, severity = codes.EXPORTS_DIFFER, Severity.WARNING
     fix = f"Look in the model for an `if` or a loop on the batch size. {codes.EXPORTS_DIFFER.fix}"
     yield Finding(
@@ -206,8 +206,8 @@ def _other_weights(finder: SizeUseFinder, other: Export) -> Iterator[Finding]:
     if finder.constants.has_other_weights:
         code = codes.EXPORTS_DIFFER
         message = (
-            f"The weights of {other.name} are not this file's, so a constant is reported only if "
-            "it changes in step with the batch size."
+            f"The weights of {other.name} differ from this file's, so a constant is reported only "
+            "if it changes in proportion to the batch size."
         )
         yield Finding(code, Severity.WARNING, None, message, code.fix)
 

@@ -21,10 +21,10 @@ def diagnose_batch_dependence(site: FaultContext) -> Diagnosis:
     op, name = site.graph.op_of(origin), f"`{site.names.short(origin)}`"
     what, fix = _non_uniform(site, op, origin, batch)
     size = site.batch.size
-    only = f", and the graph fits a batch of {size} only" if isinstance(size, int) else ""
+    only = f", and the graph works only at batch size {size}" if isinstance(size, int) else ""
     message = (
         f"{site.name} lines the batch up with axis {batch.axis} of {name} "
-        f"(`{site.type(origin)}`), {what}. A row's result then depends on its place in the "
+        f"(`{site.type(origin)}`), {what}. A row's result then depends on its position in the "
         f"batch{only}."
     )
     return Diagnosis(codes.HARDCODED_BATCH, f"{name} differs from row to row", message, fix)
@@ -44,7 +44,8 @@ def _non_uniform(site: FaultContext, op: Op, origin: int, batch: BatchAxis) -> t
     if origin in inputs and batch.size != site.batch.size:
         return (
             "a table from which each row gets another entry",
-            f"If `{name}` is meant per position, cut it to the sequence's length, not the batch's.",
+            f"If `{name}` is meant per position, slice it to the sequence length, not the batch "
+            "size.",
         )
     if origin in inputs:
         return (
@@ -79,7 +80,7 @@ def _feeds_a_lookup(site: FaultContext) -> bool:
 
 def _uses_size(site: FaultContext) -> Diagnosis:
     if site.fault.other is None:
-        message = f"{site.name} measures the batch, and an output depends on the answer."
+        message = f"{site.name} reads the batch size, and an output depends on it."
     else:
         message = (
             f"{site.name} combines the rows with `{site.names.short(site.other())}`, which "

@@ -57,7 +57,7 @@ def _one_list_of_boxes(site: FaultContext) -> Diagnosis | None:
         site.fault.code,
         f"{site.name} lists all images' boxes in one table",
         f"{site.name} lists the boxes of all images in one table, with each image's number in "
-        "column 0. The table has no row for each request, so a server cannot cut it.",
+        "column 0. The table does not have one row per request, so a server cannot split it.",
         "Return each image's boxes and scores, and suppress them outside the graph; or have the "
         "client split the table by column 0.",
     )
@@ -103,24 +103,24 @@ def _axis_advice(site: FaultContext) -> str:
             f"With no `axis` argument every axis is reduced. Name the axes other than {axis}, "
             "to get one result per row."
         )
-    outside = "do this outside the graph, after the rows' results have been joined"
+    outside = "do this outside the graph, after the rows' results have been collected"
     if len(reduced) > 1:
-        return f"Leave axis {axis}, the batch, out of the axes. If it is meant, {outside}."
+        return f"Leave axis {axis}, the batch, out of the axes. If it is intended, {outside}."
     if not others:
         return f"Return one value per row, and {outside}."
     if site.op.kind in ("slice", "dynamic_slice", "dynamic_update_slice"):
         return (
-            f"Take all of axis {axis}, the batch, and cut axis {others} instead: `x[:, i]`, not "
-            f"`x[i]`. If it is meant, {outside}."
+            f"Take all of axis {axis}, the batch, and slice axis {others} instead: `x[:, i]`, not "
+            f"`x[i]`. If it is intended, {outside}."
         )
     if not (argument := _axis_argument(site)):
         return (
-            f"`{site.op.short_opcode}` does not take axis {axis} for a batch. Check its operand's "
-            f"layout, or {outside}."
+            f"`{site.op.short_opcode}` does not treat axis {axis} as a batch axis. Check its "
+            f"operand's layout, or {outside}."
         )
     return (
-        f"Check the `{argument}` argument: {axis} is the batch, so you may have meant {others}. If "
-        f"it is meant, {outside}."
+        f"Check the `{argument}` argument: {axis} is the batch, so you may have meant {others}. "
+        f"If it is intended, {outside}."
     )
 
 

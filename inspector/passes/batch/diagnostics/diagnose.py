@@ -47,8 +47,8 @@ def _conflict(site: FaultContext) -> Diagnosis:
             codes.CONFLICT, f"{site.name} attends over the batch", message, SEQUENCE_LAYOUT
         )
     fix = (
-        "Transpose one operand so that the batch axes line up. If every row is meant to meet "
-        "every other, do that outside the graph."
+        "Transpose one operand so that the batch axes line up. If every row is meant to be "
+        "compared with every other, do that outside the graph."
     )
     if isinstance(fact, BatchAxis) and fact.axis == site.batch.axis and fact.multiplier != 1:
         fix = (
@@ -57,8 +57,9 @@ def _conflict(site: FaultContext) -> Diagnosis:
         )
     elif all(_is_broadcast(site, value) for value in (site.operand, other)):
         fix = (
-            "Broadcasting spreads each side over the other's rows. If only matching rows are to "
-            "meet, give both the same rank first, with `keepdims=True` or `[:, None]`."
+            "Broadcasting pairs every row of one operand with every row of the other. To pair "
+            "only matching rows, give both the same rank first, with `keepdims=True` or `[:, "
+            "None]`."
         )
     elif site.op.kind in ("dot", "matmul"):
         fix = (
@@ -96,16 +97,16 @@ def _cut(site: FaultContext) -> Diagnosis:
         )
     else:
         rest = format_dim(product([site.batch.multiplier, *before[1:]]))
-        fix = f"Keep the batch whole, with a shape such as `[{size},{rest}]`."
+        fix = f"Keep the batch as one axis, with a shape such as `[{size},{rest}]`."
         if sorted(map(str, before)) == sorted(map(str, after)):
             fix += " To swap axes, transpose instead."
     of_size = f" of {size}" if size.isdigit() else ""
     message = (
         f"{site.name} reshapes `{site.type(site.operand)}`, whose axis {axis} has the "
-        f"batch{of_size}, to `{site.type(result)}`. No axis of that "
-        "holds the batch whole, so pieces of different rows end up side by side."
+        f"batch{of_size}, to `{site.type(result)}`. No single axis of the result holds the whole "
+        "batch, so data from different rows ends up in one row."
     )
-    return Diagnosis(codes.CUT, f"{site.name} cuts through the batch", message, fix)
+    return Diagnosis(codes.CUT, f"{site.name} splits the batch axis", message, fix)
 
 
 def _squeezed_if_one(site: FaultContext) -> Diagnosis | None:
@@ -122,7 +123,7 @@ def _squeezed_if_one(site: FaultContext) -> Diagnosis | None:
         f"{site.name} drops the batch axis when the batch is 1",
         f"{site.name} drops axis {axis} of `{site.type(site.operand)}`, the batch, in a branch "
         "that is taken when the batch is 1. The result's rank then depends on the batch size.",
-        f"Remove the `squeeze({axis})` from the model, and squeeze in the client if it must.",
+        f"Remove the `squeeze({axis})` from the model, and squeeze in the client if you need to.",
     )
 
 

@@ -119,7 +119,7 @@ def other_findings(analysis: BatchAnalysis) -> Iterator[Finding]:
             Severity.NOTE,
             graph.producer[guesses[0]],
             f"The batch size is 1, so `{names.short(guesses[0])}` does not show where the batch "
-            f"goes. It is taken to be on {format_batch_axis(first)}.{others}",
+            f"goes. It is assumed to be on {format_batch_axis(first)}.{others}",
             codes.GUESSED.fix,
             propagation.paths.path_to(guesses[0]),
         )
@@ -146,11 +146,11 @@ def declared_size_findings(job: Job, axes: Axes) -> Iterator[Finding]:
         pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, sizes))})")
         guards = [f"`{guard}`" for guard in graph.module.guards if pattern.search(guard)]
         message = (
-            f"The rows stay apart, but the batch size of {inputs} was fixed when the model was "
-            "traced, so this file refuses any other."
+            f"The rows are independent, but the batch size of {inputs} was fixed when the model "
+            "was traced, so this file refuses any other."
         )
         if guards:
-            message += f" It was to be left open, but the model's code needs {listed(guards)}."
+            message += f" It was marked as dynamic, but the model's code requires {listed(guards)}."
         yield Finding(codes.DECLARED, Severity.WARNING, node, message, advice, fixed[:1])
 
 
@@ -160,9 +160,9 @@ def one_row_findings(job: Job, axes: Axes) -> Iterator[Finding]:
     sizes = [(graph.types[value].shape or ())[axis] for value, axis in axes.items()]
     if 1 in sizes and not graph.module.is_resizable:
         message = (
-            "The graph was traced at a batch of 1, which looks like any other size of 1. So it "
-            "cannot show a constant of one row, a shape with a 1 written into it or a division by "
-            "`len(x)`, which would fail or change at another size."
+            "The graph was traced at batch size 1, so its batch axis looks like any other axis "
+            "of size 1. The check cannot detect a constant with one row, a hard-coded 1 in a "
+            "shape or a division by `len(x)`, any of which would go wrong at another size."
         )
         yield Finding(codes.ONE_ROW, Severity.WARNING, None, message, codes.ONE_ROW.fix)
 
@@ -182,20 +182,20 @@ def _consequence(analysis: BatchAnalysis, mistake: Mistake) -> str:
         sentences.append(f"The same happens at {_places(names, copies, 'other op')}.")
     if mistake.later:
         sentences.append(
-            f"The size is also built into {_places(names, mistake.later, 'later op')}."
+            f"The size is also hard-coded in {_places(names, mistake.later, 'later op')}."
         )
     if not cause.reaches_output:
         sentences.append("No output depends on it, so it does no harm.")
     elif mistake.upstream:
         earlier = names.short_of_node(mistake.upstream.cause.node)
         is_own = mistake.diagnosis.is_fixed_size
-        outlook = "must be mended too" if is_own else "the same fix may cure both"
-        sentences.append(f"It lies downstream of `{earlier}`, and {outlook}.")
+        outlook = "must be fixed too" if is_own else "one change may fix both"
+        sentences.append(f"It is downstream of `{earlier}`, and {outlook}.")
     else:
         outputs_of = analysis.root_causes.outputs_of
         outputs = sorted(index for each in mistake.merged for index in outputs_of.get(each, ()))
         count = sum(each.affected_count for each in mistake.merged)
-        parts = [counted(count, "later value")] if count else []
+        parts = [counted(count, "downstream value")] if count else []
         if outputs:
             noun = "outputs" if len(outputs) > 1 else "output"
             parts.append(f"{noun} {listed([str(index) for index in outputs])}")

@@ -41,19 +41,19 @@ def _literal(site: FaultContext, literal: HardcodedSize) -> Diagnosis:
         else "It fails at any other batch size."
     )
     message = (
-        f"{what}. Element {hardcoded.element} of that is the batch size, fixed at {size} by "
-        f"{constant}. {effect}"
+        f"{what}. Element {hardcoded.element} of that is the batch size, which {constant} "
+        f"hard-codes as {size}. {effect}"
     )
     fixed = _format(hardcoded.fixed.get(i, old) for i, old in enumerate(hardcoded.sizes))
     if len(hardcoded.fixed) > 1:
-        fix = f"Move the -1 in {constant} to the batch's place, so that"
+        fix = f"Move the -1 in {constant} to the batch axis, so that"
     elif isinstance(hardcoded.fixed[hardcoded.element], int):
         fix = f"Change the {size} in {constant} to {hardcoded.fixed[hardcoded.element]}, so that"
     else:
         fix = f"Replace the {size} in {constant} by the input's size, read with `Shape`, so that"
     return Diagnosis(
         codes.HARDCODED_BATCH,
-        f"{constant} fixes the batch size at {size}",
+        f"{constant} hard-codes a batch size of {size}",
         message,
         f"{fix} the shape is `{fixed}`.",
         is_fixed_size=True,
@@ -72,7 +72,7 @@ def _tensor(site: FaultContext) -> Diagnosis:
     fix = f"Expand one row of {name} to the input's batch size, as `expand(x.shape[0], ...)` does."
     if size != 1:
         fix += f" If its rows are meant to differ, pass {name} in as a batched input."
-    gist = f"{name} fixes the batch size at {size}"
+    gist = f"{name} hard-codes a batch size of {size}"
     return Diagnosis(codes.HARDCODED_BATCH, gist, message, fix, is_fixed_size=True)
 
 
@@ -82,8 +82,8 @@ def _squeeze(site: FaultContext) -> Diagnosis:
     return Diagnosis(
         codes.HARDCODED_BATCH,
         f"{name} drops the batch axis of a batch of 1",
-        f"{name} squeezes every axis of size 1 out of `{operand}`. In a "
-        "batch of 1 that takes the batch axis too, so the result's rank depends on the batch size.",
+        f"{name} squeezes every axis of size 1 out of `{operand}`. In a batch of 1, that removes "
+        "the batch axis too, so the result's rank depends on the batch size.",
         f"Give it the axes `{_format(axes)}`." if axes else "Remove it: no other axis has size 1.",
         is_fixed_size=True,
     )
@@ -104,9 +104,9 @@ def diagnose_fixed_rows(site: FaultContext) -> Diagnosis | None:
     return Diagnosis(
         site.fault.code,
         f"{site.name} indexes the batch with fixed row numbers",
-        f"{site.name} indexes `{site.type(site.operand)}` along axis {site.batch.axis}, which has "
-        f"the batch, with {name} (`{site.type(indices)}`). Those numbers do not follow the batch, "
-        "so they fit one batch size only.",
+        f"{site.name} indexes `{site.type(site.operand)}` along axis {site.batch.axis}, which is "
+        f"the batch, with {name} (`{site.type(indices)}`). Those indices are constants, so they "
+        "work for only one batch size.",
         "If each row is to read its own, compute the row numbers from the input's size.",
         is_fixed_size=True,
     )

@@ -73,7 +73,7 @@ class OutputChecker:
         else:
             origin = f"where `{name}` ({op.short_opcode}) puts it"
         message = (
-            f"has the batch on axis {axis}, {origin}. A server that cuts outputs along axis 0 "
+            f"has the batch on axis {axis}, {origin}. A server that splits outputs along axis 0 "
             "would give each request parts of the others."
         )
         yield self._warning(codes.OFF_AXIS, found, message, mover)
@@ -87,7 +87,9 @@ class OutputChecker:
             and value not in self._analysis.uniformity.axes
         ]
         if found:
-            message = "has no batch axis, so a server cannot cut it into one part for each request."
+            message = (
+                "has no batch axis, so a server cannot split it into one part for each request."
+            )
             yield self._warning(codes.OUTPUT_UNBATCHED, found, message)
 
     def _is_declared_fixed(self, index: int, axis: int) -> bool:
@@ -103,7 +105,8 @@ class OutputChecker:
             recorded, axis = self._recorded[self._settled[found[0]]], batched[found[0]].axis
             message = (
                 f"is declared as `{recorded}`, with a fixed size on axis {axis}, which has the "
-                "batch. The ops give a row for each request, but a server goes by the declaration."
+                "batch. The ops give a row for each request, but a server relies on the declared "
+                "shape."
             )
             yield self._warning(codes.OUTPUT_DECLARED, found, message)
 
@@ -153,7 +156,7 @@ class OutputChecker:
             Severity.NOTE,
             self._graph.producer[value],
             f"The file records `{self._job.names.short(value)}` as `{self._recorded[value]}`, but "
-            f"its op gives `{self._graph.types[value]}`. The verdict goes by the ops.",
+            f"its op gives `{self._graph.types[value]}`. The verdict uses the inferred shape.",
             codes.RECORDED.fix,
             consequence=f"The same goes for {counted(more, 'other value')}." if more else "",
             value=value,

@@ -29,10 +29,10 @@ VERBS = {
     "dynamic_update_slice": "overwrites part of",
     "pad": "pads",
     "dynamic_pad": "pads",
-    "concatenate": "joins rows onto",
+    "concatenate": "concatenates rows onto",
     "gather": "indexes",
     "scatter": "scatters",
-    "broadcast": "stretches",
+    "broadcast": "broadcasts",
     "matmul": "contracts",
     "einsum": "contracts",
     "softmax": "normalises",
@@ -55,7 +55,7 @@ EFFECTS = {
         "Each row's result then depends on the other requests in its batch.",
     ),
     codes.MIXED: ("mixes", "Each row's result then holds data from other rows."),
-    codes.PICKED: ("resizes", "What happens to a row then depends on its place in the batch."),
+    codes.PICKED: ("resizes", "What happens to a row then depends on its position in the batch."),
 }
 BATCH_NORM = (
     "This looks like batch norm in training mode: export the model in inference mode, so that it "
@@ -77,8 +77,9 @@ IDIOMS = {
     r"transpose\(jvp": "This is a gradient, summed over the batch: serve the forward pass alone.",
 }
 SEQUENCE_LAYOUT = (
-    "The layer takes the batch for the sequence. Check the layout that it expects: PyTorch's "
-    "attention and recurrent layers need `batch_first=True` for an input of (batch, time, feature)."
+    "The layer treats the batch axis as the sequence axis. Check the layout that it expects: "
+    "PyTorch's attention and recurrent layers need `batch_first=True` for an input of (batch, "
+    "time, feature)."
 )
 ADVICE = {
     **dict.fromkeys(("attention", "recurrent"), SEQUENCE_LAYOUT),
@@ -87,8 +88,8 @@ ADVICE = {
         "Check the order of the operands and any transpose: a layer should contract the feature "
         "axis.",
     ),
-    "convolution": "Check the input's layout and rank: the batch is taken for a spatial or a "
-    "feature axis.",
+    "convolution": "Check the input's layout and rank: the batch is treated as a spatial "
+    "or a feature axis.",
     **dict.fromkeys(
         ("gather", "advanced_index"),
         "To let each row read only itself, index it as `x[arange(len(x)), i]`, or use "

@@ -24,21 +24,21 @@ def diagnose_row_index(site: FaultContext) -> Diagnosis | None:
         f"start plus an offset, which stays within the row only {_between(span)}."
     )
     if site.fault.code is codes.NO_RULE:
-        message = f"{what} The range of this offset cannot be worked out."
+        message = f"{what} The range of this offset could not be determined."
         return Diagnosis(
-            codes.NO_RULE, f"{site.name} may leave its row", message, codes.ASSUMED.fix
+            codes.NO_RULE, f"{site.name} may index another row", message, codes.ASSUMED.fix
         )
     is_below = at_most(offset.low, -1) or at_most(offset.high, -1)
     end = next(end for end in (offset if is_below else offset[::-1]) if end is not None)
     effect = (
-        "Alone, a negative index counts from the end of the row; in a batch it reaches the "
-        "previous request."
+        "In a batch of 1, a negative index counts from the end of the row; in a larger batch, it "
+        "indexes the previous request."
         if is_below
-        else "In a batch, that reaches a later request."
+        else "In a batch, that indexes a later request."
     )
     return Diagnosis(
         codes.PICKED,
-        f"{site.name} can reach another row",
+        f"{site.name} can index another row",
         f"{what} The offset can be {format_dim(end)}. {effect}",
         codes.ASSUMED.fix,
     )
@@ -64,7 +64,8 @@ def assumption_findings(analysis: BatchAnalysis) -> Iterator[Finding]:
         message = (
             f"`{names.short_of_node(node)}` indexes the flattened "
             f"`{names.short(graph.inputs[node][0])}` with each row's start plus an offset that "
-            f"{origin}. It is assumed to stay {_between(span)}; any other reaches another request."
+            f"{origin}. It is assumed to stay {_between(span)}; any other value indexes another "
+            "request."
         )
         # A size is the same for all rows, so a wrong one fails in the last row and is noticed.
         lookups = (propagation.transfers.lookups.by_node[each] for each in (node, *others))
@@ -77,7 +78,9 @@ def assumption_findings(analysis: BatchAnalysis) -> Iterator[Finding]:
             message,
             codes.ASSUMED.fix,
             path=[*inputs[:1], graph.outputs[node][0]],
-            consequence=f"The same holds at {counted(len(others), 'other op')}." if others else "",
+            consequence=f"The same applies to {counted(len(others), 'other op')}."
+            if others
+            else "",
         )
 
 

@@ -17,8 +17,8 @@ def diagnose_unknown_op(site: FaultContext) -> Diagnosis:
     op, name = site.graph.ops[node], f"`{site.names.short_of_node(node)}`"
     if op.kind == "constant":
         message = (
-            f"{site.name} lines the batch up with the constant {name}, whose values are not "
-            "in the file, so whether its rows are all alike cannot be told."
+            f"{site.name} lines the batch up with the constant {name}, whose values are not in "
+            "the file, so the check cannot tell whether its rows are all equal."
         )
         fix = "Dump the graph with large constants printed in full, or save it with its weights."
         return Diagnosis(codes.NO_RULE, f"the values of {name} are not in the file", message, fix)
@@ -28,19 +28,26 @@ def diagnose_unknown_op(site: FaultContext) -> Diagnosis:
     ]
     if unranked and op.kind not in (UNKNOWN_KIND, "custom_call"):
         gist = f"the shape of `{site.names.short(unranked[0])}` is not known"
-        message = f"Whether {name} keeps rows apart cannot be told: {gist} until the graph runs."
+        message = (
+            f"The check cannot tell whether {name} keeps the rows independent: {gist} until the "
+            "graph runs."
+        )
         fix = "Give the inputs' other axes fixed sizes, or fold the constants that shape it."
         return Diagnosis(codes.NO_RULE, gist, message, fix)
     has_rule = site.propagation.job.rules.rule(node) is not None
     lacks = "has no rule for this axis" if has_rule else "has no rule"
-    effect = "its result is the same in every row" if site.fault.chain else "it keeps rows apart"
+    effect = (
+        "its result is the same in every row"
+        if site.fault.chain
+        else "it keeps the rows independent"
+    )
     draft = f"{rule_name(op)}: {_draft_rule(site, node)}"
     return Diagnosis(
         codes.NO_RULE,
         f"`{rule_name(op)}` {lacks}",
-        f"{name} is a `{rule_name(op)}`, which {lacks}, so whether {effect} cannot be told.",
-        f"If it treats each row alone, say so with `--rule {shell_word(draft)}`, "
-        "where `b` is the batch and axes with one letter correspond.",
+        f"{name} is a `{rule_name(op)}`, which {lacks}, so the check cannot tell whether {effect}.",
+        f"If it treats each row independently, say so with `--rule {shell_word(draft)}`, where "
+        "`b` is the batch and axes with the same letter correspond.",
         draft_rule=draft,
     )
 

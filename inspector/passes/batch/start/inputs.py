@@ -56,7 +56,7 @@ def batch_axes(job: Job, axes: Axes) -> dict[int, BatchAxis]:
         inner = divide_exactly(extents[value], size)
         if inner is None:
             sizes = ", ".join(f"{extents[v]} in `{job.names.short(v)}`" for v in axes)
-            raise OptionError(f"the batch axes have sizes that are not one batch's: {sizes}.")
+            raise OptionError(f"the batch axes have incompatible sizes: {sizes}.")
         found[value] = BatchAxis(axis, size, 1, inner)
     return found
 

@@ -17,7 +17,7 @@ from inspector.wording import counted, listed
 _NEEDS_DATA = "Save real inputs with `numpy.savez`, by name, and give the file to `--inputs`."
 _TRUST_THE_RUN = (
     "Trust the run, and look at that op. If you gave it a `--rule` or a `--pin`, that is wrong. "
-    "Otherwise the analysis has missed a fault: please report it."
+    "Otherwise the analysis has missed an error: please report it."
 )
 
 
@@ -56,16 +56,20 @@ class _Reporter:
         if result.verdict is Verdict.ACCEPTED:
             return f"Running agrees. {message}", []
         if result.verdict is Verdict.UNDECIDED:
-            return f"{message} That is evidence, but no proof.", []
+            return f"{message} That is evidence, not proof.", []
         first = result.findings[0]
         if first.code is codes.SIZE_AS_NUMBER:
-            return f"{message} One file cannot show a size that was frozen into it.", []
+            return (
+                f"{message} Running one file cannot reveal a batch size that was exported as a "
+                "constant.",
+                [],
+            )
         fix = (
-            "Some faults show only on particular values: try real ones with `--inputs`. If you "
-            f"are sure that the op is harmless, say so with `--allow {first.code.name}`."
+            "Some errors appear only with particular values: try real ones with `--inputs`. If "
+            f"you are sure that the op is harmless, say so with `--allow {first.code.name}`."
         )
         disagreement = Finding(codes.NO_WITNESS, Severity.WARNING, first.node, message, fix)
-        return "RUNNING DISAGREES: it found no fault.", [disagreement]
+        return "RUNNING DISAGREES: it found no dependence between rows.", [disagreement]
 
     def _with_witness(self, message: str) -> tuple[str, list[Finding]]:
         result, first = self._result, self._first
@@ -84,11 +88,11 @@ class _Reporter:
         )
         if self._is_allowed(finding):
             remark = (
-                "Running shows the effect of what you have allowed, which may hide other faults."
+                "Running shows the effect of what you have allowed, which may hide other errors."
             )
             return remark, [waived(replace(finding, help=""))]
         if result.verdict is Verdict.ACCEPTED:
-            return "RUNNING DISAGREES with the analysis, which found no fault.", [finding]
+            return "RUNNING DISAGREES with the analysis, which found no error.", [finding]
         return "Running has settled what the analysis could not.", [finding]
 
     def _is_allowed(self, finding: Finding) -> bool:
@@ -142,7 +146,9 @@ class _Reporter:
             where = f"; the first value to differ is {first}" if first else ""
             return f"On {seen.runtime}, {self._witness(seen.witness)}{where}."
         sizes = listed([str(size) for size in seen.sizes])
-        tried = "replaced or moved" if len(seen.sizes) == 1 else "replaced, moved or taken away"
+        tried = (
+            "replaced or reordered" if len(seen.sizes) == 1 else "replaced, reordered or removed"
+        )
         batches = "a batch" if len(seen.sizes) == 1 else "batches"
         return " ".join([
             f"In {counted(seen.run_count, 'run')} on {seen.runtime}, with {batches} of {sizes}, no "
@@ -157,8 +163,8 @@ class _Reporter:
         action = {
             Change.ONE_ROW: f"changing row {witness.changed_row} of {inputs}",
             Change.OTHER_ROWS: f"changing every row of {inputs} but row {size - 1}",
-            Change.ORDER: f"moving each row of {inputs} one place on",
-            Change.SIZE: f"running {fewer}, and not a batch of {size},",
+            Change.ORDER: f"rotating the rows of {inputs} by one position",
+            Change.SIZE: f"running {fewer} instead of a batch of {size}",
         }[witness.change]
         output, difference = self._result.output_name(witness.output), witness.difference
         before, after = (f"`{list(shape)}`" for shape in difference.shapes)
@@ -167,9 +173,7 @@ class _Reporter:
         amount = f"by {difference.amount:.3g}"
         amount = amount if math.isfinite(difference.amount) else "to or from infinity or NaN"
         if difference.row is None:
-            return (
-                f"{action} changed {output} ({before}), which has no row for each request, {amount}"
-            )
+            return f"{action} changed {output} ({before}), which has no batch axis, {amount}"
         if witness.change is Change.ORDER:
             return f"{action} changed the result of row {difference.row} in {output} {amount}"
         return f"{action} changed row {difference.row} of {output} {amount}"

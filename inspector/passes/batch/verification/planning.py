@@ -73,7 +73,7 @@ class Planner:
         for value in self._graph.entry.parameters:
             if not isinstance(type_ := self._graph.types[value], Tensor) or type_.shape is None:
                 name = self._job.names.short(value)
-                raise CannotRunError(f"`{name}` is `{type_}`, which is no tensor of a known rank")
+                raise CannotRunError(f"`{name}` is `{type_}`, which is not a tensor of known rank")
 
     def _programs(self, size: int | None) -> list[Program]:
         assert self._job.file
@@ -85,8 +85,8 @@ class Planner:
             programs.append(_program(other.job.file, other.job.graph.module, other.size))
         if max(program.batch_size or 0 for program in programs) < 2:
             raise CannotRunError(
-                "it is compiled for a batch of 1, whose row can meet no other. Export it at a "
-                "larger size, and check that file or give it to `--against`"
+                "it is compiled for a batch of 1, so there are no other rows to compare. Export "
+                "it at a larger size, and check that file or give it to `--against`"
             )
         return programs
 
@@ -150,7 +150,9 @@ class Planner:
         for key, array in _read_arrays(source).items():
             if key not in positions:
                 known = listed([f"`{spec.title}`" for spec in inputs], 8)
-                raise OptionError(f"--inputs has `{key}`, which is no input. There are {known}.")
+                raise OptionError(
+                    f"--inputs has `{key}`, which is not an input. The inputs are {known}."
+                )
             _check_fit(key, array, inputs[positions[key]])
             given[positions[key]] = array
         return given
