@@ -138,6 +138,11 @@ def _remainder(a: Interval, b: Interval, is_floored: bool) -> Interval:
     )
 
 
+def _sign(a: Interval) -> Interval:
+    """The interval of a function that keeps its operand's sign and lies between -1 and 1."""
+    return Interval(0 if at_most(0, a.low) else -1, 0 if at_most(a.high, 0) else 1)
+
+
 _ARITHMETIC: Mapping[str, Callable[..., Interval]] = {
     "abs": lambda a: a.at_least(a.negated()).at_least(FALSE),
     "add": Interval.plus,
@@ -152,7 +157,10 @@ _ARITHMETIC: Mapping[str, Callable[..., Interval]] = {
     "negate": Interval.negated,
     "round_nearest_afz": lambda a: a,
     "round_nearest_even": lambda a: a,
+    "sign": _sign,
     "subtract": lambda a, b: a.plus(b.negated()),
+    "tanh": _sign,
+    **dict.fromkeys(("cosine", "sine"), lambda a: Interval(-1, 1)),
 }
 _LOGIC: Mapping[str, Callable[..., Interval]] = {
     "and": Interval.capped,
@@ -165,6 +173,13 @@ def copies_elements(op: Op) -> bool:
     """Whether every element of the op's results is one of operand 0's."""
     traits = Trait.MOVES_DATA | Trait.READS_PART | Trait.GATHER
     return has_trait(op, traits) or op.kind in ("tile", "repeat", "reverse")
+
+
+def sorted_value_count(op: Op) -> int:
+    """How many results of a sort or a top-k are values. The results after those are indices."""
+    if op.kind == "top_k":
+        return 1
+    return 0 if op.attributes.get("is_argsort") else len(op.operands)
 
 
 class RangeAnalysis:
@@ -282,8 +297,9 @@ class RangeAnalysis:
         count = dims.product(shape[axis] for axis in axes)
         if op.kind == "reduce":
             return self._reduce(op, inputs[result :: len(inputs) // 2], count)
-        if op.kind == "sort" and result < len(inputs):
-            return self.of(inputs[result])
+        if op.kind in ("sort", "top_k"):
+            is_value = result < sorted_value_count(op)
+            return self.of(inputs[result]) if is_value else Interval.indices(count)
         reducer = named.get("reducer", "")
         if result or reducer in ("argmax", "argmin"):
             return Interval.indices(count)
@@ -292,7 +308,7 @@ class RangeAnalysis:
             return Interval(0, count) if x.is_within(BOOLEAN) else UNBOUNDED
         if reducer == "add":
             return x.times(Interval(count, count))
-        return x if op.kind == "top_k" or reducer in ("maximum", "minimum", "mean") else UNBOUNDED
+        return x if reducer in ("maximum", "minimum", "mean") else UNBOUNDED
 
     def _reduce(self, op: Op, operands: Sequence[int], count: Dim) -> Interval:
         """`operands` are one input and its initial value."""

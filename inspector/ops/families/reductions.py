@@ -125,6 +125,10 @@ class Cumulative(OpDef, kind="cumulative"):
 class Sort(OpDef, kind="sort"):
     traits = Trait.SCALAR_BODY
     dimension: int
+    is_argsort: bool = False
+    """Its result is the indices that would sort the operand, and not the sorted values."""
+    is_ascending: bool = False
+    """It is known to put the least first. An op with a comparator says so there instead."""
 
     def infer(self, keys: AbstractValue, *others: AbstractValue) -> Results:
         keys.check_axes([self.dimension])

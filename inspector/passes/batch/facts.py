@@ -62,7 +62,7 @@ class Fault(NamedTuple):
     chain: tuple[tuple[int, BatchAxis], ...] = ()
     """If that input is not uniform: its use-def chain, back to where the rows first differ."""
     is_literal: bool = False
-    """The op was given the batch size as a literal: see its attribute `built_in`."""
+    """The op was given the batch size as a literal: see its attribute `hardcoded_batch`."""
 
 
 class UniformityConstraint(NamedTuple):

@@ -14,7 +14,7 @@ from inspector.passes.batch.diagnostics.phrases import format_batch_axis, output
 from inspector.passes.batch.facts import BatchAxis, Dependence, Fault
 from inspector.passes.batch.start.inputs import Axes, batch_options
 from inspector.passes.exhibits import Category, Exhibit, Listing, Tone
-from inspector.passes.findings import Choice, Code, Finding, Rejection, Severity, Step, Verdict
+from inspector.passes.findings import Choice, Finding, Rejection, Severity, Step, Verdict
 from inspector.passes.job import Job
 from inspector.passes.pinning import PinForm, Switch, SwitchRow
 from inspector.passes.result import Json, Result
@@ -77,9 +77,6 @@ class BatchResult(Result):
         copy = self.with_findings([*self.own_findings, *findings])
         copy._remarks, copy._further_json = (*self._remarks, remark), self._further_json | keys
         return copy
-
-    def without(self, *unwanted: Code) -> BatchResult:
-        return self.with_findings(f for f in self.own_findings if f.code not in unwanted)
 
     def with_findings(self, findings: Iterable[Finding], lead: str = "") -> BatchResult:
         """A copy with other findings. `lead` takes the place of the summary's main reason."""

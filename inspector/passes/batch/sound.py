@@ -8,6 +8,7 @@ from dataclasses import replace
 from inspector.passes.batch.analysis import BatchAnalysis, analyse, passes_cleanly
 from inspector.passes.batch.codes import GUESSED
 from inspector.passes.batch.diagnostics.findings import (
+    ambiguous_output_findings,
     declared_size_findings,
     fault_findings,
     one_row_findings,
@@ -53,6 +54,7 @@ def run_sound_policy(job: Job, known_axes: Axes | None = None) -> BatchResult:
         *waived_findings(analysis),
         *other_findings(analysis),
         *assumption_findings(analysis),
+        *ambiguous_output_findings(job, analysis, axes),
     ]
     if not any(f.severity is Severity.ERROR or f.undecided for f in findings):
         findings += declared_size_findings(job, axes)

@@ -153,3 +153,14 @@ def test_running_both_exports_gives_a_witness():
     body = DIVIDED.replace("(N)", "(B)")
     report = check(hlo(body, 1), against=hlo(body, 3), verify=True)
     assert report.to_json()["verified"]["outcome"] == "mixed"
+
+
+@pytest.mark.parametrize(
+    ("other", "leading", "verdict"), [(3, 2, "accepted"), (3, 3, "rejected"), (1, 1, "undecided")]
+)
+def test_a_larger_export_says_whether_a_leading_2_is_the_batch_size(other, leading, verdict):
+    def export(size, leading):
+        body = "both = Concat<axis=0>(x, x)" + ints("s", leading, -1) + "y = Reshape(both, s)"
+        return load(model(f"float[{size},5,7] x", body).SerializeToString())
+
+    assert check(export(2, 2), against=export(other, leading)).verdict == verdict

@@ -170,3 +170,9 @@ def test_inferred_inputs(inputs, body, axes):
 def test_the_advice_names_no_axis_that_is_reduced_already(axes, words):
     (finding,) = batch("float[n,3,8,8] x", ints("a", *axes) + "y = ReduceMean(x, a)").findings
     assert words in finding.help
+
+
+@pytest.mark.parametrize(("size", "verdict"), [(1, "rejected"), (2, "undecided"), (3, "rejected")])
+def test_a_reshape_to_the_traced_size_that_mixes_rows_is_not_accepted(size, verdict):
+    body = "both = Concat<axis=0>(x, x)" + ints("shape", size, -1) + "y = Reshape(both, shape)"
+    assert batch(f"float[{size},5,7] x", body).verdict == verdict

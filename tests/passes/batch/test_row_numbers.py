@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support import fx
 from tests.support.onnx_models import batch, ints
 
 INPUTS = "float[n,6,8] x, int64[n,6] ids, int64[n] last"
@@ -42,6 +43,7 @@ def test_an_index_within_the_row_is_proved(index):
         (FIRST + "i = Sub(first, c1)", -1),
         (FIRST + "i = Add(first, c1)", 6),
         ("i = Clip(last, c0, c6)", 6),
+        ("i = Sign(last)", -1),
         (FIRST + "before = Sub(first, c1) i = Mod<fmod=1>(before, c6)", -1),
     ],
 )
@@ -68,3 +70,46 @@ def test_an_assumption_about_an_input_is_a_warning_that_names_it(index):
 
 def test_row_numbers_may_not_reach_an_output():
     assert check("y = Add(last, rows)").verdict == "rejected"
+
+
+@pytest.mark.parametrize(
+    ("index", "is_sound"),
+    [
+        # The indices of a sort go up to the length, whatever the range of the sorted values.
+        (["a: i64[4, 6] = aten.argsort(bits, 1)", "i: i64[4, 6] = aten.mul.Tensor(a, 2)"], False),
+        (["i: i64[4, 6] = aten.argsort(bits, 1)"], True),
+        (["i: i64[4, 6] = aten.clamp(ids, 0, 5)"], True),
+        (["a: i64[4, 6] = aten.sub.Tensor(bits, 1)", "i: i64[4, 6] = aten.clamp_min(a, 0)"], True),
+        (["i: i64[4, 6] = aten.clamp(ids, -1, 5)"], False),
+        (["i: i64[4, 6] = aten.remainder.Scalar(ids, 6)"], True),
+    ],
+)
+def test_the_ranges_of_pytorch_operators(index, is_sound):
+    text = fx.printed(
+        "x: f32[4, 6, 8], ids: i64[4, 6], mask: b8[4, 6]",
+        "bits: i64[4, 6] = aten.to.dtype(mask, torch.int64)",
+        *index,
+        "rows: i64[4] = aten.arange(4)",
+        "column: i64[4, 1] = aten.unsqueeze(rows, 1)",
+        "starts: i64[4, 1] = aten.mul.Tensor(column, 6)",
+        "places: i64[4, 6] = aten.add.Tensor(starts, i)",
+        "h: f32[24, 8] = aten.reshape(x, [24, 8])",
+        "y: f32[4, 6, 8] = aten.index.Tensor(h, [places])",
+        "return (y,)",
+    )
+    report = fx.batch(text, "0:0", "1:0", "2:0")
+    assert report.verdict == ("accepted" if is_sound else "rejected")
+    assert "batch-index-assumed" not in [finding.code for finding in report.findings]
+
+
+@pytest.mark.parametrize(("descending", "verdict"), [(False, "accepted"), (True, "rejected")])
+def test_an_argsort_of_an_argsort_puts_the_rows_back(descending, verdict):
+    text = fx.printed(
+        "x: f32[4, 8], lengths: i64[4]",
+        "order: i64[4] = aten.argsort(lengths)",
+        "packed: f32[4, 8] = aten.index.Tensor(x, [order])",
+        f"back: i64[4] = aten.argsort(order, -1, {descending})",
+        "y: f32[4, 8] = aten.index.Tensor(packed, [back])",
+        "return (y,)",
+    )
+    assert fx.batch(text, "0:0", "1:0").verdict == verdict

@@ -43,6 +43,7 @@ def run_against(job: Job, source: Path | FileInMemory) -> BatchResult:
             break
         known |= settled
         result = _result_of(own, known)
+    result = result.with_findings(f for f in result.own_findings if not _is_settled_by(other, f))
     if own.size > other.size:
         finder = SizeUseFinder(ExportPair(own, other), result)
     else:
@@ -53,10 +54,15 @@ def run_against(job: Job, source: Path | FileInMemory) -> BatchResult:
     if not any(finding.severity is Severity.ERROR for finding in [*findings, *result.findings]):
         findings += _other_ops(result, own, other, other_result)
     findings += _other_weights(finder, other)
-    result = result.without(codes.GUESSED, codes.ONE_ROW)
     result.other_export = other
     remark = f"It was compared with {other.name}, whose batch is {other.size}."
     return result.amended(findings, remark, against={"file": other.name, "batch_size": other.size})
+
+
+def _is_settled_by(other: Export, finding: Finding) -> bool:
+    """Whether a second export answers the finding. One at batch 1 cannot decide a verdict."""
+    is_doubt = finding.code in (codes.GUESSED, codes.ONE_ROW)
+    return is_doubt and not (finding.undecided and other.size == 1)
 
 
 def _result_of(export: Export, known: dict[int, int] | None = None) -> BatchResult:

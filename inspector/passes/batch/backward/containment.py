@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
 from inspector.ops.definition import Trait
+from inspector.ops.ranges import sorted_value_count
 from inspector.ops.registry import has_trait
 from inspector.passes.batch import codes
 from inspector.passes.batch.facts import BatchAxis, Dependence
@@ -83,7 +84,7 @@ class Containment:
             self._transfers.reorderings,
         )
         kind, outputs = graph.ops[source].kind, graph.outputs[source]
-        numbers = outputs[{"nonzero": 0, "top_k": 1}.get(kind, len(graph.inputs[source])) :]
+        numbers = outputs if kind == "nonzero" else outputs[sorted_value_count(graph.ops[source]) :]
         uses = [use for value in numbers for use in self._uses(value)]
         order = _order_of(facts[outputs[0]])
         # A sort of the row numbers themselves makes no order, but brings an earlier one back.

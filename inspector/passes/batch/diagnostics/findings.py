@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from inspector.graph.names import Names
 from inspector.passes.batch import codes
@@ -123,6 +124,40 @@ def other_findings(analysis: BatchAnalysis) -> Iterator[Finding]:
             codes.GUESSED.fix,
             propagation.paths.path_to(guesses[0]),
         )
+
+
+def ambiguous_output_findings(job: Job, analysis: BatchAnalysis, axes: Axes) -> Iterator[Finding]:
+    """Leave the verdict undecided if a hard-coded size that leads an output may be the batch.
+
+    Traced at batch 2, `x.repeat(2, 1).reshape(len(x), -1)` mixes the rows. Its file is also that of
+    `x.repeat(2, 1).reshape(2, -1)`, which keeps them apart on axis 1.
+    """
+    propagation = analysis.propagation
+    graph, facts = propagation.graph, propagation.facts
+    traced = {(job.graph.types[value].shape or ())[:1] for value, axis in axes.items() if not axis}
+
+    def is_ambiguous(value: int) -> bool:
+        fact, leading = facts[value], (graph.types[value].shape or ())[:1]
+        is_merged = isinstance(fact, BatchAxis) and fact.axis > 0 and fact.multiplier != 1
+        return is_merged and leading in traced and isinstance(leading[0], int)
+
+    for output in graph.entry.results if graph.module.is_resizable else ():
+        alike = [*takewhile(is_ambiguous, propagation.trace_back(output))]
+        if alike and graph.op_of(alike[-1]).kind == "reshape":
+            name, size = f"`{job.names.short(alike[-1])}`", (graph.types[output].shape or ())[0]
+            yield Finding(
+                codes.GUESSED,
+                Severity.WARNING,
+                graph.producer[alike[-1]],
+                f"{name} hard-codes a first axis of size {size}, which is also the batch size that "
+                "the model was traced at, but the batch is merged into a later axis. If the "
+                f"{size} stands for the batch size, the reshape mixes the rows.",
+                "Move the batch to axis 0 before the reshape. If the size is not the batch size, "
+                "export the model at batch 3 too, and give that file to `--against`.",
+                propagation.paths.path_to(output),
+                undecided=True,
+                gist=f"the {size} in the shape of {name} may be the batch size",
+            )
 
 
 def declared_size_findings(job: Job, axes: Axes) -> Iterator[Finding]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from inspector.graph.ir import UNKNOWN_KIND
-from inspector.graph.types import Tensor
+from inspector.graph.ir import UNKNOWN_KIND, Op
+from inspector.graph.types import Tensor, Type
 from inspector.ops.factors.notation import factor_name
 from inspector.ops.rulebook import rule_name
 from inspector.passes.batch import codes
 from inspector.passes.batch.diagnostics.context import Diagnosis, FaultContext
+from inspector.passes.batch.diagnostics.phrases import MASKED_WRITE
 from inspector.passes.batch.facts import BatchAxis
 from inspector.wording import shell_word
 
@@ -23,17 +24,16 @@ def diagnose_unknown_op(site: FaultContext) -> Diagnosis:
         fix = "Dump the graph with large constants printed in full, or save it with its weights."
         return Diagnosis(codes.NO_RULE, f"the values of {name} are not in the file", message, fix)
     values = (*site.graph.inputs[node], *site.graph.outputs[node])
-    unranked = [
-        v for v in values if isinstance(t := site.graph.types[v], Tensor) and t.shape is None
-    ]
-    if unranked and op.kind not in (UNKNOWN_KIND, "custom_call"):
-        gist = f"the shape of `{site.names.short(unranked[0])}` is not known"
+    unshaped = [v for v in values if _lacks_shape(op, site.graph.types[v])]
+    if unshaped and op.kind not in (UNKNOWN_KIND, "custom_call"):
+        gist = f"the shape of `{site.names.short(unshaped[0])}` is not known"
         message = (
             f"The check cannot tell whether {name} keeps the rows independent: {gist} until the "
             "graph runs."
         )
         fix = "Give the inputs' other axes fixed sizes, or fold the constants that shape it."
-        return Diagnosis(codes.NO_RULE, gist, message, fix)
+        is_listed = site.batch.order is not None
+        return Diagnosis(codes.NO_RULE, gist, message, MASKED_WRITE if is_listed else fix)
     has_rule = site.propagation.job.rules.rule(node) is not None
     lacks = "has no rule for this axis" if has_rule else "has no rule"
     effect = (
@@ -50,6 +50,13 @@ def diagnose_unknown_op(site: FaultContext) -> Diagnosis:
         "`b` is the batch and axes with the same letter correspond.",
         draft_rule=draft,
     )
+
+
+def _lacks_shape(op: Op, type_: Type) -> bool:
+    """Whether a rule needs more of the shape than is known. Only a reshape needs every size."""
+    if not isinstance(type_, Tensor):
+        return False
+    return type_.shape is None or (op.kind == "reshape" and None in type_.shape)
 
 
 def _draft_rule(site: FaultContext, node: int) -> str:

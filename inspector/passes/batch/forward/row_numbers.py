@@ -22,6 +22,7 @@ from inspector.ops.ranges import (
     RangeAnalysis,
     at_most,
     copies_elements,
+    sorted_value_count,
 )
 from inspector.ops.registry import has_trait
 from inspector.ops.values import AbstractValue, small_shape
@@ -231,12 +232,12 @@ class RowNumberMatcher:
         return _positions(batch, True)._replace(leaves=leaves) if is_position else form
 
     def _sorted(self, node: int, query: _Query) -> IndexForm | None:
-        """A result for which there is no operand says where each element was."""
+        """A result that holds indices says where each element was."""
         graph, before = self._graph, self.reorderings.get(node)
         index = query.value - graph.outputs[node].start
         if before is None:
             return None
-        if index and (graph.ops[node].kind == "top_k" or index >= len(graph.inputs[node])):
+        if index >= sorted_value_count(graph.ops[node]):
             form = _positions(before, True)
         else:
             form = self.match(graph.inputs[node][index], before)

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import math
+
 from inspector.graph.types import element_bits, element_kind
 from inspector.ops.definition import OpDef
 from inspector.ops.families.elementwise import (
     BitcastConvert,
+    Clip,
     Compare,
     Convert,
     Copy,
     Dropout,
     PerChannel,
     Pointwise,
+    Remainder,
     Select,
 )
 from inspector.ops.families.library import Layer
@@ -75,7 +79,7 @@ _DIRECTIONS = _by_name(
 )
 _POINTWISE = """
     absolute addcdiv addcmul angle arccos arccosh arcsin arcsinh arctan arctanh bitwise_left_shift
-    bitwise_right_shift __lshift__ __rshift__ clamp clamp_max clamp_min clip complex conj _conj
+    bitwise_right_shift __lshift__ __rshift__ complex conj _conj
     conj_physical _conj_physical copysign deg2rad exp2 fix float_power fmax fmin fmod frac frexp gcd
     heaviside hypot i0 igamma igammac imag isclose isneginf isposinf isreal lcm ldexp lerp log10
     log2 logaddexp logaddexp2 logit mvlgamma nan_to_num _neg_view nextafter polar polygamma
@@ -126,7 +130,17 @@ def arithmetic(op: AtenOp) -> OpDef:
     is_plain = len(op.present) == (1 if kind == "not" else 2) and op.attributes.get("alpha", 1) == 1
     if not is_plain or len(elements) > 1 or (rounding == "trunc" and elements != {"integer"}):
         return Pointwise()
+    if kind == "remainder":
+        return Remainder(is_floored=True)
     return definition_of("floor_divide" if rounding == "floor" else kind)()
+
+
+@aten.op("clamp clamp_max clamp_min clip")
+def clip(op: AtenOp) -> Clip:
+    """A bound that is a tensor or a size is an operand, whose value is not known."""
+    if len(op.present) > 1 or op.size_count:
+        return Clip()
+    return Clip(low=op.attributes.get("min", -math.inf), high=op.attributes.get("max", math.inf))
 
 
 @aten.op(" ".join(_DIRECTIONS), "self other")

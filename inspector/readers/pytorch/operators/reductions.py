@@ -85,7 +85,10 @@ def cumulative(op: AtenOp) -> Cumulative:
 def sort(op: AtenOp) -> Sort | TopK:
     """`TopK` also describes the indices, where a printed graph gives no type for the values."""
     axis = op.dim() if "dim" in op.attributes else 0
-    return Sort(dimension=axis) if all(op.outputs) else TopK(dimension=axis, k=op.size(0, axis))
+    is_ascending = op.attributes.get("descending", False) is False
+    if all(op.outputs):
+        return Sort(dimension=axis, is_argsort=op.name == "argsort", is_ascending=is_ascending)
+    return TopK(dimension=axis, k=op.size(0, axis), is_ascending=is_ascending)
 
 
 @aten.op("topk", sizes="k")

@@ -101,7 +101,7 @@ def sort(x: AbstractValue, axis: int = -1) -> Sort:
 def argsort(
     x: AbstractValue, axis: int = -1, descending: Term = None, dtype: str = "int32"
 ) -> Sort:
-    return sort(x, axis).replace(dtype=dtype)
+    return sort(x, axis).replace(dtype=dtype, is_argsort=True)
 
 
 @operator("topk")
