@@ -81,6 +81,15 @@ class Details:
     """The finding that is at the place, if any. `chains` are then its paths."""
     finding_message: str = ""
 
+    @property
+    def highlighted_paths(self) -> list[tuple[Sequence[int], Sequence[int]]]:
+        """A finding's paths, and those through resultless nodes, which the edges do not show."""
+        return [
+            (chain.values, chain.resultless_nodes)
+            for chain in self.chains
+            if chain.resultless_nodes or self.severity
+        ]
+
 
 def describe(context: WorkerContext, run: Run | None, place: GraphPlace) -> Details:
     result = context.result(run) if run else None

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from inspector.errors import InspectorError, OptionError
 from inspector.model.queries.editing import editable_text, read_edit
 from inspector.model.queries.place import GraphPlace, place_of_value
 from inspector.model.queries.replay import timeline_of
 from inspector.model.teaching.lesson import CaptionPage, Lesson, LessonError, WhatIfPage
-from inspector.model.worker.context import WorkerContext
+from inspector.model.worker.context import Run, WorkerContext
+from inspector.model.workspace.settings import find_or_none
 from inspector.wording import counted
+
+if TYPE_CHECKING:
+    from inspector.layout.state import ViewState
 
 
 class PageTarget(NamedTuple):
@@ -35,6 +39,10 @@ def validate_lesson(context: WorkerContext, lesson: Lesson) -> TextEdit | None:
     with _as_lesson_error(lesson, None):
         context.result(lesson.run)
     for caption in lesson.captions:
+        with _as_lesson_error(lesson, caption.line):
+            context.result(lesson.run_of(caption))
+            if unknown := [s for s in caption.open or () if s not in context.tree.scopes.paths]:
+                raise OptionError(f"the graph has no scope `{unknown[0]}` to open.")
         page_target(context, lesson, caption)
     if (what_if := lesson.what_if) is None:
         return None
@@ -60,8 +68,44 @@ def page_target(
         )
 
 
+def page_view(
+    context: WorkerContext, run: Run, node: int | None, scopes: Collection[str] | None = None
+) -> ViewState:
+    """What is open on a page: its own scopes or else the usual ones, and those round its node."""
+    tree = context.tree
+    state = tree.whole_if_small(tree.initial()) if scopes is None else tree.with_open_scopes(scopes)
+    return state if node is None else tree.reveal(state, node, context.result(run))
+
+
+def view_keys(
+    context: WorkerContext, run: Run, state: ViewState, target: PageTarget
+) -> dict[str, object]:
+    """The keys with which a caption shows this view."""
+    keys: dict[str, object] = {}
+    place, tree = target.place or GraphPlace(None), context.tree
+    outputs = () if place.node is None else context.document.graph.outputs[place.node]
+    value = place.value if place.value in outputs else next(iter(outputs), None)
+    if target.position is None:
+        if value is not None:
+            keys["select"] = _name(context, value)
+    elif value is not None and timeline_of(context, run).position_after(value) == target.position:
+        keys["after"] = _name(context, value)  # A name outlasts an edit that a number would not.
+    else:
+        keys["step"] = target.position
+    if (scopes := tree.open_scopes(state)) != tree.open_scopes(page_view(context, run, place.node)):
+        keys["open"] = list(scopes)
+    return keys
+
+
+def _name(context: WorkerContext, value: int) -> str:
+    """The name that the graph shows, unless that could mean another value."""
+    names = context.document.names
+    short = names.short(value)
+    return short if find_or_none(names, short) == value else names.unique(value)
+
+
 def _position(context: WorkerContext, lesson: Lesson, caption: CaptionPage) -> int | None:
-    timeline = timeline_of(context, lesson.run)
+    timeline = timeline_of(context, lesson.run_of(caption))
     if caption.after is not None:
         position = timeline.position_after(context.document.names.find(caption.after))
         if position is None:

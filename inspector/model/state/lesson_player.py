@@ -81,6 +81,12 @@ class LessonPlayer:
         self._pending = DocumentSource(str(lesson.graph)), lesson
         self._open_graph(self._pending[0])
 
+    def resume_at(self, position: LessonPosition) -> None:
+        """Show a page of a lesson whose graph is open already."""
+        self._is_validated = False
+        self.position.set(position)
+        self._request.send(self._on_validated, validate_lesson, position.lesson)
+
     def end(self) -> None:
         self._request.cancel()
         self._after_outcome = None
@@ -108,10 +114,9 @@ class LessonPlayer:
 
     def _begin(self, opened: Opened | None) -> None:
         if self._pending and opened and opened.source is self._pending[0]:
-            lesson, self._pending, self._is_validated = self._pending[1], None, False
+            lesson, self._pending = self._pending[1], None
             self._viewer.begin_with(whole_if_small)
-            self.position.set(LessonPosition(lesson))
-            self._request.send(self._on_validated, validate_lesson, lesson)
+            self.resume_at(LessonPosition(lesson))
 
     def _on_validated(self, edit: TextEdit | None) -> None:
         self._text_edit, self._is_validated = edit, True
@@ -138,7 +143,8 @@ class LessonPlayer:
             self._set_run(position)
 
     def _set_run(self, position: LessonPosition) -> None:
-        run = position.lesson.tried_run if position.is_tried else position.lesson.run
+        lesson = position.lesson
+        run = lesson.tried_run if position.is_tried else lesson.run_of(position.page)
         self._after_outcome = None
         if self._analysis.shown == run == self._analysis.requested.value:
             self._set_view(position)
@@ -160,6 +166,8 @@ class LessonPlayer:
         outcome = self._analysis.outcome.value
         if not position.is_tried:
             self._comparison.stop()
+        if isinstance(position.page, CaptionPage) and position.page.open is not None:
+            self._viewer.show_scopes(position.page.open)
         if target.position is not None:
             self._replay.go(target.position)
             return

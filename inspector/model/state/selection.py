@@ -144,13 +144,7 @@ class Selection:
 
     def _update_highlights(self, _: object) -> None:
         details, framed = self.details.value, self._viewer.current.value
-        chains = details.chains if details else []
-        # A path through resultless nodes is not evident from the edges, so it is highlighted too.
-        paths = [
-            (c.values, c.resultless_nodes)
-            for c in chains
-            if c.resultless_nodes or (details and details.severity)
-        ]
+        paths = details.highlighted_paths if details else []
         if paths and framed and not self._viewer.is_stale:
             self._highlight_request.send(
                 self.highlights.set, highlights, framed.drawing.number, paths

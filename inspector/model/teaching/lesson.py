@@ -32,6 +32,10 @@ class CaptionPage:
     figure: bool = False
     mesh: bool = False
     collective: bool = False
+    run: Run | None = None
+    """The page's own pass and options, if they are not the lesson's."""
+    open: tuple[str, ...] | None = None
+    """The scopes to open. All others are closed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +90,10 @@ class Lesson:
     def page_count(self) -> int:
         """The what-if is the last page."""
         return len(self.captions) + (self.what_if is not None)
+
+    def run_of(self, page: CaptionPage | WhatIfPage) -> Run:
+        """What a page shows, before any what-if is tried."""
+        return page.run if isinstance(page, CaptionPage) and page.run else self.run
 
     @property
     def tried_run(self) -> Run:

@@ -31,7 +31,7 @@ _LESSON = {"title": str, "teaches": str, "example": str, "graph": str, "pass": s
 }
 _TARGET_KEYS = {"step": int, "after": str, "conflict": int, "select": str}
 _FIGURE_KEYS = dict.fromkeys(("figure", "mesh", "collective"), bool)
-_CAPTION = {"text": str, **_FIGURE_KEYS, **_TARGET_KEYS}
+_CAPTION = {"text": str, "pass": str, "options": dict, "open": list, **_FIGURE_KEYS, **_TARGET_KEYS}
 _WHAT_IF = dict.fromkeys(("question", "answer", "button", "select"), str) | {
     "options": dict,
     "replace": list,
@@ -87,12 +87,10 @@ class _LessonParser:
     def lesson(self, table: dict[str, Any]) -> Lesson:
         self._check_version(table.get("version"))
         self._check(table, "a lesson", _LESSON, ("title", "pass", "caption"), None)
-        pass_name = table["pass"]
-        if pass_name not in passes():
-            raise self._error(self._line_of("pass"), _no_such("pass", pass_name, passes()))
+        run = self._run(table, None)
         headers = self._lines_matching(r"\[\[\s*caption\s*\]\]")
         captions = tuple(
-            self._caption(caption, number, headers[number - 1] if number <= len(headers) else None)
+            self._caption(caption, number, run, headers[number - 1] if number <= len(headers) else None)
             for number, caption in enumerate(table["caption"], 1)
         )
         return Lesson(
@@ -100,9 +98,9 @@ class _LessonParser:
             table["title"],
             table.get("teaches", ""),
             self._graph(table),
-            Run(pass_name, self._options(table.get("options", {}), pass_name, None)),
+            run,
             captions,
-            self._what_if(table["what_if"], pass_name) if "what_if" in table else None,
+            self._what_if(table["what_if"], run.pass_name) if "what_if" in table else None,
             table.get("version"),
         )
 
@@ -117,6 +115,11 @@ class _LessonParser:
         )
         raise self._error(self._line_of("version"), message)
 
+    def _run(self, table: dict[str, Any], line: int | None) -> Run:
+        if (name := table["pass"]) not in passes():
+            raise self._error(self._line_of("pass", line), _no_such("pass", name, passes()))
+        return Run(name, self._options(table.get("options", {}), name, line))
+
     def _graph(self, table: dict[str, Any]) -> Path:
         if ("graph" in table) == ("example" in table):
             raise self._error(None, "give either `graph`, a file, or `example`, one of ours.")
@@ -130,13 +133,21 @@ class _LessonParser:
             raise self._error(self._line_of("example"), _no_such("example", name, shipped))
         return shipped[name]
 
-    def _caption(self, table: object, number: int, line: int | None) -> CaptionPage:
+    def _caption(self, table: object, number: int, run: Run, line: int | None) -> CaptionPage:
         if not isinstance(table, dict):
             raise self._error(line, "each caption is a table that starts with `[[caption]]`.")
         self._check(table, f"caption {number}", _CAPTION, ("text",), line)
         if len(targets := [f"`{key}`" for key in _TARGET_KEYS if key in table]) > 1:
             raise self._error(line, f"caption {number} has {' and '.join(targets)}. Keep one.")
-        return CaptionPage(line, **table)
+        keys = {key: value for key, value in table.items() if key not in ("pass", "options")}
+        if "pass" in table:
+            keys["run"] = self._run(table, line)
+        elif "options" in table:
+            changes = self._options(table["options"], run.pass_name, line)
+            keys["run"] = run._replace(options={**run.options, **changes})
+        if "open" in table:
+            keys["open"] = tuple(map(str, table["open"]))
+        return CaptionPage(line, **keys)
 
     def _what_if(self, table: dict[str, Any], pass_name: str) -> WhatIfPage:
         line = next(iter(self._lines_matching(r"\[\s*what_if\s*\]")), None)

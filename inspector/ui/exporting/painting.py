@@ -70,7 +70,7 @@ def _background(picture: Picture, width: float, height: float) -> QImage:
 
 
 def picture_png(picture: Picture) -> bytes:
-    buffer = _open_buffer()
+    buffer = open_buffer()
     writer = QImageWriter(buffer, b"png")
     if not writer.write(picture_image(picture)):
         raise InspectorError(f"The picture could not be made: {writer.errorString()}.")
@@ -79,17 +79,10 @@ def picture_png(picture: Picture) -> bytes:
 
 def picture_pdf(picture: Picture) -> bytes:
     _start_qt()
-    page, buffer = ExportPage(picture, text_width), _open_buffer()
+    page, buffer = ExportPage(picture, text_width), open_buffer()
     bounds = page.bounds
     scale = min(1.0, _MAX_PAGE_SIDE / max(bounds.width, bounds.height))
-    size = QSizeF(max(bounds.width * scale, 3), max(bounds.height * scale, 3))
-    writer = QPdfWriter(buffer)
-    writer.setTitle(picture.title)
-    writer.setResolution(_POINTS_PER_INCH)
-    writer.setPageSize(
-        QPageSize(size, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch)
-    )
-    writer.setPageMargins(QMarginsF())
+    writer = pdf_writer(buffer, picture.title, bounds.width * scale, bounds.height * scale)
     with painting(writer) as painter:
         painter.qt.scale(scale, scale)
         painter.qt.translate(-bounds.left, -bounds.top)
@@ -97,7 +90,21 @@ def picture_pdf(picture: Picture) -> bytes:
     return bytes(buffer.data().data())
 
 
-def _open_buffer() -> QBuffer:
+def pdf_writer(buffer: QBuffer, title: str, width: float, height: float) -> QPdfWriter:
+    """A writer whose pages have that size in points, and no margins."""
+    _start_qt()
+    size = QSizeF(max(width, 3), max(height, 3))
+    writer = QPdfWriter(buffer)
+    writer.setTitle(title)
+    writer.setResolution(_POINTS_PER_INCH)
+    writer.setPageSize(
+        QPageSize(size, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch)
+    )
+    writer.setPageMargins(QMarginsF())
+    return writer
+
+
+def open_buffer() -> QBuffer:
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     return buffer

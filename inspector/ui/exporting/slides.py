@@ -1,0 +1,180 @@
+"""Paints a lesson as a PDF of slides. It needs no display."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QAbstractTextDocumentLayout, QColor, QFont, QPalette, QTextDocument
+
+from inspector.drawing.figures import figure_of, stacked_chart
+from inspector.drawing.layers import VisibleRows, draw_scene
+from inspector.drawing.page import Keys
+from inspector.drawing.painter import Rect, Stroke
+from inspector.drawing.picture import Picture
+from inspector.drawing.style import PictureStyle
+from inspector.drawing.theme import Colour, Theme
+from inspector.model.queries.slides import Slide
+from inspector.model.state import picking
+from inspector.model.teaching.lesson import Lesson
+from inspector.passes.exhibits import Devices, Exhibit, Listing, Prose, Table, Tiles
+from inspector.ui.canvas.qt_painter import QtPainter, painting
+from inspector.ui.exporting.painting import open_buffer, pdf_writer
+from inspector.ui.kit import markup
+from inspector.ui.teaching.captions import caption_markup
+
+_WIDTH, _HEIGHT = 1280, 720
+_TITLE = Rect(36, 22, 1160, 70)
+_NUMBER = Rect(1170, 32, 1244, 70)
+_GRAPH = Rect(36, 80, 820, 630)
+_STATUS = Rect(36, 640, 820, 708)
+_WORDS = Rect(850, 80, 1244, 708)
+_GAP = 14
+_MIN_WHOLE_SCALE = 0.7
+"""A graph that would have to be smaller than this to fit is cropped round the selection."""
+_MIN_OVERVIEW_SCALE = 0.4
+"""The same, when nothing is selected and the caption is about the whole graph."""
+_CROPPED_SCALES = 0.9, 1.2
+_MAX_SCALE = 1.6
+_FIGURE_SCALE = 1.2
+_MAX_TABLE_ROWS = 8
+
+
+class _Block(NamedTuple):
+    """One item of a column, which draws itself at the origin."""
+
+    height: float
+    draw: Callable[[QtPainter], object]
+
+
+def slides_pdf(lesson: Lesson, slides: Sequence[Slide]) -> bytes:
+    buffer = open_buffer()
+    writer = pdf_writer(buffer, lesson.title, _WIDTH, _HEIGHT)
+    with painting(writer) as painter:
+        for number, slide in enumerate(slides, 1):
+            if number > 1:
+                writer.newPage()
+            _draw_slide(painter, lesson, slide, f"{number} / {len(slides)}")
+    return bytes(buffer.data().data())
+
+
+def _draw_slide(painter: QtPainter, lesson: Lesson, slide: Slide, number: str) -> None:
+    path = picking.joined(slide.highlights)
+    picture = Picture(slide.scene, slide.colouring, path=path, fault=slide.is_fault)
+    picture = PictureStyle().apply(picture)
+    theme, chrome = picture.theme, picture.theme.chrome
+    for area, rich, size, colour in (
+        (_TITLE, f"<b>{markup.sentence(lesson.title)}</b>", 28, chrome.text),
+        (_NUMBER, f'<div align="right">{number}</div>', 15, chrome.muted),
+        (_STATUS, markup.sentence(slide.status), 16, chrome.muted),
+    ):
+        _draw_column(painter, area, [_text(rich, size, colour, area.width)])
+
+    blocks = [_text(caption_markup(lesson, slide.text), 20, chrome.text, _WORDS.width)]
+    if slide.answer:
+        blocks.append(_text(caption_markup(lesson, slide.answer), 20, chrome.link, _WORDS.width))
+    blocks += [block for exhibit in slide.exhibits for block in _exhibit(exhibit, theme)]
+    _draw_column(painter, _WORDS, blocks)
+
+    area, keys = _GRAPH, Keys(picture, painter.measure)
+    if slide.chart:
+        area = area._replace(bottom=area.bottom - stacked_chart.HEIGHT - _GAP)
+        chart = stacked_chart.StackedChart(slide.chart, theme)
+        with _moved(painter, area.left, area.bottom + _GAP):
+            chart.draw(painter, area.width, None)
+    if _height(blocks) + _GAP + keys.height <= _WORDS.height:
+        keys.draw(painter, _WORDS.left, _WORDS.bottom - keys.height)
+    else:
+        keys.draw(painter, area.left, area.top)
+        area = area._replace(left=area.left + keys.width + _GAP)
+    _draw_graph(painter, area, picture, slide)
+
+
+def _draw_graph(painter: QtPainter, area: Rect, picture: Picture, slide: Slide) -> None:
+    scene, items = picture.scene, picking.items_of(picture.scene, slide.place)
+    scale = min(area.width / max(scene.width, 1), area.height / max(scene.height, 1), _MAX_SCALE)
+    x, y = scene.width / 2, scene.height / 2
+    focus = picking.items_of(scene, slide.focus)
+    if focus and scale < (_MIN_WHOLE_SCALE if items else _MIN_OVERVIEW_SCALE):
+        scale = min(max(area.width / scene.width, _CROPPED_SCALES[0]), _CROPPED_SCALES[1])
+        x, y = picture.rect(focus[0]).centre
+        x = _within(x, area.width / scale, scene.width)
+        y = _within(y, area.height / scale, scene.height)
+    seen = Rect.from_centre(x, y, area.width / scale, area.height / scale)
+    with _moved(painter, area.left - seen.left * scale, area.top - seen.top * scale, scale):
+        painter.qt.setClipRect(QRectF(seen.left, seen.top, seen.width, seen.height))
+        emphasis = replace(picture.emphasis, selection=tuple(items))
+        draw_scene(painter, picture, VisibleRows.of(scene, seen), emphasis)
+    painter.rect(area, None, Stroke(picture.theme.chrome.border))
+
+
+def _within(centre: float, seen: float, whole: float) -> float:
+    """The nearest centre of a view that shows nothing beyond the scene."""
+    return whole / 2 if seen >= whole else min(max(centre, seen / 2), whole - seen / 2)
+
+
+def _exhibit(exhibit: Exhibit, theme: Theme) -> Iterator[_Block]:
+    text = partial(_text, size=15, colour=theme.chrome.text, width=_WORDS.width)
+    if exhibit.title:
+        yield text(f"<b>{markup.sentence(exhibit.title)}</b>", colour=theme.chrome.muted)
+    if isinstance(exhibit, Tiles | Devices):
+        figure, width = figure_of(exhibit, theme), _WORDS.width / _FIGURE_SCALE
+
+        def draw(painter: QtPainter) -> None:
+            with _moved(painter, 0, 0, _FIGURE_SCALE):
+                figure.draw(painter, width, None)
+
+        yield _Block(figure.height(width) * _FIGURE_SCALE, draw)
+    elif isinstance(exhibit, Prose):
+        yield text(markup.sentence(exhibit.text))
+    elif isinstance(exhibit, Listing):
+        yield text(markup.listing(exhibit.text), size=13)
+    elif isinstance(exhibit, Table):
+        yield text(_table_markup(exhibit))
+
+
+def _table_markup(table: Table) -> str:
+    rows = [table.header, *table.rows[:_MAX_TABLE_ROWS]]
+    cells = ("".join(f"<td>{markup.sentence(cell)}</td>" for cell in row) for row in rows)
+    hidden = len(table.rows) - _MAX_TABLE_ROWS
+    more = f"And {hidden:,} more." if hidden > 0 else ""
+    return f'<table cellspacing="6">{"".join(f"<tr>{row}</tr>" for row in cells)}</table>{more}'
+
+
+def _text(rich: str, size: int, colour: Colour, width: float) -> _Block:
+    font = QFont()
+    font.setPixelSize(size)
+    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    document = QTextDocument(documentMargin=0, defaultFont=font, useDesignMetrics=True)
+    document.setHtml(rich)
+    document.setTextWidth(width)
+    context = QAbstractTextDocumentLayout.PaintContext()
+    context.palette.setColor(QPalette.ColorRole.Text, QColor(colour))
+    return _Block(
+        document.size().height(), lambda painter: document.documentLayout().draw(painter.qt, context)
+    )
+
+
+def _height(blocks: Sequence[_Block]) -> float:
+    return sum(block.height + _GAP for block in blocks) - _GAP
+
+
+def _draw_column(painter: QtPainter, area: Rect, blocks: Sequence[_Block]) -> None:
+    """Draw blocks one under another, smaller if that is the only way for all of them to fit."""
+    with _moved(painter, area.left, area.top, min(area.height / max(_height(blocks), 1), 1)):
+        for block in blocks:
+            block.draw(painter)
+            painter.qt.translate(0, block.height + _GAP)
+
+
+@contextmanager
+def _moved(painter: QtPainter, x: float, y: float, scale: float = 1) -> Iterator[None]:
+    painter.qt.save()
+    painter.qt.translate(x, y)
+    painter.qt.scale(scale, scale)
+    yield
+    painter.qt.restore()
