@@ -90,7 +90,9 @@ class _LessonParser:
         run = self._run(table, None)
         headers = self._lines_matching(r"\[\[\s*caption\s*\]\]")
         captions = tuple(
-            self._caption(caption, number, run, headers[number - 1] if number <= len(headers) else None)
+            self._caption(
+                caption, number, run, headers[number - 1] if number <= len(headers) else None
+            )
             for number, caption in enumerate(table["caption"], 1)
         )
         return Lesson(

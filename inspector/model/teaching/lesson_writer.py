@@ -85,15 +85,15 @@ def _caption(page: NewPage, run: Mapping[str, Any]) -> str:
 
 def _inserted(text: str, caption: str, lesson: Lesson, number: int) -> str:
     """The file's text with one more caption, above the comments of the page that follows it."""
-    lines = text.split("\n")
+    newline = "\r\n" if "\r\n" in text else "\n"
+    lines = (text if text.endswith("\n") else text + newline).split("\n")
     headers = [page.line for page in (*lesson.captions, lesson.what_if) if page and page.line]
     previous = lesson.captions[number - 1].line or 0
     at = min((line - 1 for line in headers if line > previous), default=len(lines))
     while at > previous and lines[at - 1].strip()[:1] in ("", "#"):
         at -= 1
-    ending = "\r" if "\r\n" in text else ""
-    added = [line + ending for line in f"\n{caption}".split("\n")[:-1]]
-    changed = "\n".join([*lines[:at], *added, *(lines[at:] or [""])])
+    added = f"\n{caption}".replace("\n", newline)
+    changed = "\n".join([*lines[:at], added + "\n".join(lines[at:])])
     expected = _parsed(text)
     expected["caption"].insert(number, _parsed(caption)["caption"][0])
     if _parsed(changed) != expected:

@@ -155,7 +155,8 @@ def _text(rich: str, size: int, colour: Colour, width: float) -> _Block:
     context = QAbstractTextDocumentLayout.PaintContext()
     context.palette.setColor(QPalette.ColorRole.Text, QColor(colour))
     return _Block(
-        document.size().height(), lambda painter: document.documentLayout().draw(painter.qt, context)
+        document.size().height(),
+        lambda painter: document.documentLayout().draw(painter.qt, context),
     )
 
 

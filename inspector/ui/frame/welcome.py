@@ -6,17 +6,20 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QFrame, QGridLayout, QWidget
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QPixmap
+from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
 from inspector.drawing.theme import Theme
-from inspector.files.bundled import Example, examples
+from inspector.files.bundled import RESOURCES, Example, examples
 from inspector.model.events import Observable
 from inspector.model.teaching.lesson import Lesson
 from inspector.model.teaching.lesson_file import shipped_lessons
 from inspector.passes.registry import passes
+from inspector.ui.dialogs import Picker, PickerEntry
 from inspector.ui.file_commands import FileCommands
 from inspector.ui.kit import markup
+from inspector.ui.kit.menu import Command
 from inspector.ui.kit.rows import ListRow, RowList
 from inspector.ui.kit.widgets import (
     Clickable,
@@ -28,12 +31,19 @@ from inspector.ui.kit.widgets import (
     label,
     link_button,
     passive_label,
-    refilling,
     row,
     tab_bar,
 )
 
-GALLERY_COLUMNS = 3
+FEATURED_EXAMPLES = {
+    "softmax_over_batch": "Why can't my model be batched?",
+    "accidental_all_gather": "Which device holds which tile?",
+    "add_exp_squeeze": "Which ops will be fused?",
+}
+PICTURES = RESOURCES / "welcome"
+"""They are drawn beforehand by `tools/make_welcome_pictures.py`, so that start-up runs no pass."""
+PICTURE_SIZE = QSize(390, 290)
+_MAX_WIDTH = 1280
 RECIPES = {
     "JAX": """\
 lowered = jax.jit(f).lower(*args)
@@ -66,7 +76,7 @@ open("model.py", "w").write(text)""",
 
 
 class Welcome(ScrollColumn):
-    """A drop target, recent files, the gallery, and how to get a dump."""
+    """The button that opens a graph, recent files, how to save a graph, and the gallery."""
 
     def __init__(
         self, parent: QWidget, gallery: Gallery, theme: Observable[Theme], files: FileCommands
@@ -74,103 +84,144 @@ class Welcome(ScrollColumn):
         # To be given a parent later would restyle it, and lay out all of its text once more.
         super().__init__("Welcome", margin=32, parent=parent)
         self._files = files
-        self._recent_title = heading("Recent")
         self._recent = RowList("Recent files", theme, max_rows=6)
-        left = column(None, self._drop_target(files), self._recent_title, self._recent, spacing=8)
-        add(left, heading("Getting a dump"), _Recipes())
-        left.addStretch()
-        right = column(None, gallery, spacing=0)
-        right.addStretch()
-        sides = row(spacing=32)
-        sides.addLayout(left, 1)
-        sides.addLayout(right, 2)
-        self.body.addSpacing(18)
-        add(self.body, label("Graph Inspector", "title"))
-        add(self.body, label("See what an ML compiler will do to a graph, and why.", "muted"))
-        self.body.addSpacing(14)
-        add(self.body, sides)
+        self._recent_column = QWidget()
+        column(self._recent_column, heading("Recent files"), self._recent, spacing=8).addStretch()
+        start = row(spacing=24)
+        for part in (self._drop_target(files), self._recent_column, _Recipes()):
+            start.addWidget(part, 1)
+        page = QWidget(maximumWidth=_MAX_WIDTH)
+        title = label("Graph Inspector", "title")
+        motto = label("See what an ML compiler will do to a graph, and why.", "muted")
+        column(page, column(None, title, motto), start, gallery, spacing=14)
+        centred = row(None, None)
+        centred.insertWidget(1, page, 100)
+        self.body.addSpacing(12)
+        add(self.body, centred)
+        theme.watch(gallery.set_theme)
 
     def list_recent(self, paths: Sequence[Path]) -> None:
         rows = [
             ListRow(path.name, partial(self._files.open, path), str(path.parent)) for path in paths
         ]
         self._recent.set_rows(rows)
-        for widget in (self._recent_title, self._recent):
-            widget.setVisible(bool(rows))
+        self._recent_column.setVisible(bool(rows))
 
     def _drop_target(self, files: FileCommands) -> QFrame:
         target = QFrame()
         target.setObjectName("drop")
-        title = label("<b>Drop a graph or a dump folder here</b>")
+        title = label("or drop a file or a dump folder here")
         formats = label(
             "HLO, StableHLO and other MLIR, ONNX, torch.export, TensorFlow, TFLite, Relax", "muted"
         )
         for text in (title, formats):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        buttons = row(
+        main = button("Open a graph…", files.ask_for_file)
+        main.setObjectName("start")
+        others = row(
             None,
-            button("Open…", files.ask_for_file),
-            button("Open folder…", files.ask_for_folder),
-            button("Paste", files.paste),
+            link_button("Open a folder…", files.ask_for_folder),
+            link_button("Paste a graph's text", files.paste),
             None,
         )
-        column(target, title, formats, buttons, margin=24, spacing=10)
+        body = column(target, row(None, main, None), title, formats, others, margin=14, spacing=8)
+        body.insertStretch(0)
+        body.addStretch()
         return target
 
 
 class Gallery(QWidget):
-    """The lessons and the examples of one pass at a time."""
+    """Pictures that open three examples and the first lesson, and lists of all the others."""
 
     def __init__(
         self, open_lesson: Callable[[Lesson], object], open_example: Callable[[Example], object]
     ) -> None:
         super().__init__()
         self._open_lesson, self._open_example = open_lesson, open_example
-        self._passes = [
-            p for p in passes().values() if any(e.pass_name == p.name for e in examples())
-        ]
-        self.tabs = tab_bar("Examples by pass", [one.title for one in self._passes])
-        self._question = label(style="muted")
-        self._lessons, self._examples = _grid(), _grid()
-        body = column(self, row(self.tabs, None), self._question, spacing=8)
-        add(body, heading("Lessons"), self._lessons, heading("Examples"), self._examples)
-        self.tabs.currentChanged.connect(self._show)
-        self._show()
+        self._pictures: dict[str, _CardPicture] = {}
+        by_name = {example.path.stem: example for example in examples()}
+        cards = row(spacing=14)
+        for name, question in FEATURED_EXAMPLES.items():
+            example = by_name[name]
+            card = self._card(name, question, "Example", example, partial(open_example, example))
+            cards.addWidget(card, 1)
+        name, lesson = next(iter(shipped_lessons().items()))
+        question = "How does a pass work, step by step?"
+        cards.addWidget(
+            self._card(name, question, "Lesson", lesson, partial(open_lesson, lesson)), 1
+        )
+        title = row(
+            None,
+            link_button("All examples…", self._list_examples),
+            link_button("All lessons…", self._list_lessons),
+        )
+        title.insertWidget(0, heading("No graph at hand? Try one of ours."), 100)
+        column(self, title, cards, spacing=8)
 
-    def _show(self) -> None:
-        chosen = self._passes[self.tabs.currentIndex()]
-        self._question.setText(markup.sentence(chosen.question))
-        lessons = [
-            _card(one.title, one.teaches, one.graph, partial(self._open_lesson, one))
+    def set_theme(self, theme: Theme) -> None:
+        for name, picture in self._pictures.items():
+            picture.load(PICTURES / f"{name}-{theme.name}.png")
+
+    def _card(
+        self, name: str, question: str, kind: str, opens: Example | Lesson, on_click: Command
+    ) -> QWidget:
+        card = Clickable("example", opens.title, on_click)
+        card.setAccessibleDescription(question)
+        card.setToolTip(markup.tooltip(opens.teaches))
+        self._pictures[name] = picture = _CardPicture()
+        subtitle = passive_label(markup.sentence(f"{kind}: {opens.title}"), "muted")
+        column(
+            card, picture, passive_label(f"<b>{question}</b>"), subtitle, margin=10, spacing=6
+        ).addStretch()
+        return card
+
+    def _list_examples(self) -> None:
+        order = list(passes())
+        entries = [
+            _entry(one.pass_name, one, partial(self._open_example, one))
+            for one in sorted(examples(), key=lambda example: order.index(example.pass_name))
+        ]
+        self._pick("Open an example", entries)
+
+    def _list_lessons(self) -> None:
+        entries = [
+            _entry(one.run.pass_name, one, partial(self._open_lesson, one))
             for one in shipped_lessons().values()
-            if one.run.pass_name == chosen.name
         ]
-        graphs = [
-            _card(one.title, one.teaches, one.path, partial(self._open_example, one))
-            for one in examples()
-            if one.pass_name == chosen.name
-        ]
-        for grid, cards in ((self._lessons, lessons), (self._examples, graphs)):
-            with refilling(grid):
-                for index, card in enumerate(cards):
-                    grid.addWidget(card, *divmod(index, GALLERY_COLUMNS))
+        self._pick("Open a lesson", entries)
+
+    def _pick(self, title: str, entries: list[PickerEntry]) -> None:
+        picker = Picker(self.window(), title, ("Pass", "Title", "What it shows"), entries, 0)
+        picker.resize(min(self.window().width(), _MAX_WIDTH), picker.height())
+        picker.open()
 
 
-def _grid() -> QGridLayout:
-    grid = QGridLayout()
-    grid.setSpacing(10)
-    for index in range(GALLERY_COLUMNS):
-        grid.setColumnStretch(index, 1)
-    return grid
+def _entry(pass_name: str, opens: Example | Lesson, choose: Command) -> PickerEntry:
+    cells = passes()[pass_name].title, opens.title, opens.teaches
+    return PickerEntry(tuple(cell.replace("`", "") for cell in cells), choose)
 
 
-def _card(title: str, teaches: str, graph: Path, on_click: Callable[[], object]) -> QWidget:
-    card = Clickable("example", title, on_click)
-    card.setAccessibleDescription(teaches)
-    card.setToolTip(markup.tooltip(f"`{graph.name}`"))
-    name = passive_label(f"<b>{markup.sentence(title)}</b>")
-    column(card, name, passive_label(markup.sentence(teaches)), margin=12).addStretch()
-    return card
+class _CardPicture(QWidget):
+    """A picture that is as wide as its card."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._pixmap = QPixmap()
+
+    def load(self, path: Path) -> None:
+        self._pixmap = QPixmap(path)
+        self.update()
+
+    def hasHeightForWidth(self) -> bool:
+        return True
+
+    def heightForWidth(self, width: int) -> int:
+        return width * PICTURE_SIZE.height() // PICTURE_SIZE.width()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawPixmap(0, 0, self.width(), self.heightForWidth(self.width()), self._pixmap)
 
 
 class _Recipes(QWidget):
@@ -179,7 +230,8 @@ class _Recipes(QWidget):
         self._tabs = tab_bar("Frameworks", list(RECIPES))
         self._code = label(style="listing")
         copy = link_button("Copy", lambda: QApplication.clipboard().setText(self._recipe))
-        column(self, row(self._tabs, None, copy), self._code, spacing=6)
+        title = heading("How to save your model's graph")
+        column(self, title, row(self._tabs, None, copy), self._code).addStretch()
         self._tabs.currentChanged.connect(self._show)
         self._show()
 

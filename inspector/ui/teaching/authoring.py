@@ -24,7 +24,11 @@ class LessonAuthoring:
     """Writes the view as a page: its pass and options, its step or selection, and its scopes."""
 
     def __init__(
-        self, parent: QWidget, session: Session, files: FileCommands, notify: Callable[[str], object]
+        self,
+        parent: QWidget,
+        session: Session,
+        files: FileCommands,
+        notify: Callable[[str], object],
     ) -> None:
         self._parent = parent
         self._session = session
@@ -36,7 +40,11 @@ class LessonAuthoring:
 
     def ask_to_add_page(self) -> None:
         session = self._session
-        graph, run, framed = session.opened.path, session.analysis.shown, session.viewer.current.value
+        graph, run, framed = (
+            session.opened.path,
+            session.analysis.shown,
+            session.viewer.current.value,
+        )
         if not (run and framed and session.source):
             return
         if graph is None or session.editor.draft.value is not None:

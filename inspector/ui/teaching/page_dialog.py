@@ -15,7 +15,9 @@ from inspector.ui.file_commands import FileCommands
 from inspector.ui.kit import markup
 from inspector.ui.kit.widgets import add, button, heading, label, row
 
-_PLACEHOLDER = "What the class should notice. You can write - lists, *italics*, **bold** and `code`."
+_PLACEHOLDER = (
+    "What the class should notice. You can write - lists, *italics*, **bold** and `code`."
+)
 
 
 class PageDialog(Dialog):

@@ -194,12 +194,9 @@ def test_a_new_pass_needs_nothing_of_the_window(make_window, qtbot, monkeypatch)
 
 def test_the_empty_window_opens_an_example_with_its_pass(make_window, qtbot):
     window = make_window()
-    cards = window.welcome.findChildren(Clickable)
-    batch_examples = [example for example in examples() if example.pass_name == "batch"]
-    cards = cards[-len(batch_examples) :]  # The lessons come first.
-    assert [card.accessibleName() for card in cards] == [e.title for e in batch_examples]
-    example = batch_examples[0]
-    qtbot.mouseClick(cards[0], LEFT)
+    card = window.welcome.findChild(Clickable)
+    example = next(example for example in examples() if example.title == card.accessibleName())
+    qtbot.mouseClick(card, LEFT)
     assert settled(window).welcome is None
     assert window.session.analysis.shown == Run(example.pass_name, example.options)
     assert (window.workbench.left.width(), window.workbench.right.width()) == (218, 333)
