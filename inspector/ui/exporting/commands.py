@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from inspector.drawing.picture import Picture
 from inspector.drawing.style import PictureStyle
-from inspector.files.saving import save
+from inspector.files.saving import refuse_to_overwrite, save
 from inspector.model.queries.reports import save_report
 from inspector.model.state.analysis import AnalysisState
 from inspector.model.state.opener import OpenedDocument
+from inspector.model.teaching.lesson import Lesson
 from inspector.model.worker.client import RequestSlot, WorkerClient
 from inspector.passes.exhibits import ParameterTree, parameters_in
 from inspector.report.csv_text import table_csv
@@ -43,6 +44,7 @@ class ExportCommands:
         self._picture = picture
         self._notify = notify
         self._report_request = RequestSlot(client, "Writing the report")
+        self._slides_request = RequestSlot(client, "Making the slides")
         self._style = PictureStyle()
 
     def ask_to_export(self) -> None:
@@ -85,6 +87,22 @@ class ExportCommands:
                 analysis.shown.options if analysis.shown else {},
             )
 
+    def ask_to_save_slides(self, lesson: Lesson) -> None:
+        then = partial(self.save_slides, lesson)
+        self._ask_where("Export the lesson", {".pdf": "PDF document"}, then, lesson.path)
+
+    def save_slides(self, lesson: Lesson, path: Path) -> None:
+        from inspector.model.queries.slides import Slide, lesson_slides
+        from inspector.ui.exporting.slides import slides_pdf
+
+        def write(slides: list[Slide]) -> None:
+            with self._client.showing_errors():
+                refuse_to_overwrite(path, [lesson.path, lesson.graph])
+                save(path, slides_pdf(lesson, slides))
+                self._notify(f"Saved `{path}`.")
+
+        self._slides_request.send(write, lesson_slides, lesson)
+
     @property
     def parameters(self) -> ParameterTree | None:
         outcome = self._analysis.outcome.value
@@ -101,7 +119,11 @@ class ExportCommands:
                 self._notify(f"Saved `{path}`.")
 
     def _ask_where(
-        self, title: str, formats: Mapping[str, str], then: Callable[[Path], object]
+        self,
+        title: str,
+        formats: Mapping[str, str],
+        then: Callable[[Path], object],
+        named_after: Path | None = None,
     ) -> None:
         """Ask for a file name. `formats` are titles by suffix, and the first is the default."""
         if not (source := self._opened.source):
@@ -111,5 +133,6 @@ class ExportCommands:
         dialog.setNameFilters(list(suffixes))
         dialog.setDefaultSuffix(next(iter(suffixes.values())))
         dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(suffixes[kind]))
-        dialog.selectFile(source.path.stem.replace(".", "-") if source.path else "graph")
+        named_after = named_after or source.path
+        dialog.selectFile(named_after.stem.replace(".", "-") if named_after else "graph")
         dialog.open()
