@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 
 from inspector.model.teaching.lesson_file import shipped_lessons
 from inspector.passes.registry import passes
+from inspector.ui.canvas.figures import FigureWidget
 from inspector.ui.dialogs import UnsavedEdit
 from inspector.ui.kit.widgets import Clickable
 from tests.support.sessions import CENTRED, selected
@@ -22,14 +23,14 @@ OUTCOMES = {
     "broken-ring": "The collectives are accepted.",
     "restore": "no `tf.DTensorSend` has that key",
     "fusing": "3 ops run as 2 kernels",
-    "blocked-fusion": "2 fused groups.",
+    "blocked-fusion": "6 ops run as 3 kernels",
     "making-it-fit": "It fits the H100",
 }
 """What each lesson's answer claims of its what-if."""
 
 
 def plain(text):
-    return " ".join(text.replace("`", "").split())
+    return " ".join(re.sub("[`*]", "", text).split())
 
 
 def verdict(window):
@@ -58,6 +59,9 @@ def test_a_shipped_lesson_plays_to_its_end(make_window, qtbot, name):
             assert selected(session) == re.sub(r"#\d+", "#0", subject)
         if caption.figure:
             assert session.selection.details.value.exhibits[0].title in shown_text(panel)
+        figures = list(filter(FigureWidget.isVisible, panel.findChildren(FigureWidget)))
+        assert ("Mesh data=2 × model=4" in shown_text(panel)) == caption.mesh
+        assert any(f.player and f.player.time is not None for f in figures) == caption.collective
         press(qtbot, panel, "Next")
     assert plain(lesson.what_if.answer) not in plain(shown_text(panel))
     press(qtbot, panel, lesson.what_if.button)
