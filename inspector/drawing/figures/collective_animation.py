@@ -14,7 +14,7 @@ from itertools import product
 from typing import NamedTuple
 
 from inspector.drawing.figures.figure import LINE_HEIGHT, FigureHit
-from inspector.drawing.painter import SMALL, Painter, Rect, Stroke, TextSpan
+from inspector.drawing.painter import SMALL, Align, Painter, Rect, Stroke, TextSpan
 from inspector.drawing.text import draw_centred_text, draw_text
 from inspector.drawing.theme import DEVICE_TEXT, Theme
 from inspector.passes.exhibits import Devices, Tone
@@ -25,7 +25,7 @@ MAX_DEVICES = 16
 
 _MAX_COLUMNS = 4
 _MAX_CELL_WIDTH = 150
-_TILE_HEIGHT = 20
+_TILE_HEIGHT = 24
 _PADDING = 4
 _CELL_HEIGHT = LINE_HEIGHT + 2 * (_TILE_HEIGHT + _PADDING) + _PADDING
 _TOP = LINE_HEIGHT + 2
@@ -112,6 +112,15 @@ class TileTraffic:
     def group_of(self) -> dict[int, int]:
         return {d: number for number, group in enumerate(self.exhibit.groups) for d in group}
 
+    @property
+    def heading(self) -> str:
+        exhibit, place = self.exhibit, ""
+        if len(self.cells) < len(self.group_of):
+            place = f"group 0 of {len(exhibit.groups):,}"
+        elif len(self.rows) > 1 and tuple(self.rows) == exhibit.rows:
+            place = f"↓ {exhibit.row_label}   → {exhibit.column_label}"
+        return f"{place}    operand above, result below".lstrip()
+
     def describe(self, time: float) -> str:
         """What is happening then."""
         kind = self.exhibit.collective
@@ -148,10 +157,8 @@ class CollectiveAnimation:
 
     def draw(self, painter: Painter, width: float, highlighted: int | None) -> None:
         traffic, chrome = self.traffic, self.theme.chrome
-        heading = "Each device's operand is above its result."
-        if len(traffic.cells) < len(traffic.group_of):
-            heading = f"Group 0 of {len(traffic.exhibit.groups):,}. {heading}"
-        draw_text(painter, 0, LINE_HEIGHT / 2, [TextSpan(heading, SMALL, chrome.muted)], width)
+        heading = TextSpan(traffic.heading, SMALL, chrome.muted)
+        draw_text(painter, 0, LINE_HEIGHT / 2, [heading], width)
         for device in traffic.cells:
             self._draw_device(painter, device, width, device == highlighted)
         for slot in dict.fromkeys(m.source for m in traffic.moves if not m.source.is_result):
@@ -161,7 +168,9 @@ class CollectiveAnimation:
             if self.time > move.round:
                 ends = self._rect(move.source, width), self._rect(move.target, width)
                 share = min((self.time - move.round) / _MOVING_SHARE, 1)
-                self._draw_tile(painter, _between(*ends, share), move.origin)
+                self._draw_tile(painter, rect := _between(*ends, share), move.origin)
+                if share < 1:
+                    painter.rect(rect, None, Stroke(chrome.muted, 0.5))
         footer = TextSpan(traffic.describe(self.time), SMALL, chrome.text)
         draw_text(painter, 0, self.height(width) - LINE_HEIGHT / 2, [footer], width)
 
@@ -188,8 +197,11 @@ class CollectiveAnimation:
         group = self.traffic.group_of.get(device)
         border = chrome.edge if group is None else self.theme.swatch(Tone.SERIES, group).stroke
         painter.rect(cell, chrome.raised, Stroke(border, 2 if is_marked else 1), 3)
-        name = TextSpan(f"device {device}", SMALL, chrome.text)
-        draw_text(painter, cell.left + _PADDING, cell.top + LINE_HEIGHT / 2, [name], cell.width)
+        name, y = TextSpan(f"device {device}", SMALL, chrome.text), cell.top + LINE_HEIGHT / 2
+        used = draw_text(painter, cell.left + _PADDING, y, [name], cell.width) + 3 * _PADDING
+        tag = TextSpan(f"g{group}", SMALL, border)
+        if group is not None and used + painter.measure(tag.text, SMALL) <= cell.width:
+            draw_text(painter, cell.right - _PADDING, y, [tag], align=Align.RIGHT)
 
     def _draw_tile(self, painter: Painter, rect: Rect, origin: int) -> None:
         painter.rect(rect, self.theme.device(origin))

@@ -118,12 +118,15 @@ def describe(context: WorkerContext, run: Run | None, place: GraphPlace) -> Deta
 
 
 def describe_so_far(context: WorkerContext, run: Run, place: GraphPlace, position: int) -> Details:
-    """Describe a place with only what the replay has shown by that position."""
+    """Describe a place with only what the replay has shown by that position.
+
+    Selecting two nodes is a direct question, so that is always answered.
+    """
     timeline = timeline_of(context, run)
     is_known = place.node is not None and timeline.is_known(place.node, position)
     found = _finding_at(timeline.result, place)
     is_shown = is_known if found is None else timeline.findings_shown(position)[found]
-    return describe(context, run if is_shown else None, place)
+    return describe(context, run if is_shown or place.partner is not None else None, place)
 
 
 def as_text(context: WorkerContext, run: Run | None, place: GraphPlace, as_markdown: bool) -> str:

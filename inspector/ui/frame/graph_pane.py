@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 from PySide6.QtCore import QPoint, Signal
 from PySide6.QtGui import QResizeEvent
@@ -71,7 +73,7 @@ class GraphPane(QWidget):
         return Picture(scene, colouring, theme, path, title, self._is_fault, chart)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        if self.presentation_camera.is_enlarged or self._frame:
+        if self._frame and not self.presentation_camera.is_enlarged:
             self.presentation_camera.refit()
 
     @property
@@ -115,6 +117,8 @@ class GraphPane(QWidget):
         if frame and self._scene:
             for item in picking.items_of(self._scene, frame.place):
                 self.presentation_camera.follow(item)
+            if frame.position == 0 and self.presentation_camera.is_enlarged:
+                self.presentation_camera.show_overview()
 
     def _scene_to_show(self, framed: FramedDrawing) -> tuple[Scene, Colouring | None]:
         scene, frame = framed.drawing.scene, self._frame
@@ -153,9 +157,11 @@ class GraphPane(QWidget):
 
     def _scroll_to(self, node: int, framing: Framing = Framing.CENTRE) -> None:
         if self._scene and (item := picking.item_of_node(self._scene, node)):
-            move = (
+            move: Callable[[SceneItem], None] = (
                 self.canvas.centre_on if framing is Framing.CENTRE else self.canvas.ensure_visible
             )
+            if self.presentation_camera.is_enlarged:
+                move = self.presentation_camera.show
             move(item)
 
     def _mark(self, place: GraphPlace | None) -> None:

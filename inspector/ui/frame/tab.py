@@ -9,7 +9,6 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QMouseEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
 from inspector.drawing.theme import Theme
-from inspector.files.bundled import RESOURCES
 from inspector.model.events import Observable
 from inspector.model.state.opener import Opened
 from inspector.model.state.session import Session
@@ -32,6 +31,7 @@ from inspector.ui.kit.styling import ThemeManager
 from inspector.ui.kit.toast import Toast
 from inspector.ui.kit.widgets import column
 from inspector.ui.preferences import Preferences
+from inspector.ui.teaching.presentation_style import presentation_style
 from inspector.ui.whatif.workspace_commands import WorkspaceCommands
 
 TICK_MS = 250
@@ -89,7 +89,7 @@ class GraphTab(QMainWindow):
     def _make_menus(self) -> Menus:
         menus = Menus(self, self.session, self._host)
         menus.add_file(self.files, self.save, self.edits, self.exports, self.preferences)
-        menus.add_edit(self.exports, self.search.begin)
+        menus.add_edit(self.exports, self._begin_search)
         menus.add_pass(self.edit_options)
         menus.add_what_if(self.workbench, self.files, self.workspaces)
         menus.add_view(self.workbench, self.themes)
@@ -111,7 +111,7 @@ class GraphTab(QMainWindow):
         self.banner.modules_requested.connect(self.files.pick_module)
         self.workbench.findings.rule_requested.connect(self.edit_options)
         self.graph.menu_requested.connect(self.menus.show_canvas_menu)
-        self.search.dismissed.connect(self.graph.setFocus)
+        self.search.dismissed.connect(self._end_search)
         self.search.textEdited.connect(self.workbench.left.show)
         self.workbench.text_pane.save_requested.connect(self.edits.save_as)
         for state in (self.session.editor.draft, self.session.opened, self.session.loading):
@@ -189,8 +189,9 @@ class GraphTab(QMainWindow):
             OptionsDialog(self, self.session.analysis, run, new_rule).open()
 
     def present(self, is_on: bool) -> None:
-        """Use large text, and no panels but a lesson's."""
-        sheet = (RESOURCES / "presentation.qss").read_text(encoding="utf-8") if is_on else ""
+        """Use large text, with no toolbar and no panels but a lesson's."""
+        sheet = presentation_style(self) if is_on else ""
+        self.toolbar.setVisible(not is_on)
         for part in (self.banner, self.source):
             part.setStyleSheet(sheet)
         self.workbench.present(is_on)
@@ -198,7 +199,19 @@ class GraphTab(QMainWindow):
     def _toggle_presenting(self) -> None:
         self._host.present(is_on := not self.workbench.is_presenting.value)
         if is_on:
-            self.toast.show_message("`F11` leaves presentation mode.")
+            self.toast.show_message(
+                "Press `F11` to leave presentation mode. Right-click the graph for the menus."
+            )
+
+    def _begin_search(self) -> None:
+        self.toolbar.show()
+        self.search.begin()
+
+    def _end_search(self) -> None:
+        self.graph.setFocus()
+        if self.workbench.is_presenting.value:
+            self.toolbar.hide()
+            self.workbench.left.hide()
 
     # Qt's events.
 

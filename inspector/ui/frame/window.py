@@ -77,6 +77,7 @@ class Window(QMainWindow):
         self._is_presenting = is_on
         for tab in self.tabs:
             tab.present(is_on)
+        self.menuBar().setVisible(not is_on)
         state, full = self.windowState(), Qt.WindowState.WindowFullScreen
         self.setWindowState(state | full if is_on else state & ~full)
 
@@ -154,8 +155,12 @@ class Window(QMainWindow):
     def _show_present_tab(self) -> None:
         self._pages.setCurrentWidget(self.tab)
         self.menuBar().clear()
+        for action in self.actions():
+            self.removeAction(action)
         for menu in self.tab.menus.menus:
             self.menuBar().addMenu(menu)
+            # A hidden menu bar's shortcuts are off, so the window holds the menus too.
+            self.addAction(menu.menuAction())
         self.tab.menus.update()
         self.tab.graph.setFocus()
         self._show_titles()

@@ -22,14 +22,16 @@ from inspector.ui.panels.findings import FindingsPanel
 from inspector.ui.panels.overview import OverviewPanel
 from inspector.ui.panels.parameters import ParameterPane
 from inspector.ui.teaching.lesson_panel import LessonPanel
+from inspector.ui.teaching.presentation_style import screen_scale
 from inspector.ui.teaching.replay_bar import ReplayBar
 from inspector.ui.whatif.changes import mark_changes
 
 _Area = Qt.DockWidgetArea
 LEFT_WIDTH, RIGHT_WIDTH, BOTTOM_HEIGHT = 250, 390, 126
-LESSON_WIDTH, PRESENTED_LESSON_WIDTH, EDITING_HEIGHT = 400, 580, 230
+LESSON_WIDTH, PRESENTED_LESSON_WIDTH, EDITING_HEIGHT = 400, 460, 230
 _LEFT_SHARE, _RIGHT_SHARE, _BOTTOM_SHARE = 0.17, 0.26, 0.14
 """In a small window the docks start smaller, at these shares of it."""
+_PRESENTED_RIGHT_SHARE = 0.32
 _LESSON_SHARE = 0.36
 """The most of the window's width that a lesson takes."""
 
@@ -51,7 +53,7 @@ class Workbench(QMainWindow):
             session.opened, session.text, session.selection, session.editor, theme
         )
         self.text = self.text_pane.reader
-        self.replay = ReplayBar(session.replay, session.analysis, theme)
+        self.replay = ReplayBar(session.replay, session.analysis, session.selection, theme)
         self.lesson = LessonPanel(
             session.lesson, session.analysis, session.selection, theme, device
         )
@@ -88,6 +90,7 @@ class Workbench(QMainWindow):
         self._saved: QByteArray | None = saved
         """The user's own arrangement, while it is not the one on the screen."""
         self._wants_legend = True
+        self.replay.details_requested.connect(self._toggle_details)
         self.graph.canvas.legend.changed.connect(self.lesson.legend.show_legend)
         session.lesson.position.connect(lambda _: self._arrange())
         session.editor.is_open.connect(self._make_room_to_edit)
@@ -116,9 +119,8 @@ class Workbench(QMainWindow):
 
     def present(self, is_on: bool) -> None:
         self.is_presenting.set(is_on)
-        self.graph.presentation_camera.enlarge(is_on)
-        self.replay.refresh()
         self._arrange()
+        self.graph.presentation_camera.enlarge(is_on)
 
     def borrow_outline_room(self, borrower: object, is_needed: bool) -> None:
         """Hide the left dock while some part needs its room, and then show it again."""
@@ -194,10 +196,18 @@ class Workbench(QMainWindow):
             self.bottom.setVisible(self._has_text_to_show)
             self._lesson_dock.setVisible(has_lesson)
             self._size_lesson_dock()
+        self.replay.set_answering(any(mode))
         self.show_legend(self._wants_legend)
 
+    def _toggle_details(self) -> None:
+        self.right.setVisible(self.right.isHidden())
+        if self.is_presenting.value:
+            width = round(self.width() * _PRESENTED_RIGHT_SHARE)
+            self.resizeDocks([self.right], [width], Qt.Orientation.Horizontal)
+
     def _size_lesson_dock(self) -> None:
-        widest = PRESENTED_LESSON_WIDTH if self.is_presenting.value else LESSON_WIDTH
+        presented = PRESENTED_LESSON_WIDTH * screen_scale(self)
+        widest = presented if self.is_presenting.value else LESSON_WIDTH
         width = round(min(widest, self.width() * _LESSON_SHARE))
         self.resizeDocks([self._lesson_dock], [width], Qt.Orientation.Horizontal)
 

@@ -9,13 +9,18 @@ import numpy as np
 
 from inspector.drawing.emphasis import SceneItem
 from inspector.drawing.painter import Rect
+from inspector.layout import metrics
 from inspector.ui.canvas.camera import MIN_READABLE_SCALE, Camera, Viewport
 from inspector.ui.canvas.scene_view import SceneView
+from inspector.ui.teaching.presentation_style import CAPTION_PIXELS, screen_scale
 
-_ENLARGED = 1.15, 1.9
-"""The least and the greatest zoom of a presentation."""
+CAPTION_SCALE = CAPTION_PIXELS / metrics.TITLE_FONT
+"""The zoom at which a node's title is as large as a caption."""
+_FITTING_SCALES = 1.2, 1.9
+"""A presentation shows the whole graph, or its whole width, if that needs a zoom between these."""
 _STEP_MARGIN = 70
 _MARGIN = 12
+_HEADROOM = 24
 
 
 class PresentationCamera:
@@ -24,15 +29,27 @@ class PresentationCamera:
     def __init__(self, canvas: SceneView) -> None:
         self.is_enlarged = False
         self._canvas = canvas
+        self._chosen_scale = 0.0
+        """The last zoom that was chosen here. Any other is the presenter's, and is kept."""
 
     def enlarge(self, is_enlarged: bool) -> None:
         self.is_enlarged = is_enlarged
-        self._frame(*_ENLARGED if is_enlarged else (MIN_READABLE_SCALE, 1))
+        if is_enlarged:
+            self.refit()
+        else:
+            self._frame(self._canvas.selection, (MIN_READABLE_SCALE, 1))
 
     def refit(self) -> None:
         """Zoom to suit the canvas's present size."""
         usual = MIN_READABLE_SCALE, max(self._canvas.viewport().scale, 1)
-        self._frame(*_ENLARGED if self.is_enlarged else usual)
+        self._frame(self._canvas.selection, None if self.is_enlarged else usual)
+
+    def show_overview(self) -> None:
+        self._frame((), None)
+
+    def show(self, item: SceneItem) -> None:
+        """Centre an item, at the size of a presentation."""
+        self._frame([item], None)
 
     def follow(self, step: SceneItem) -> None:
         """Bring a step into view with a margin, so that the next few steps need no move."""
@@ -44,30 +61,66 @@ class PresentationCamera:
             picture.rect(step).expanded(_STEP_MARGIN).intersected(whole),
             self._subject(camera, [step]),
         )
-        if scale < MIN_READABLE_SCALE:
+        is_in_view = all(map(camera.shows, wanted))
+        if self.is_enlarged and scale == self._chosen_scale:
+            if not is_in_view or scale < self._legible_scale(camera):
+                self.show(step)
+        elif scale < MIN_READABLE_SCALE:
             self._canvas.ensure_visible(step)
-        elif any(camera.area.intersected(rect) != rect for rect in wanted):
-            self._frame(scale, scale, step)
+        elif not is_in_view:
+            self._frame([step], (scale, scale))
 
-    def _frame(self, min_scale: float, max_scale: float, item: SceneItem | None = None) -> None:
-        """Zoom as near to fitting as the limits allow, on the item, the selection or the top."""
-        items = [item] if item else self._canvas.selection
+    def _frame(self, items: Sequence[SceneItem], limits: tuple[float, float] | None) -> None:
+        """Centre the items or the top. Without limits, the zoom is that of a presentation."""
 
         def aim(camera: Camera) -> Viewport:
-            scene = camera.scene
-            fit = min(camera.width / max(scene.width, 1), camera.height / (scene.height + 24))
-            zoomed = camera.viewport._replace(scale=min(max(fit, min_scale), max_scale))
-            camera = replace(camera, viewport=zoomed)
-            return camera.centred_on(self._subject(camera, items))
+            if limits:
+                scale = min(max(_fitting_scale(camera), limits[0]), limits[1])
+            else:
+                scale = self._legible_scale(camera) if items else self._overview_scale(camera)
+            zoomed = replace(camera, viewport=camera.viewport._replace(scale=scale))
+            viewport = zoomed.centred_on(self._subject(zoomed, items))
+            if not limits:
+                self._chosen_scale = viewport.scale
+            return viewport
 
         self._canvas.aim_at(aim)
+
+    def _legible_scale(self, camera: Camera) -> float:
+        """The size of the captions, unless one that is near it leaves less out of view."""
+        screen = screen_scale(self._canvas)
+        least, most = (scale * screen for scale in _FITTING_SCALES)
+        whole, across = _fitting_scale(camera), camera.width / max(camera.scene.width, 1)
+        if whole >= least:
+            return min(whole, most)
+        return min(across, CAPTION_SCALE * screen) if across >= least else CAPTION_SCALE * screen
+
+    def _overview_scale(self, camera: Camera) -> float:
+        """With nothing to point at, the whole graph matters more than large text."""
+        whole, legible = _fitting_scale(camera), self._legible_scale(camera)
+        is_readable = whole >= MIN_READABLE_SCALE * screen_scale(self._canvas)
+        return min(whole, legible) if is_readable else legible
 
     def _subject(self, camera: Camera, items: Sequence[SceneItem]) -> Rect:
         """The first item, and with it the highlighted path if all of that fits."""
         if not (items and (picture := self._canvas.picture)):
-            return Rect(0, 0, camera.scene.width, 1)
+            return _start_of(camera)
         own = picture.rect(items[0])
         rects = np.vstack([own, picture.scene.boxes.rects[list(self._canvas.emphasis.path.boxes)]])
         both = Rect(*rects[:, :2].min(axis=0).tolist(), *rects[:, 2:].max(axis=0).tolist())
         room = camera.area.expanded(-_MARGIN)
         return both if both.width <= room.width and both.height <= room.height else own
+
+
+def _fitting_scale(camera: Camera) -> float:
+    scene = camera.scene
+    return min(camera.width / max(scene.width, 1), camera.height / (scene.height + _HEADROOM))
+
+
+def _start_of(camera: Camera) -> Rect:
+    """The middle one of the boxes that come first, since a wide graph's top may be mostly empty."""
+    rects, along = camera.scene.boxes.rects, int(not camera.scene.is_left_to_right)
+    if not len(rects):
+        return Rect(0, 0, 0, 0)
+    first = rects[rects[:, along] <= rects[:, along].min() + metrics.BOX_HEIGHT]
+    return Rect(*first[np.argsort(first[:, 1 - along])[len(first) // 2]].tolist())

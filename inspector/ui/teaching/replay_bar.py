@@ -6,16 +6,20 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt, QTimer
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QIcon, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QSlider, QToolButton
 
 from inspector.drawing.theme import Theme
 from inspector.model.events import Observable
+from inspector.model.queries.details import Details
+from inspector.model.queries.place import GraphPlace
 from inspector.model.queries.replay import ReplayFrame
 from inspector.model.state.analysis import AnalysisState
 from inspector.model.state.replay import END, Replay
+from inspector.model.state.selection import Selection
 from inspector.passes.exhibits import Tone
+from inspector.passes.findings import Severity
 from inspector.ui.kit import markup
 from inspector.ui.kit.styling import ICONS, SEVERITY_MARKS, SEVERITY_TONES
 from inspector.ui.kit.widgets import caption, column, label, link_button, row
@@ -25,16 +29,35 @@ CONFLICT_MS = 3000
 """Playing lingers on a conflict, whose sentence is longer and matters more."""
 _LINES = 3
 """The room kept for the sentence and the rule, so that the graph does not jump at each step."""
+_HOW_TO_ASK = (
+    "Click a node or an edge to see what the pass found there. "
+    "Ctrl-click a second node to ask about the two together."
+)
 
 
 class ReplayBar(QFrame):
-    """The strip under the graph that steps through a pass, and says what each step does."""
+    """The strip under the graph that steps through a pass, and says what each step does.
 
-    def __init__(self, replay: Replay, analysis: AnalysisState, theme: Observable[Theme]) -> None:
+    While the panels are hidden, it also says what the pass found at the selection.
+    """
+
+    details_requested = Signal()
+
+    def __init__(
+        self,
+        replay: Replay,
+        analysis: AnalysisState,
+        selection: Selection,
+        theme: Observable[Theme],
+    ) -> None:
         super().__init__()
         self.setObjectName("replay")
         self._replay = replay
+        self._selection = selection
         self._theme = theme
+        self._is_answering = False
+        self._has_left_step = False
+        """The user has selected something other than the replay's step."""
         self._first = _tool("first", "Go to the start", partial(replay.go, 0))
         self._back = _tool("back", "Step back (,)", partial(replay.step, -1))
         self._play = _tool("play", "Play or pause (R)", replay.toggle_playing)
@@ -42,6 +65,9 @@ class ReplayBar(QFrame):
         self._last = _tool("last", "Go to the end", partial(replay.go, END))
         self._conflict = link_button("Next conflict", replay.next_conflict, "Next conflict (C)")
         self._close = link_button("Close", replay.stop, "Show the whole result again (Shift+R)")
+        self._details = link_button(
+            "Details", self.details_requested.emit, "Show or hide the findings and the selection"
+        )
         self.track = ReplaySlider(replay, theme)
         self.count = caption("")
         self.sentence = label(style="step")
@@ -49,32 +75,53 @@ class ReplayBar(QFrame):
         self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._tools = (self._first, self._back, self._play, self._forward, self._last)
         self._hint = caption("Replay the pass step by step")
+        self._hint.setMinimumWidth(1)
         controls = row(*self._tools, self._hint, self.track, self.count, spacing=4)
         controls.insertSpacing(len(self._tools), 8)
         controls.setStretchFactor(self.track, 1)
         controls.setStretchFactor(self._hint, 1)
         controls.addWidget(self._conflict)
+        controls.addWidget(self._details)
         controls.addWidget(self._close)
         column(self, controls, self.sentence).setContentsMargins(12, 4, 10, 4)
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(replay.advance)
-        for state in (replay.frame, replay.is_playing, analysis.outcome):
+        replay.frame.connect(self._on_frame)
+        selection.place.connect(self._on_selected)
+        selection.details.connect(self._show_sentence)
+        for state in (replay.is_playing, analysis.outcome):
             state.connect(self.refresh)
         self._analysis = analysis
         theme.watch(self.refresh)
+
+    def set_answering(self, is_answering: bool) -> None:
+        self._is_answering = is_answering
+        self.refresh()
+
+    def _on_frame(self, _: object) -> None:
+        self._has_left_step = False
+        self.refresh()
+
+    def _on_selected(self, place: GraphPlace | None) -> None:
+        frame = self._replay.frame.value
+        self._has_left_step = bool(frame and place and place != frame.place)
 
     def refresh(self, _: object = None) -> None:
         frame, is_playing = self._replay.frame.value, self._replay.is_playing.value
         self.setVisible(self._analysis.shown is not None)
         self._hint.setVisible(frame is None)
-        for widget in (self.track, self.count, self.sentence, self._close):
+        for widget in (self.track, self.count, self._close):
             widget.setVisible(frame is not None)
+        self.sentence.setVisible(frame is not None or self._is_answering)
+        self._details.setVisible(self._is_answering)
         self._conflict.setVisible(bool(frame and frame.conflicts))
         self._play.setIcon(_icon("pause" if is_playing else "play"))
         self.sentence.ensurePolished()
         line = self.sentence.fontMetrics().lineSpacing()
         for tool in self._tools:
             tool.setIconSize(QSize(line + 2, line + 2))
+        self.sentence.setMinimumHeight(round(_LINES * line * markup.LINE_SPACING) + 2)
+        self._show_sentence()
         self._timer.stop()
         if frame is None:
             return
@@ -82,18 +129,35 @@ class ReplayBar(QFrame):
         self.count.setText(f"Step {frame.position:,} of {frame.length:,}")
         widest = f"Step {frame.length:,} of {frame.length:,}  "
         self.count.setMinimumWidth(self.count.fontMetrics().horizontalAdvance(widest))
-        self.sentence.setMinimumHeight(round(_LINES * line * markup.LINE_SPACING) + 2)
-        self.sentence.setText(markup.paragraph(self._step_text(frame)))
         if is_playing:
             self._timer.start(CONFLICT_MS if frame.severity else STEP_MS)
 
-    def _step_text(self, frame: ReplayFrame) -> str:
-        theme, text = self._theme.value, markup.sentence(frame.message)
-        if frame.severity:
-            colour = theme.swatch(SEVERITY_TONES[frame.severity]).strong
-            text = f"{markup.coloured(SEVERITY_MARKS[frame.severity], colour)} {text}"
-        rule = markup.coloured(markup.sentence(frame.rule), theme.chrome.muted)
-        return f"{text}<br>{rule}" if frame.rule else text
+    def _show_sentence(self, _: object = None) -> None:
+        frame, details = self._replay.frame.value, self._selection.details.value
+        if self._is_answering and details and (frame is None or self._has_left_step):
+            text = self._answer(details)
+        elif frame:
+            text = self._marked(frame.message, frame.severity)
+            text += f"<br>{self._muted(frame.rule)}" if frame.rule else ""
+        else:
+            text = self._muted(_HOW_TO_ASK)
+        self.sentence.setText(markup.paragraph(text))
+
+    def _answer(self, details: Details) -> str:
+        if answer := details.finding_message or details.fact:
+            return self._marked(answer, details.severity)
+        note = "The replay has not reached it yet." if self._replay.is_midway.value else ""
+        return f"{markup.code(details.title)} {self._muted(note or details.subtitle)}"
+
+    def _marked(self, sentence: str, severity: Severity | None) -> str:
+        text = markup.sentence(sentence)
+        if severity is None:
+            return text
+        colour = self._theme.value.swatch(SEVERITY_TONES[severity]).strong
+        return f"{markup.coloured(SEVERITY_MARKS[severity], colour)} {text}"
+
+    def _muted(self, sentence: str) -> str:
+        return markup.coloured(markup.sentence(sentence), self._theme.value.chrome.muted)
 
 
 class ReplaySlider(QSlider):

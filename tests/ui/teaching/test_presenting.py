@@ -1,0 +1,84 @@
+import pytest
+from PySide6.QtCore import Qt
+
+from inspector.layout import metrics
+from inspector.model.queries.place import GraphPlace
+from inspector.model.teaching.lesson_file import shipped_lessons
+from inspector.ui.canvas import figures
+from inspector.ui.canvas.figures import FigureWidget
+from tests.support.sessions import selected
+from tests.support.windows import press, settled, shown_text
+
+CONTROL = Qt.KeyboardModifier.ControlModifier
+
+
+def presenting(make_window, lesson, page=1):
+    tab = make_window()
+    tab.window().present(True)
+    tab.window().showNormal()
+    tab.window().resize(1280, 720)
+    tab.session.lesson.start(shipped_lessons()[lesson])
+    settled(tab).session.lesson.turn(page - 1)
+    return settled(tab)
+
+
+def test_the_menus_and_toolbar_are_hidden_but_their_keys_work(make_window, qtbot):
+    tab = presenting(make_window, "fusing")
+    bars = tab.window().menuBar(), tab.toolbar
+    assert not any(bar.isVisible() for bar in bars)
+    qtbot.keyClick(tab.graph.canvas, Qt.Key.Key_PageDown)
+    assert selected(settled(tab).session) == "shifted"
+    qtbot.keyClick(tab.graph.canvas, Qt.Key.Key_F, CONTROL)
+    assert tab.search.isVisible()
+    qtbot.keyClick(tab.search, Qt.Key.Key_Escape)
+    assert not tab.toolbar.isVisible()
+    qtbot.keyClick(tab.graph.canvas, Qt.Key.Key_F11)
+    assert all(bar.isVisible() for bar in bars)
+
+
+def test_a_graph_is_first_fitted_and_a_step_is_then_as_large_as_the_caption(make_window):
+    tab = presenting(make_window, "propagation")
+    canvas = tab.graph.canvas
+    assert canvas.camera.area.height >= canvas.scene.height
+    tab.session.lesson.turn(2)
+    caption = settled(tab).workbench.lesson.text.font().pixelSize()
+    assert canvas.viewport().scale * metrics.TITLE_FONT == pytest.approx(caption)
+    assert canvas.camera.shows(canvas.picture.rect(canvas.selection[0]))
+
+
+def test_the_presenters_own_zoom_outlasts_a_step(make_window):
+    tab = presenting(make_window, "propagation", page=2)
+    tab.graph.canvas.fit()
+    scale = tab.graph.canvas.viewport().scale
+    tab.session.replay.step(1)
+    assert settled(tab).graph.canvas.viewport().scale == pytest.approx(scale, abs=0.02)
+
+
+def test_a_question_about_two_nodes_is_answered_under_the_graph(make_window, qtbot):
+    tab = presenting(make_window, "blocked-fusion", page=2)
+    session, bar = tab.session, tab.workbench.replay
+    matmul = session.selection.node
+    session.lesson.turn(-1)
+    step = shown_text(bar)
+    session.selection.pick(GraphPlace(matmul, partner=session.selection.node))
+    assert "opaque" in shown_text(bar)
+    assert "opaque" not in step
+    session.replay.step(0)
+    session.replay.step(1)
+    assert "opaque" not in shown_text(bar)
+    press(qtbot, bar, "Details")
+    assert tab.workbench.details.isVisible()
+
+
+def test_a_predicted_collective_plays_to_its_end(make_window, qtbot, monkeypatch):
+    monkeypatch.setattr(figures, "ROUND_MS", 10)
+    panel = presenting(make_window, "collision", page=4).workbench.lesson
+    assert "The all-gather of %0 over model" in shown_text(panel)
+    [figure] = filter(FigureWidget.isVisible, panel.findChildren(FigureWidget))
+    assert figure.player.traffic.exhibit.groups == ((0, 1, 2, 3), (4, 5, 6, 7))
+    qtbot.waitUntil(lambda: not figure.player.is_playing)
+    assert figure.drawing.figure.time == 4
+    end = figure.drawing.grab().toImage()
+    press(qtbot, figure, "Play")
+    assert figure.drawing.figure.time == 0
+    assert figure.drawing.grab().toImage() != end
