@@ -25,6 +25,8 @@ class PageTarget(NamedTuple):
     position: int | None = None
     """None shows the whole result."""
     place: GraphPlace | None = None
+    scopes: tuple[str, ...] | None = None
+    """The scopes to open, if the lesson sets them."""
 
 
 class TextEdit(NamedTuple):
@@ -41,8 +43,6 @@ def validate_lesson(context: WorkerContext, lesson: Lesson) -> TextEdit | None:
     for caption in lesson.captions:
         with _as_lesson_error(lesson, caption.line):
             context.result(lesson.run_of(caption))
-            if unknown := [s for s in caption.open or () if s not in context.tree.scopes.paths]:
-                raise OptionError(f"the graph has no scope `{unknown[0]}` to open.")
         page_target(context, lesson, caption)
     if (what_if := lesson.what_if) is None:
         return None
@@ -59,13 +59,25 @@ def page_target(
     context: WorkerContext, lesson: Lesson, page: CaptionPage | WhatIfPage
 ) -> PageTarget:
     with _as_lesson_error(lesson, page.line):
+        scopes = _scopes(context, lesson, page)
         if page.select is not None:
-            return PageTarget(
-                place=place_of_value(context, context.document.names.find(page.select))
-            )
-        return PageTarget(
-            _position(context, lesson, page) if isinstance(page, CaptionPage) else None
-        )
+            value = context.document.names.find(page.select)
+            return PageTarget(None, place_of_value(context, value), scopes)
+        position = _position(context, lesson, page) if isinstance(page, CaptionPage) else None
+        return PageTarget(position, None, scopes)
+
+
+def _scopes(
+    context: WorkerContext, lesson: Lesson, page: CaptionPage | WhatIfPage
+) -> tuple[str, ...] | None:
+    if isinstance(page, CaptionPage) and page.open is not None:
+        if unknown := [name for name in page.open if name not in context.tree.scopes.paths]:
+            raise OptionError(f"the graph has no scope `{unknown[0]}` to open.")
+        return page.open
+    if all(caption.open is None for caption in lesson.captions):
+        return None
+    # What another page opened or closed does not carry over to this one.
+    return context.tree.open_scopes(page_view(context, lesson.run, None))
 
 
 def page_view(

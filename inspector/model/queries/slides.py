@@ -68,7 +68,7 @@ def lesson_slides(context: WorkerContext, lesson: Lesson) -> list[Slide]:
 def _slide(
     context: WorkerContext, run: Run, target: PageTarget, page: CaptionPage | WhatIfPage, text: str
 ) -> Slide:
-    outcome, drawn = analyse(context, run), _draw(context, run, target, page)
+    outcome, drawn = analyse(context, run), _draw(context, run, target)
     step = None if target.position is None else frame(context, run, drawn.number, target.position)
     if step:
         details = step.place and describe_so_far(context, run, step.place, step.position)
@@ -98,11 +98,8 @@ def _slide(
     )
 
 
-def _draw(
-    context: WorkerContext, run: Run, target: PageTarget, page: CaptionPage | WhatIfPage
-) -> drawing.Drawing:
+def _draw(context: WorkerContext, run: Run, target: PageTarget) -> drawing.Drawing:
     node = target.place.node if target.place else None
     if target.position is not None:
         node = timeline_of(context, run).step(target.position).node
-    scopes = page.open if isinstance(page, CaptionPage) else None
-    return drawing.draw(context, run, page_view(context, run, node, scopes), [])
+    return drawing.draw(context, run, page_view(context, run, node, target.scopes), [])

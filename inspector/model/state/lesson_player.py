@@ -166,8 +166,8 @@ class LessonPlayer:
         outcome = self._analysis.outcome.value
         if not position.is_tried:
             self._comparison.stop()
-        if isinstance(position.page, CaptionPage) and position.page.open is not None:
-            self._viewer.show_scopes(position.page.open)
+        if target.scopes is not None:
+            self._viewer.show_scopes(target.scopes)
         if target.position is not None:
             self._replay.go(target.position)
             return

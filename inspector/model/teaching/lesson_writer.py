@@ -79,7 +79,7 @@ def _run_keys(run: Run, path: Path) -> dict[str, Any]:
 def _caption(page: NewPage, run: Mapping[str, Any]) -> str:
     text = page.text.strip()
     is_long = "\n" in text
-    written = tomlkit.string(f"\n{text}\n" if is_long else text, multiline=is_long)
+    written = tomlkit.string(f"{text}\n" if is_long else text, multiline=is_long)
     return "[[caption]]\n" + tomlkit.dumps({**run, **page.view, "text": written})
 
 

@@ -134,7 +134,7 @@ def _exhibit(exhibit: Exhibit, theme: Theme) -> Iterator[_Block]:
     elif isinstance(exhibit, Listing):
         yield text(markup.listing(exhibit.text), size=13)
     elif isinstance(exhibit, Table):
-        yield text(_table_markup(exhibit))
+        yield text(_table_markup(exhibit), size=13)
 
 
 def _table_markup(table: Table) -> str:

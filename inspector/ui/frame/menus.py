@@ -26,6 +26,7 @@ from inspector.ui.kit.menu import Command, CommandMenu
 from inspector.ui.kit.styling import THEME_CHOICES, ThemeManager
 from inspector.ui.kit.widgets import popup_menu
 from inspector.ui.preferences import Preferences
+from inspector.ui.teaching.authoring import LessonAuthoring
 from inspector.ui.whatif.workspace_commands import WorkspaceCommands
 
 
@@ -203,7 +204,12 @@ class Menus:
         menu.add("Previous ta&b", "Ctrl+Shift+Tab Ctrl+PgUp", partial(self._host.step_tab, -1))
 
     def add_teach(
-        self, files: FileCommands, is_presenting: Observable[bool], toggle_presenting: Command
+        self,
+        files: FileCommands,
+        authoring: LessonAuthoring,
+        exports: ExportCommands,
+        is_presenting: Observable[bool],
+        toggle_presenting: Command,
     ) -> None:
         menu = self._add_menu("&Teach")
         add, lesson, replay = menu.add, self._session.lesson, self._session.replay
@@ -212,6 +218,10 @@ class Menus:
         add("&Next page", "PgDown", lesson.advance, lambda: lesson.position.value)
         add("Pre&vious page", "PgUp", partial(lesson.turn, -1), lambda: lesson.position.value)
         add("&End the lesson", "", lesson.end, lambda: lesson.position.value)
+        menu.addSeparator()
+        add("&Add this view to a lesson…", "", authoring.ask_to_add_page, lambda: replay.can_start)
+        export = partial(self._export_slides, exports)
+        add("Export the lesson as &slides…", "", export, lambda: lesson.position.value)
         menu.addSeparator()
         add("Play or pause the &replay", "R", replay.toggle_playing, lambda: replay.can_start)
         add("Step &forward", ".", partial(replay.step, 1), lambda: replay.can_start)
@@ -271,6 +281,10 @@ class Menus:
         from inspector.ui.frame.manual import show_manual
 
         show_manual(self._parent, page)
+
+    def _export_slides(self, exports: ExportCommands) -> None:
+        if position := self._session.lesson.position.value:
+            exports.ask_to_save_slides(position.lesson)
 
     def _copy_command(self) -> None:
         QApplication.clipboard().setText(self._session.workspaces.as_command())

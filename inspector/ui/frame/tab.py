@@ -31,6 +31,7 @@ from inspector.ui.kit.styling import ThemeManager
 from inspector.ui.kit.toast import Toast
 from inspector.ui.kit.widgets import column
 from inspector.ui.preferences import Preferences
+from inspector.ui.teaching.authoring import LessonAuthoring
 from inspector.ui.teaching.presentation_style import presentation_style
 from inspector.ui.whatif.workspace_commands import WorkspaceCommands
 
@@ -94,7 +95,14 @@ class GraphTab(QMainWindow):
         menus.add_what_if(self.workbench, self.files, self.workspaces)
         menus.add_view(self.workbench, self.themes)
         menus.add_go(self.workbench, self.focus)
-        menus.add_teach(self.files, self.workbench.is_presenting, self._toggle_presenting)
+        authoring = LessonAuthoring(self, self.session, self.files, self.toast.show_message)
+        menus.add_teach(
+            self.files,
+            authoring,
+            self.exports,
+            self.workbench.is_presenting,
+            self._toggle_presenting,
+        )
         menus.add_help()
         return menus
 
