@@ -58,17 +58,20 @@ def model(tensors: Sequence[TensorSpec], operators: Sequence[OperatorSpec]) -> b
         signature = integers(spec.shape)
         return table(shape, spec.dtype, index, name, None, None, None, signature, numbers=(1, 2))
 
-    def operator(index: int, spec: OperatorSpec) -> int:
+    def operator(spec: OperatorSpec) -> int:
         options = table(*spec.options, numbers=range(len(spec.options)))
         inputs, outputs = integers(spec.inputs), integers(spec.outputs)
-        return table(index, inputs, outputs, spec.options_type, options, numbers=(0, 3))
+        return table(
+            used.index(spec.code), inputs, outputs, spec.options_type, options, numbers=(0, 3)
+        )
 
-    codes = [table(min(o.code, 127), None, None, o.code, numbers=(0, 3)) for o in operators]
+    used = list(dict.fromkeys(spec.code for spec in operators))
+    codes = [table(min(code, 127), None, None, code, numbers=(0, 3)) for code in used]
     subgraph = table(
         tables([tensor(index, spec) for index, spec in enumerate(tensors)]),
         integers([0]),
         integers([len(tensors) - 1]),
-        tables([operator(index, spec) for index, spec in enumerate(operators)]),
+        tables(list(map(operator, operators))),
     )
     buffers = tables([table(builder.CreateByteVector(spec.data)) for spec in tensors])
     root = table(3, tables(codes), tables([subgraph]), None, buffers, numbers=(0,))

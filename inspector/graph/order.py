@@ -61,5 +61,5 @@ def topological_sort(items: Sequence[T], needs: Callable[[T], Iterable[T]]) -> l
         elif item not in seen:
             seen.add(item)
             pending.append((item, True))
-            pending += ((need, False) for need in needs(item))
+            pending += [(need, False) for need in needs(item) if need not in seen]
     return ordered

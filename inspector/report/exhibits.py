@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import islice, product
 
 from inspector.passes.exhibits import (
     Devices,
@@ -29,7 +29,8 @@ def exhibit_lines(exhibit: Exhibit) -> list[str]:
         case Table():
             return columns([exhibit.header, *exhibit.rows], limit=2 * _MAX_ROWS)
         case Tiles():
-            return columns(list(_tile_rows(exhibit)))
+            rows = list(islice(_tile_rows(exhibit), _MAX_ROWS + 1))
+            return columns(rows, unlisted=len(exhibit.holders) + 1 - len(rows))
         case Devices():
             return _device_lines(exhibit)
         case ParameterTree():

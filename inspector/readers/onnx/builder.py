@@ -127,7 +127,7 @@ class _ModelBuilder:
         op.location, op.locate = node.proto, origin_of
         names = ["" if name in scope.omitted else name for name in node.inputs]
         op.operands = [self._read(name, scope, node, op) for name in names if name]
-        attributes = dict(_resolved(node.attributes, scope.attributes))
+        attributes = dict(_resolved(node.attributes, scope.attributes)) if node.attributes else {}
 
         implied = len(scope.function.ops)
         callee = self._model.functions.get(node.callee) if self._model.functions else None
@@ -136,7 +136,8 @@ class _ModelBuilder:
             self._add_bodies(node, op, scope, callee, names, attributes)
         else:
             op.kind, op.attributes = self._meaning(node, scope, names, attributes)
-        scope.values.update((value.name, value) for value in results)
+        for value in results:
+            scope.values[value.name] = value
         before, scope.function.ops[implied:] = scope.function.ops[implied:], []
         return [*before, op]
 

@@ -11,9 +11,12 @@ from inspector.readers.onnx.syntax import Node, OnnxGraph
 def sorted_nodes(graph: OnnxGraph) -> list[Node]:
     """Each node after those that it reads, and otherwise as written. A cycle is cut."""
     definer = {name: node for node in reversed(graph.nodes) for name in node.outputs if name}
-    return topological_sort(
-        graph.nodes, lambda node: (definer[name] for name in _names_read(node) if name in definer)
-    )
+
+    def needs(node: Node) -> list[Node]:
+        names = _names_read(node) if node.attributes else node.inputs
+        return [definer[name] for name in names if name in definer]
+
+    return topological_sort(graph.nodes, needs)
 
 
 def _names_read(node: Node) -> Iterator[str]:

@@ -65,6 +65,8 @@ class Node(Placed):
 
     @property
     def graphs(self) -> dict[str, OnnxGraph]:
+        if not self.attributes:
+            return {}
         return {
             name: value for name, value in self.attributes.items() if isinstance(value, OnnxGraph)
         }
@@ -172,9 +174,9 @@ def _node(proto: Any) -> Node:
     return Node(
         text_of(proto.op_type),
         _domain(proto.domain),
-        list(map(text_of, proto.input)),
-        list(map(text_of, proto.output)),
-        _attributes(proto.attribute),
+        list(map(text_of, proto.input[:])),  # Slicing is quicker than iterating.
+        list(map(text_of, proto.output[:])),
+        _attributes(proto.attribute) if proto.attribute else {},
         proto,
     )
 

@@ -204,6 +204,8 @@ class _GraphReader:
     def _argument(self, record: object, depth: int, tag: str = "") -> Argument:
         """Goes by the shape of the JSON, so that a new kind of list needs no code here."""
         match record:
+            case {"as_tensor": {"name": str(name)}}:  # By far the commonest.
+                return ValueName(name)
             case list():
                 return tuple([self._argument(item, depth, tag) for item in record])
             case {"name": str(name), "graph": graph}:

@@ -87,12 +87,13 @@ class FxNode:
 
     @property
     def values(self) -> Arguments:
-        return tuple(argument.value for argument in self.arguments)
+        return tuple([argument.value for argument in self.arguments])
 
     @property
     def graphs(self) -> list[FxGraph]:
-        arguments = self.values if self.target.startswith("higher_order.") else ()
-        return [leaf for leaf in leaves_of(arguments) if isinstance(leaf, FxGraph)]
+        if not self.target.startswith("higher_order."):
+            return []
+        return [leaf for leaf in leaves_of(self.values) if isinstance(leaf, FxGraph)]
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -143,7 +144,9 @@ def leaves_of(argument: Argument) -> Iterator[Argument]:
 
 
 def names_in(argument: Argument) -> list[ValueName]:
-    return [leaf for leaf in leaves_of(argument) if isinstance(leaf, ValueName)]
+    if isinstance(argument, tuple):
+        return [name for item in argument for name in names_in(item)]
+    return [argument] if isinstance(argument, ValueName) else []
 
 
 def format_argument(argument: Argument) -> str:

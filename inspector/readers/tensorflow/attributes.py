@@ -47,7 +47,7 @@ class AttributeDecoder:
 
     def __call__(self, entries: Any) -> dict[str, Any]:
         attributes = {}
-        for entry in entries:
+        for entry in entries[:]:  # Slicing is quicker than iterating.
             key = entry.SerializeToString()
             if key not in self._decoded:
                 self._decoded[key] = entry.key, _value(entry.value, entry.key in _BINARY)

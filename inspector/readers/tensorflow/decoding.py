@@ -144,7 +144,7 @@ class GraphDecoder:
         self._count += 1
         if self._count % REPORT_EVERY == 0:
             self._progress("Reading", self._count / self._total)
-        references, attributes = list(proto.input), self._attributes(proto.attr)
+        references, attributes = proto.input[:], self._attributes(proto.attr)
         if proto.device:
             attributes["device"] = proto.device
         node = Node(proto.name, proto.op, [r or "?" for r in references if r[:1] != "^"])

@@ -100,7 +100,8 @@ class _ModelDecoder:
             node.recorded, node.label = [_type(tensors[index])], labels.get((number, index), "")
         nodes, defined = list(inputs.values()), set(inputs)
         operators = list(self._tables(subgraph, "Operators"))
-        defined.update(index for each in operators for index in vector(each, "Outputs"))
+        made = [vector(each, "Outputs") for each in operators]
+        defined.update(*made)
 
         def stored(indices: Sequence[int]) -> Iterator[Node]:
             """The tensors that nothing computes, each just before its first use."""
@@ -112,16 +113,24 @@ class _ModelDecoder:
         for count, operator in enumerate(operators):
             if count % REPORT_EVERY == 0:
                 self._progress("Reading", count / len(operators))
-            nodes += (*stored(vector(operator, "Inputs")), self._node(operator, names, tensors))
+            read = vector(operator, "Inputs")
+            nodes += (*stored(read), self._node(operator, read, made[count], names, tensors))
         outputs = vector(subgraph, "Outputs")
         nodes += stored(outputs)
         return Dataflow(self._names[number], nodes, [*inputs.values()], [names[i] for i in outputs])
 
-    def _node(self, operator: Any, names: Sequence[str], tensors: Sequence[Any]) -> Node:
-        op, outputs = self._opcodes[operator.OpcodeIndex()], vector(operator, "Outputs")
+    def _node(
+        self,
+        operator: Any,
+        inputs: Sequence[int],
+        outputs: Sequence[int],
+        names: Sequence[str],
+        tensors: Sequence[Any],
+    ) -> Node:
+        op = self._opcodes[operator.OpcodeIndex()]
         self._counts[op] += 1
         node = Node(names[outputs[0]] if outputs else "", op, outputs=[names[i] for i in outputs])
-        node.inputs = [names[index] if index >= 0 else "" for index in vector(operator, "Inputs")]
+        node.inputs = [names[index] if index >= 0 else "" for index in inputs]
         node.recorded = [_type(tensors[index], is_input=False) for index in outputs]
         node.attributes = options_of(operator, op, self._names)
         if outputs:

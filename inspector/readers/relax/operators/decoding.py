@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import zip_longest
 from typing import Any, NamedTuple, get_args
 
@@ -41,6 +42,8 @@ def in_order(
     operator: Operator, arguments: Sequence[Term], keywords: dict[str, Term]
 ) -> tuple[list[Term], dict[str, Term]]:
     """Tensors that were passed by a keyword that the entry lacks become positional."""
+    if not keywords:
+        return list(arguments), {}
     names = list(operator.parameters)
     is_vacant = [name not in keywords for name in names[len(arguments) :]]
     stray = [key for key, term in keywords.items() if key not in names and any(values_in(term))]
@@ -53,6 +56,20 @@ def decode(
     operator: Operator, arguments: Sequence[Term], keywords: dict[str, Term]
 ) -> TypedCall | None:
     """None if the arguments make no sense. Raises `InvalidOpError` if they contradict the op."""
+    if keywords or not all(isinstance(argument, Value) for argument in arguments):
+        return _decode(operator, arguments, keywords)
+    return _decode_on_types(operator, tuple([value.type for value in values_in(arguments)]))
+
+
+@lru_cache(maxsize=1024)
+def _decode_on_types(operator: Operator, types: tuple[Type, ...]) -> TypedCall | None:
+    """Most calls have only values for arguments, and every layer repeats them."""
+    return _decode(operator, [Value("", type_) for type_ in types], {})
+
+
+def _decode(
+    operator: Operator, arguments: Sequence[Term], keywords: dict[str, Term]
+) -> TypedCall | None:
     terms = [*arguments, *keywords.values()]
     types = [value.type for value in values_in(terms)]
     operands = [AbstractValue.of(leaf) for type_ in types for leaf in leaves(type_)]
