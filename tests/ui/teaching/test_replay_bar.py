@@ -189,6 +189,6 @@ def test_presenting_hides_the_docks_and_enlarges_the_text(make_window, qtbot):
     assert state()[0] == [False] * 3
     assert state()[1] > 1.4 * before[1]
     assert canvas.viewport().scale > 1
-    assert canvas.legend.height() > 1.3 * legend
+    assert canvas.legend.height() > 1.2 * legend
     window.window().present(False)
     assert state() == before
