@@ -38,6 +38,7 @@ class Menus:
         self._parent = parent
         self._session = session
         self.menus: list[CommandMenu] = []
+        self._is_presenting = Observable(False)
         self._for_canvas: list[QAction] = []
         self.passes: dict[str, QAction] = {}
         for state in (
@@ -61,6 +62,10 @@ class Menus:
         if scope is not None:
             menu.addAction("Open or close", partial(self._session.viewer.toggle, scope))
         menu.addActions([action for action in self._for_canvas if action.isEnabled()])
+        if self._is_presenting.value:  # The menu bar is hidden.
+            menu.addSeparator()
+            menu.addActions([one.menuAction() for one in self.menus])
+            menu.addAction("Leave presentation mode", partial(self._host.present, False))
         menu.popup(position)
 
     def add_file(
@@ -232,6 +237,7 @@ class Menus:
         present = add("&Presentation mode", "F11", toggle_presenting)
         present.setCheckable(True)
         is_presenting.connect(present.setChecked)
+        self._is_presenting = is_presenting
 
     def add_help(self) -> None:
         menu = self._add_menu("&Help")

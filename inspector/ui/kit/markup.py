@@ -42,7 +42,7 @@ def listing(text: str) -> str:
 
     def line(words: str) -> str:
         indent = (len(words) - len(words.lstrip(" "))) * _INDENT_PIXELS + _HANG_PIXELS
-        style = f"margin-left: {indent}px; text-indent: -{_HANG_PIXELS}px; line-height: 17px"
+        style = f"margin-left: {indent}px; text-indent: -{_HANG_PIXELS}px; line-height: 120%"
         return f'<div style="white-space: pre-wrap; {style}">{code(words.lstrip(" ") or " ")}</div>'
 
     return "".join(map(line, text.split("\n")))

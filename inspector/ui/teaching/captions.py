@@ -37,7 +37,7 @@ def _markdown(text: str) -> str:
     tokens = parser.parse(text)
     for token in tokens:
         if style := _BLOCK_STYLES.get(token.type):
-            token.attrSet("style", style)
+            token.attrSet("style", f"{style}; line-height: {markup.LINE_SPACING:.0%}")
     return str(parser.renderer.render(tokens, parser.options, {}))
 
 

@@ -1,5 +1,6 @@
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QApplication
 
 from inspector.layout import metrics
 from inspector.model.queries.place import GraphPlace
@@ -34,6 +35,17 @@ def test_the_menus_and_toolbar_are_hidden_but_their_keys_work(make_window, qtbot
     assert not tab.toolbar.isVisible()
     qtbot.keyClick(tab.graph.canvas, Qt.Key.Key_F11)
     assert all(bar.isVisible() for bar in bars)
+
+
+def test_a_right_click_offers_the_hidden_menus(make_window):
+    tab = presenting(make_window, "fusing")
+    tab.graph.canvas.menu_requested.emit(None, QPoint())
+    popup = QApplication.activePopupWidget()
+    actions = {action.text(): action for action in popup.actions()}
+    assert {"&Pass", "&Teach"} <= actions.keys()
+    actions["Leave presentation mode"].trigger()
+    popup.close()
+    assert tab.toolbar.isVisible()
 
 
 def test_a_graph_is_first_fitted_and_a_step_is_then_as_large_as_the_caption(make_window):
