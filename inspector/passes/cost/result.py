@@ -29,7 +29,7 @@ from inspector.passes.sharding.explanation.pin_form import sharding_form
 from inspector.passes.summaries import main_reason
 from inspector.sharding.sharding import REPLICATED
 from inspector.sharding.short_text import format_short, format_short_mesh
-from inspector.wording import format_bytes, format_count, format_seconds, listed
+from inspector.wording import counted, format_bytes, format_count, format_seconds, listed
 
 _MOST_AT_PEAK = 12
 _MOST_LAYERS_NAMED = 4
@@ -104,6 +104,8 @@ class CostResult(Result):
             basis = "Estimated from the file's own fusions and order."
         else:
             basis = "Estimated with a guess at what a compiler will fuse."
+        if pins := self._estimate.analysis.job.pins:
+            basis += f" You pinned the layout of {counted(len(pins), 'value')}."
         return basis if self._hardware else f"{basis} Choose hardware to see the fit and the time."
 
     def options_found(self) -> Options:

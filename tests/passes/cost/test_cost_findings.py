@@ -28,6 +28,7 @@ def test_splitting_the_weights_is_offered_and_gives_what_it_promises():
     fixed = document.run("cost", H100 | finding.remedy.options)
     assert fixed.verdict == "accepted"
     assert re.search(r"falls to (about [\d.]+ GiB)", finding.help)[1] in fixed.headline()
+    assert "You pinned the layout of" in fixed.assumption()
     memory = fixed.extra_json()["memory"]
     assert memory["donated"] == memory["outputs"] == 8 * GIB
 
@@ -36,6 +37,12 @@ def test_splitting_is_not_offered_if_it_would_still_not_fit():
     finding = example("replicated_weights").run("cost", {"hardware": "tpu-v5e"}).findings[0]
     assert finding.remedy is None
     assert "across the devices" in finding.help
+
+
+def test_a_step_that_keeps_its_old_weights_is_told_to_donate_them():
+    text = re.sub(r"jax\.buffer_donor|tf\.aliasing_output", "kept", REPLICATED)
+    finding = Document.from_text(text).run("cost", {"hardware": "tpu-v5e"}).findings[0]
+    assert finding.help.startswith("First donate the 64 GiB of arguments")
 
 
 def test_a_near_thing_is_a_warning(tmp_path):

@@ -51,10 +51,16 @@ def capacity_findings(estimate: DeviceEstimate, contents: MemoryContents) -> Ite
 
 
 def _advice(estimate: DeviceEstimate, contents: MemoryContents) -> str:
-    """By what takes the most."""
+    """By what takes the most. An argument that is not donated is there twice."""
     layers, memory = contents.at_peak, estimate.memory
     trains = MemoryLayer.OPTIMIZER_STATE in layers
-    if 2 * sum(layers.get(layer, 0) for layer in _WEIGHTS) > memory.peak:
+    doubled = sum(estimate.program.bytes[value] for value in _not_donated(estimate, contents))
+    if 4 * doubled > memory.peak:
+        return (
+            f"First donate the {format_bytes(doubled)} of arguments that the results replace, "
+            "with `donate_argnums` in `jax.jit`."
+        )
+    if 2 * (doubled + sum(layers.get(layer, 0) for layer in _WEIGHTS)) > memory.peak:
         what = "the parameters and the optimizer's state" if trains else "the parameters"
         where = "across the devices" if replicated_weights(estimate, contents) else "more ways"
         where = where if estimate.shares.devices > 1 else "across several devices"
@@ -78,8 +84,8 @@ def batch_finding(estimate: DeviceEstimate, limit: BatchLimit) -> Finding:
     return Finding(code, Severity.NOTE, None, message, code.fix if limit.largest else "")
 
 
-def donation_findings(estimate: DeviceEstimate, contents: MemoryContents) -> Iterator[Finding]:
-    """For the arguments that come back as results: weights by their type, others if updated."""
+def _not_donated(estimate: DeviceEstimate, contents: MemoryContents) -> list[int]:
+    """The arguments that come back as results: weights by their type, others if updated."""
     graph, program, memory = estimate.graph, estimate.program, estimate.memory
     overwritten = {
         result: operand
@@ -106,6 +112,11 @@ def donation_findings(estimate: DeviceEstimate, contents: MemoryContents) -> Ite
         if value not in donated and is_replaced and spare.get(key):
             spare[key] -= 1
             wasted.append(value)
+    return wasted
+
+
+def donation_findings(estimate: DeviceEstimate, contents: MemoryContents) -> Iterator[Finding]:
+    graph, program, wasted = estimate.graph, estimate.program, _not_donated(estimate, contents)
     total = sum(program.bytes[value] for value in wasted)
     if total >= _LARGE_BYTES:
         wasted.sort(key=lambda value: -program.bytes[value])
