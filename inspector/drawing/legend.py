@@ -94,25 +94,25 @@ def _near_rows(picture: Picture, emphasis: Emphasis) -> Iterator[_LegendRow]:
         yield _LegendRow("kind of op", partial(_family_marks_sample, colours))
     badges = picture.colouring.boxes.badges if picture.colouring else ()
     if any(badge.startswith(STATED_MARK) for badge in badges):
-        yield _LegendRow("stated in the file", partial(_stated_sample, chrome))
+        yield _LegendRow("annotated in the file", partial(_stated_sample, chrome))
     yield from _edge_rows(picture)
     if emphasis.path.edges:
-        label = "path to the fault" if emphasis.fault else "chain of causes"
+        label = "path to the error" if emphasis.fault else "chain of causes"
         stroke = Stroke(picture.path_colour(emphasis.fault), 2.2)
         yield _LegendRow(label, partial(_line_sample, stroke))
     if any(item.kind is ItemKind.BOX for item in emphasis.selection):
         yield _LegendRow("selected", partial(_selection_sample, chrome))
     if emphasis.inputs.boxes:
-        yield _LegendRow("its input", partial(_neighbour_sample, chrome, False))
+        yield _LegendRow("operand of the selection", partial(_neighbour_sample, chrome, False))
     if emphasis.users.boxes:
-        yield _LegendRow("its user", partial(_neighbour_sample, chrome, True))
+        yield _LegendRow("user of the selection", partial(_neighbour_sample, chrome, True))
 
 
 def _far_rows(picture: Picture, emphasis: Emphasis) -> Iterator[_LegendRow]:
     theme = picture.theme
     rings = (
-        (len(picture.faults), "holds a fault", theme.swatch(Tone.FAULT).stroke),
-        (len(picture.warnings), "holds a warning", theme.swatch(Tone.WARNING).stroke),
+        (len(picture.faults), "contains an error", theme.swatch(Tone.FAULT).stroke),
+        (len(picture.warnings), "contains a warning", theme.swatch(Tone.WARNING).stroke),
         *((len(emphasis.boxes_with(change)), change, change.colour(theme)) for change in Change),
         (len(emphasis.selection), "selected", theme.chrome.text),
     )
@@ -134,7 +134,7 @@ def _edge_rows(picture: Picture) -> Iterator[_LegendRow]:
         if (has_style & is_plain).any():
             yield _LegendRow(label, partial(_line_sample, stroke))
     if (scene.boxes.kinds == BoxKind.STUB).any():
-        yield _LegendRow("end of a cut edge", partial(_stub_sample, picture.swatches[NONE]))
+        yield _LegendRow("link to a distant node", partial(_stub_sample, picture.swatches[NONE]))
     predicted = edges.dashed[scene.labels.edges].tolist()
     for dashed, label in ((False, "communication"), (True, "predicted communication")):
         pairs = zip(scene.labels.tones, predicted, strict=True)

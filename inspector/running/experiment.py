@@ -98,7 +98,7 @@ class _Experiment:
                 try:
                     outputs = self._run(pool, [pool.row(number) for number in range(size)])
                 except _RefusedBatchError as error:
-                    reasons.append(f'{self._own.title} refuses the inputs: "{error}"')
+                    reasons.append(f'{self._own.title} rejects the inputs: "{error}"')
                     continue
                 if not any(map(_has_nan, outputs)):
                     return size, recipe
@@ -135,7 +135,9 @@ class _Experiment:
         if _any_differ(first, again, self._tolerance(Change.ORDER)):
             raise CannotRunError("two runs on the same inputs differ, as they do with dropout")
         if skipped := [str(index) for index, value in enumerate(first) if value is None]:
-            self._remarks[f"Only tensors are compared, and so not output {listed(skipped)}."] = None
+            self._remarks[
+                f"Only tensors are compared, so output {listed(skipped)} was skipped."
+            ] = None
         return True
 
     def _run(self, pool: RowPool, rows: Sequence[Row], probes: Sequence[Probe] = ()) -> Values:

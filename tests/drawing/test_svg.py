@@ -40,7 +40,7 @@ def test_only_a_highlighted_path_has_red_edges_and_fades_the_rest():
     assert (len(plain.findall(red_edges)), len(plain.findall(fade))) == (0, 0)
     # Two edges, and their sample in the legend.
     assert (len(highlighted.findall(red_edges)), len(highlighted.findall(fade))) == (3, 1)
-    assert "path to the fault" in texts(highlighted)
+    assert "path to the error" in texts(highlighted)
 
 
 def test_nothing_is_red_before_a_pass():

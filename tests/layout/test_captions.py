@@ -85,10 +85,10 @@ def test_an_svg_has_room_for_the_badge_of_an_output():
 
 def test_the_legend_explains_the_dot_on_a_sharding_that_the_file_states():
     graph = load(EXAMPLES / "sharding" / "fsdp.mlir")
-    assert "stated in the file" in scene_svg(
+    assert "annotated in the file" in scene_svg(
         graph.pictures.overview(check(graph, "sharding").result)
     )
-    assert "stated in the file" not in scene_svg(graph.pictures.overview(None))
+    assert "annotated in the file" not in scene_svg(graph.pictures.overview(None))
 
 
 def test_a_quantised_type_shows_its_storage_type_and_shape_but_not_its_scale():

@@ -50,7 +50,7 @@ def test_a_link_opens_the_line_with_its_stack_and_a_line_selects_its_ops(
     frames.topLevelItem(1).row.action()
     assert code.line == 5
     qtbot.mouseClick(code.viewport(), LEFT, pos=code.cursorRect().center() + QPoint(30, 0))
-    assert "Line 5 of net.py made 2 ops" in shown_text(tab.workbench.details)
+    assert "Line 5 of net.py created 2 ops" in shown_text(tab.workbench.details)
     assert code.line == 5
     tab.session.source_browser.go_to_line(6)
     assert selected(tab.session) == "%2"

@@ -57,7 +57,10 @@ def command(
     refuse_to_overwrite(output, [path, document.file.name])
     options = document.options_for("batch", {BATCH.name: batch, RULE.name: rule, ALLOW.name: allow})
     if any(split_waiver(text)[0] == HARDCODED_BATCH.name for text in allow):
-        raise OptionError(f"rebatch repairs {HARDCODED_BATCH.name}, so it cannot allow it.")
+        raise OptionError(
+            f"--allow {HARDCODED_BATCH.name} cannot be used here, because rebatch repairs "
+            "hard-coded batch sizes."
+        )
     result = document.run("batch", options)
     assert isinstance(result, BatchResult)
     request = RebatchRequest(document.file, result, options, document.limits)

@@ -16,12 +16,14 @@ from inspector.ui.exporting.picture_files import FORMATS, format_of
 
 @click.command("render")
 @click.argument("path", metavar="FILE")
-@shared.output_option(f"The picture to write. It ends in {', '.join(FORMATS)}, or is `-`.")
+@shared.output_option(
+    f"The file to write. Its name ends in one of {', '.join(FORMATS)}. Use `-` for standard output."
+)
 @click.option(
     "--format",
     "format_name",
     type=click.Choice([suffix.removeprefix(".") for suffix in FORMATS]),
-    help="The picture's format, where OUT does not tell it. Standard output gets SVG otherwise.",
+    help="The picture's format, if OUT has no extension. The default for standard output is SVG.",
 )
 @shared.run_option
 @click.option(

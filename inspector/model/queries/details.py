@@ -193,8 +193,8 @@ def _add_node(details: Details, context: WorkerContext, node: int) -> None:
         details.code.append(f"and {len(written) - MAX_ATTRIBUTES:,} more attributes")
     users = dict.fromkeys(user for value in graph.outputs[node] for user in graph.users[value])
     details.neighbours = {
-        "Reads": _links(context, [place_of_value(context, v) for v in graph.inputs[node]]),
-        "Read by": _links(context, [GraphPlace(user) for user in users]),
+        "Operands": _links(context, [place_of_value(context, v) for v in graph.inputs[node]]),
+        "Users": _links(context, [GraphPlace(user) for user in users]),
     }
 
 
@@ -235,7 +235,7 @@ def _add_edge(
     }
     if result:
         details.fact = result.explain_edge(value, node)
-        details.chains = _chains(context, result, "What reaches it", value)
+        details.chains = _chains(context, result, "Why", value)
 
 
 def _add_pair(
@@ -245,9 +245,9 @@ def _add_pair(
     details.title = f"{names.short_of_node(node)} and {names.short_of_node(other)}"
     details.neighbours = {"Go to": _links(context, [GraphPlace(node), GraphPlace(other)])}
     if result:
-        details.fact = result.relate(node, other) or "This pass has nothing to say of the pair."
+        details.fact = result.relate(node, other) or "This pass does not compare pairs of ops."
     else:
-        details.fact = "Run a pass to see what it says of the two together."
+        details.fact = "Run a pass to see how the two ops are related."
 
 
 def _alive_at(chart: MemoryChart, moment: int) -> list[Chain]:
@@ -264,8 +264,8 @@ def _alive_at(chart: MemoryChart, moment: int) -> list[Chain]:
         return Chain(title, steps, [], [], nodes if is_highlighted else ())
 
     return [
-        chain(f"The largest alive at {place}", passing, is_highlighted=True),
-        chain("The largest alive throughout", chart.lasting, is_highlighted=False),
+        chain(f"Largest live values at {place}", passing, is_highlighted=True),
+        chain("Largest values that are always live", chart.lasting, is_highlighted=False),
     ]
 
 
@@ -278,8 +278,8 @@ def _made_by(context: WorkerContext, frame: StackFrame, near: int) -> Chain:
         name = names.short_of_node(node)
         text = f"`{name}` {graph.ops[node].short_opcode}, in {scope_of(context, node)}"
         steps.append(PlaceLink(text, GraphPlace(node, source_line=frame), name))
-    title = f"Line {frame.line} of {file_name(frame.file)} made {counted(len(nodes), 'op')}"
-    return Chain(title + (", among them" if len(nodes) > MAX_LINKS else ""), steps, [], [], nodes)
+    title = f"Line {frame.line} of {file_name(frame.file)} created {counted(len(nodes), 'op')}"
+    return Chain(title + (", including" if len(nodes) > MAX_LINKS else ""), steps, [], [], nodes)
 
 
 def _add_finding(
@@ -289,7 +289,7 @@ def _add_finding(
     details.title = details.title or finding.code.title
     if finding.line and finding.line not in details.lines:
         details.lines, details.column = range(finding.line, finding.line + 1), 0
-    titles = ("One side", "The other side") if finding.other_path else ("How it comes about", "")
+    titles = ("One side", "The other side") if finding.other_path else ("What leads to it", "")
     paths = zip(titles, (finding.path, finding.other_path), strict=True)
     chains = [_chain_of_path(context, result, title, path) for title, path in paths if path]
     details.chains = chains or details.chains
@@ -334,7 +334,9 @@ def _step_links(context: WorkerContext, result: Result, steps: Sequence[Step]) -
     ]
     if len(links) > MAX_STEPS:
         kept = MAX_STEPS // 2
-        gap = PlaceLink(f"{len(links) - 2 * kept:,} more steps follow.", links[-kept - 1].place)
+        gap = PlaceLink(
+            f"{len(links) - 2 * kept:,} more steps are not shown.", links[-kept - 1].place
+        )
         links[kept:-kept] = [gap]
     return links
 

@@ -16,7 +16,7 @@ PARTITIONS = Option(
 
 PASS = Pass(
     "collectives",
-    "Which devices take part in each collective, and do its shapes fit them?",
+    "Which devices take part in each collective, and are its shapes consistent?",
     3,
     (REPLICAS, PARTITIONS),
 )

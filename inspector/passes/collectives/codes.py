@@ -5,35 +5,37 @@ from inspector.passes.findings import Code
 MALFORMED = Code(
     "collective-malformed",
     "A collective is malformed",
-    "An attribute that a collective needs is missing, or is not of the form that it must have.",
+    "An attribute that a collective needs is missing, or has the wrong form.",
     "`source_target_pairs` with three columns, or groups over an axis that the mesh lacks.",
-    "Correct the attribute. A compiler would refuse the op as it is.",
+    "Correct the attribute. A compiler would reject this op.",
 )
 GLOBAL_IDS = Code(
     "collective-global-ids",
     "Global device ids are misused",
-    "`use_global_device_ids` makes the listed ids devices. It needs a channel, and listed groups.",
+    "With `use_global_device_ids`, the ids in the groups are device ids. It requires a channel "
+    "id and explicit replica groups.",
     "An all-gather with `use_global_device_ids` and no `channel_handle`.",
-    "Give the op a channel above 0 and list its groups, or drop `use_global_device_ids`.",
+    "Give the op a channel id above 0 and list its replica groups, or remove "
+    "`use_global_device_ids`.",
 )
 REPEATED = Code(
     "collective-id-repeated",
     "An id is listed twice",
-    "A device is in one group at most. In a permute it sends at most once and receives at most "
-    "once.",
+    "A device may be in at most one replica group. In a collective-permute it may send at most "
+    "once and receive at most once.",
     "The groups `[[0, 1], [1, 2]]`, or the pairs `[[0, 1], [2, 1]]`.",
     "List each id once.",
 )
 OUT_OF_RANGE = Code(
     "collective-id-out-of-range",
-    "An id does not exist",
+    "An id is out of range",
     "A listed id is negative, or is past the last replica, partition or device.",
     "The ring `0 → 1 → 2 → 3 → 0` in a program of 3 replicas.",
     "Build the groups or pairs from the number of devices that the program really has.",
 )
 LEFT_OUT = Code(
     "collective-id-left-out",
-    "An id is in no group",
+    "An id is missing from the replica groups",
     "Every device runs the op, so each must be in a group. Only a broadcast or a permute may leave "
     "some out.",
     "The groups `[[0, 1], [2, 3]]` in a program of 8 replicas.",
@@ -41,8 +43,9 @@ LEFT_OUT = Code(
 )
 UNEVEN = Code(
     "collective-groups-uneven",
-    "Groups differ in size",
-    "The size of a group decides the shape of the result, which is the same on every device.",
+    "Replica groups differ in size",
+    "The size of a group determines the shape of the result, which must be the same on every "
+    "device.",
     "An all-gather over `{{0,1,2},{3}}`.",
     "Make the groups equal in size.",
 )
@@ -62,23 +65,24 @@ INDIVISIBLE = Code(
 )
 SPLIT_COUNT = Code(
     "collective-split-count",
-    "The parts do not match the group",
-    "An all-to-all sends one part to each member of its group, so it needs as many parts as that.",
+    "The split count does not match the group size",
+    "An all-to-all sends one part to each member of its group, so the number of parts must equal "
+    "the group's size.",
     "`split_count = 2` with groups of 4.",
     "Make the number of parts equal to the size of a group.",
 )
 REDUCER = Code(
     "collective-reducer",
-    "The reducer does not fit",
-    "A reducer takes two scalars of one type and gives a third. That type is the operand's, or a "
-    "wider one of its kind.",
+    "The reducer has the wrong type",
+    "A reducer must take two scalars of one type and return a scalar of that type. The type must "
+    "be the operand's element type, or a wider one of the same kind.",
     "An all-reduce of `f32` whose reducer adds `i32`.",
     "Write the reducer for the operand's element type.",
 )
 RESULT = Code(
     "collective-result-mismatch",
     "The result's type is wrong",
-    "The declared result is not what the operand and the size of the groups give.",
+    "The declared result type differs from the type inferred from the operand and the group size.",
     "An all-gather of `f32[4,6]` over groups of 4 that declares `f32[8,6]`.",
     "Declare the inferred type, or correct the groups.",
 )
@@ -88,7 +92,7 @@ NO_COUNTS = Code(
     "Neither the module nor an option says how many replicas and partitions there are, so groups "
     "cannot be expanded and the checks that need them were not made.",
     "A module without `mhlo.num_replicas` and `mhlo.num_partitions`.",
-    "Give --replicas N or --partitions N, or both. The one that is left out is 1.",
+    "Give --replicas N or --partitions N, or both. If you give only one, the other defaults to 1.",
 )
 NOT_UNDERSTOOD = Code(
     "collective-not-understood",

@@ -23,7 +23,8 @@ def without_padding(rows: IdGroups) -> IdGroups:
 def check_pairs(pairs: IdGroups, mode: GroupMode, grid: ProcessGrid | None) -> None:
     if invalid := [pair for pair in pairs if len(pair) != 2]:
         message = (
-            f"lists a row of {counted(len(invalid[0]), 'id')} where a source and a target belong"
+            f"lists a row of {counted(len(invalid[0]), 'id')} where a source and a target are "
+            "expected"
         )
         raise ConstraintError(codes.MALFORMED, message, "List pairs: [source, target].", "C1")
     for column, (role, label) in enumerate((("source", "C2"), ("target", "C3"))):

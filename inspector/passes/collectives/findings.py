@@ -37,7 +37,7 @@ def format_extent(collective: Collective) -> str:
     if collective.is_permute:
         return counted(len(rows), "pair")
     if not rows:
-        return "1 group of all"
+        return "1 group of all ids"
     smallest, largest = min(map(len, rows)), max(map(len, rows))
     sizes = f"{smallest} to {largest:,}" if smallest < largest else f"{largest:,}"
     return f"{counted(len(rows), 'group')} of {sizes}"
@@ -105,7 +105,7 @@ def _finding(job: Job, collective: Collective, others: int) -> Finding:
         format_error(collective, name_of(job, collective)),
         collective.error.fix,
         path=() if node is None else [*graph.inputs[node][:1], *graph.outputs[node][:1]],
-        consequence=f"The module has {others:,} more like it." if others else "",
+        consequence=f"The module has {others:,} more with the same error." if others else "",
         line=collective.op.line,
         undecided=is_unknown(collective),
     )

@@ -46,7 +46,7 @@ class ReplicaGroupParser:
         try:
             rows = self._parsed(text or "{}")
         except ShardingError as error:
-            message, label = f"has bad `{name}`: {error}", "C1" if name == PAIRS else ""
+            message, label = f"has invalid `{name}`: {error}", "C1" if name == PAIRS else ""
             raise ConstraintError(codes.MALFORMED, message, "", label) from None
         return rows if any(rows) else ()
 
@@ -113,7 +113,9 @@ def _integers(text: str) -> tuple[int, ...]:
     try:
         return parse_integers(text)
     except ValueError:
-        raise ShardingError(f"`{excerpt(text)}` does not hold the ids that its type says") from None
+        raise ShardingError(
+            f"`{excerpt(text)}` does not have the number of ids that its type declares"
+        ) from None
 
 
 def _reshaped(ids: Sequence[int], shape: Sequence[int]) -> IdGroups:

@@ -37,7 +37,7 @@ from inspector.wording import counted, format_bytes, listed
 _KINDS = sorted(kinds_with(Trait.COLLECTIVE))
 _BASE_CATEGORIES = (
     Category("not a collective", Tone.NEUTRAL),
-    Category("fault", Tone.FAULT),
+    Category("error", Tone.FAULT),
     Category("not understood", Tone.UNKNOWN),
 )
 _LOCAL, _FAULT, _UNKNOWN = range(len(_BASE_CATEGORIES))
@@ -48,9 +48,9 @@ _CATEGORIES = (
 _BADGES = {
     codes.MALFORMED: "malformed",
     codes.GLOBAL_IDS: "global ids",
-    codes.REPEATED: "id twice",
-    codes.OUT_OF_RANGE: "no such id",
-    codes.LEFT_OUT: "ids left out",
+    codes.REPEATED: "duplicate id",
+    codes.OUT_OF_RANGE: "id out of range",
+    codes.LEFT_OUT: "missing ids",
     codes.UNEVEN: "uneven groups",
     codes.DIMENSION: "no such dimension",
     codes.INDIVISIBLE: "indivisible",
@@ -60,13 +60,19 @@ _BADGES = {
     codes.NOT_UNDERSTOOD: "no rule",
 }
 _MODES = {
-    GroupMode.CROSS_REPLICA: "It has no channel, so it lists replicas, and each partition runs it "
-    "on its own",
-    GroupMode.CROSS_PARTITION: "It has a channel, so it lists partitions, and each replica runs it "
-    "on its own",
-    GroupMode.CROSS_REPLICA_AND_PARTITION: "It has a channel but no global ids, so it lists "
-    "replicas, and a group takes in all of their partitions",
-    GroupMode.FLATTENED_IDS: "It has a channel and global ids, so it lists devices",
+    GroupMode.CROSS_REPLICA: (
+        "It has no channel id, so its ids are replicas, and each partition runs it separately"
+    ),
+    GroupMode.CROSS_PARTITION: (
+        "It has a channel id, so its ids are partitions, and each replica runs it separately"
+    ),
+    GroupMode.CROSS_REPLICA_AND_PARTITION: (
+        "It has a channel id but not `use_global_device_ids`, so its ids are replicas, and each "
+        "group includes all partitions of its replicas"
+    ),
+    GroupMode.FLATTENED_IDS: (
+        "It has a channel id and `use_global_device_ids`, so its ids are devices"
+    ),
 }
 
 
@@ -105,12 +111,12 @@ class CollectivesResult(Result):
             return main_reason(self.findings)
         if not self._collectives:
             return (
-                "The module has no all-gather, all-reduce or the like. If it is sharded, the "
-                "compiler adds them later, and the sharding pass predicts which."
+                "The module has no all-gather, all-reduce or other collective. If it is sharded, "
+                "the compiler adds them later, and the sharding pass predicts which."
             )
         counts = Counter(map(title, self._collectives)).most_common()
         parts = listed([counted(count, name) for name, count in counts], most=len(_KINDS))
-        return f"Every constraint holds for {parts}, on {self._grid}."
+        return f"All checks pass for {parts}, on {self._grid}."
 
     def assumption(self) -> str:
         if self._grid is None or not self._collectives:
@@ -147,7 +153,7 @@ class CollectivesResult(Result):
         header = [heading for heading in rows[0] if any(row[heading] for row in rows)]
         nodes = [first_node(self.graph, collective) for collective in self._collectives]
         cells = [[row[heading] for heading in header] for row in rows]
-        summaries = ((row["op"], row["fault"] or row["receives"], row["source"]) for row in rows)
+        summaries = ((row["op"], row["error"] or row["receives"], row["source"]) for row in rows)
         captions = [", ".join(filter(None, parts)) for parts in summaries]
         sizes = [received_bytes(collective) or 0 for collective in self._collectives]
         amounts = {header.index("receives"): sizes} if "receives" in header else {}
@@ -172,7 +178,7 @@ class CollectivesResult(Result):
             "value": name_of(self._job, collective),
             "op": title(collective),
             "over": "" if collective.error else format_extent(collective),
-            "fault": _badge(collective) if collective.error else "",
+            "error": _badge(collective) if collective.error else "",
             "mode": collective.mode or "",
             "receives": _format_received(collective),
             "source": source or "",

@@ -56,7 +56,9 @@ class CollectiveTypes:
         axis = self.integer(mlir_name)
         for operand in self.operands:
             if axis < 0 or (operand.shape is not None and axis >= len(operand.shape)):
-                message = f"works along dimension {axis}, which its operand `{operand}` lacks"
+                message = (
+                    f"works along dimension {axis}, which its operand `{operand}` does not have"
+                )
                 raise ConstraintError(codes.DIMENSION, message, label=label)
         return axis
 
@@ -165,7 +167,10 @@ def _reducer_type(op: Op) -> str | None:
         case [Tensor(shape=()) as a, b], [c] if a is b is c:
             return a.dtype
     text = f"({', '.join(map(str, parameters))}) -> ({', '.join(map(str, returned))})"
-    message = f"has the reducer `{text}`, not one from two scalars of a type to a third"
+    message = (
+        f"has the reducer `{text}`, but a reducer must take two scalars of one type and return "
+        "that type"
+    )
     raise ConstraintError(codes.REDUCER, message)
 
 
@@ -206,7 +211,10 @@ def _check_multiples(
     for part, whole in zip(parts, wholes, strict=False):
         small, large = _size(part, axis), _size(whole, axis)
         if small and large is not None and (large % small or not large):
-            message = f"fits no group: in dimension {axis}, `{whole}` is no multiple of `{part}`"
+            message = (
+                f"does not match any group size: in dimension {axis}, `{whole}` is not a multiple "
+                f"of `{part}`"
+            )
             raise ConstraintError(codes.RESULT, message)
 
 

@@ -19,7 +19,8 @@ COLOUR = Option(
 SIZE = Option(
     "size",
     "texts",
-    "Give an open size a value: 'batch=8', or just 8 for all those of the inputs. Repeatable.",
+    "Set a dynamic dimension, as in 'batch=8'. A bare number sets every dynamic dimension of the "
+    "inputs. Repeatable.",
     metavar="[NAME=]N",
 )
 

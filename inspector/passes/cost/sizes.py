@@ -47,7 +47,11 @@ def given_sizes(job: Job) -> dict[str, int]:
     for name in sizes:
         if name not in known or name == UNRANKED:
             others = ", ".join(f"`{each}`" for each in sorted({*known} - {UNRANKED})[:12])
-            hint = f"Its open sizes are {others}." if others else "All its sizes are fixed."
+            hint = (
+                f"Its dynamic dimensions are {others}."
+                if others
+                else "All its dimensions are static."
+            )
             raise OptionError(f"--size names `{name}`, but the graph has no such size. {hint}")
     return sizes
 

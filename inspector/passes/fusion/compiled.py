@@ -40,10 +40,10 @@ class CompiledFusionResult(FusionResult):
             f.kernels[1:] for f in self.functions.values()
         ):
             return super().summary()
-        return "Each op is a kernel of its own."
+        return "Each op runs as a separate kernel."
 
     def assumption(self) -> str:
-        return "These are the fusions that the file already has."
+        return "These fusions are read from the file, not predicted."
 
     def overview(self) -> Sequence[Exhibit]:
         return [table for table in (self._functions_table, self._unfused_table()) if table.rows]
@@ -71,7 +71,7 @@ class CompiledFusionResult(FusionResult):
         node = self.graph.producer[value]
         name, fusion = self.names.short_of_node(node), self._fusion_of(node)
         if fusion is None:
-            return f"`{name}` is in no fusion."
+            return f"`{name}` is not in any fusion."
         kind = fusion.attributes.written.get("kind")
         what = f"a `{kind}` fusion" if kind else "a fusion"
         if fusion is self.graph.ops[node]:
@@ -97,8 +97,8 @@ class CompiledFusionResult(FusionResult):
         if fusion and fusion.bodies and (text := self._text_of(fusion.bodies[0])):
             shown.append(Listing("Fused computation", text))
         if fused := self.function_of(node):
-            saved = f"It keeps {fused.saving} of intermediate values out of memory."
-            shown.append(Prose("Saving", saved))
+            saved = f"It avoids writing {fused.saving} of intermediate values to memory."
+            shown.append(Prose("Memory traffic saved", saved))
         return shown
 
     def _text_of(self, computation: Function) -> str:

@@ -10,10 +10,10 @@ from inspector.passes.fusion.patterns import PHRASES
 from inspector.passes.fusion.plan import FusionPlan
 
 _RULES = {
-    codes.TWO_ANCHORS: "a group has only one anchor",
-    codes.BEFORE_ANCHOR: "nothing fuses into an anchor's operands",
+    codes.TWO_ANCHORS: "a group can have only one anchor",
+    codes.BEFORE_ANCHOR: "an anchor is not fused with the ops that produce its operands",
     codes.AFTER_ANCHOR: "only elementwise ops fuse after an anchor",
-    codes.INJECTIVE: "an injective op joins no reduction or anchor",
+    codes.INJECTIVE: "an injective op does not fuse with a reduction or an anchor",
     codes.PATH_BLOCKED: "nothing fuses across a reduction or an anchor",
 }
 
@@ -41,8 +41,8 @@ class FusionFormatter:
     def not_computed(self, index: int) -> str:
         """Why an op that computes no tensor is in no group."""
         if self._dag.ops[index].kind in SOURCES:
-            return f"{self.name(index)} computes nothing, so it is in no group."
-        return f"{self.name(index)} only works out sizes, so TVM makes no kernel of it."
+            return f"{self.name(index)} computes nothing, so it is not in any group."
+        return f"{self.name(index)} only computes sizes, so TVM generates no kernel for it."
 
     def not_fused(self, source: int, user: int) -> str:
         because = self._because(source, self._plan.blocker(source, user))
@@ -55,12 +55,12 @@ class FusionFormatter:
             return ""
         source, sink = self.name(step.source), self.name(step.sink)
         if step.source != index:
-            how = f"{self.name(index)} is on the way from {source} to {sink}, and goes with them"
+            how = f"{self.name(index)} lies between {source} and {sink}, so it is fused with them"
         elif len(self._dag.users[index]) == 1:
-            how = f"{source} joins {sink}, its only user"
+            how = f"{source} is fused into {sink}, its only user"
         else:
-            how = f"{source} joins {sink}, where the paths of all its users meet"
-        return f"In phase {step.phase}, {how}."
+            how = f"{source} is fused into {sink}, where the paths of all its users reconverge"
+        return f"{how}. This happens in round {step.phase + 1} of TVM's 3 rounds of fusion."
 
     def _because(self, source: int, blocker: FusionBlocker) -> str:
         name, op = self.name(source), blocker.op
@@ -69,13 +69,13 @@ class FusionFormatter:
                 path = self._path_clause(source, op)
                 return f"It {path}. But {self.pattern(op)}" if path else self.pattern(op)
             case codes.OUTPUT if "externals" in self._dag.function.attributes:
-                return f"{name} is seen outside a dataflow block, so it ends its group"
+                return f"{name} is visible outside a dataflow block, so it ends its group"
             case codes.OUTPUT:
-                return f"{name} is a result of its function, so it ends its group"
+                return f"{name} is an output of its function, so it ends its group"
             case codes.DIVERGES:
-                outcome = "is an output" if op in self._dag.externals else "nothing uses"
+                outcome = "is an output" if op in self._dag.externals else "is unused"
                 end = f"one ends at {self.name(op)}, which {outcome}"
-                return f"The paths from {name} never meet again: {end}"
+                return f"The paths from {name} do not reconverge: {end}"
             case codes.AFTER_REDUCTION:
                 return f"{self.pattern(source)}, and nothing fuses after a reduction"
             case codes.TOO_LARGE:
@@ -83,7 +83,7 @@ class FusionFormatter:
             case codes.COMPILED:
                 return "XLA put them in different kernels, and its module does not say why"
             case codes.NOT_TRIED:
-                return f"They are in {self._plan.never_fused}, where no fusion is tried"
+                return f"They are in {self._plan.never_fused}, where fusion is not attempted"
         return self._by_rule(source, blocker)
 
     def _by_rule(self, source: int, blocker: FusionBlocker) -> str:
@@ -100,7 +100,7 @@ class FusionFormatter:
     def _source_pattern(self, source: int) -> str:
         anchor = self._plan.partitioner.anchors.get(source) if self._plan.partitioner else None
         if anchor is not None:
-            return f"Its group has the anchor {self.name(anchor)}"
+            return f"Its group contains the anchor {self.name(anchor)}"
         return f"It is {PHRASES[self._dag.patterns[source]]}"
 
     def _path_clause(self, source: int, blocker: int) -> str:
@@ -111,13 +111,16 @@ class FusionFormatter:
         sink = partitioner.dominators.parent[source]
         if sink < 0:
             return ""
-        return f"would have to take along every op up to {self.name(sink)}, where its paths meet"
+        return (
+            f"could only be fused together with every op up to {self.name(sink)}, where the paths "
+            "of its users reconverge"
+        )
 
     def _too_large(self, source: int, blocker: FusionBlocker) -> str:
         limit = self._plan.partitioner.max_depth if self._plan.partitioner else 0
         if blocker.op == source:
-            return f"Its users do not meet again within the limit of {limit:,} ops (--max-depth)"
+            return f"Its users do not reconverge within the limit of {limit:,} ops (--max-depth)"
         return (
-            f"With {self.name(blocker.op)}, the group would count more than {limit:,} ops, "
-            "which is the limit (--max-depth)"
+            f"With {self.name(blocker.op)}, the group would have more than {limit:,} ops, which "
+            "is the limit (--max-depth)"
         )

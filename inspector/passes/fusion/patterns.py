@@ -26,7 +26,7 @@ PHRASES = WORDS | {
 """For sentences, after "is"."""
 
 
-_REASONS = {"call": "it calls a function", "fusion": "it is a finished kernel"}
+_REASONS = {"call": "it calls a function", "fusion": "it is already a kernel"}
 
 
 class PatternAnnotator:
@@ -79,4 +79,6 @@ def _parse(text: str) -> FusionPattern:
         if text in (NAMES[pattern], WORDS[pattern]):
             return pattern
     patterns = listed(list(WORDS.values()), most=len(WORDS))
-    raise OptionError(f"for fusion, --pin gives a pattern, not `{text}`. They are {patterns}.")
+    raise OptionError(
+        f"for fusion, --pin takes a fusion pattern, not `{text}`. The patterns are {patterns}."
+    )

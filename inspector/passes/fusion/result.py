@@ -86,8 +86,8 @@ class FusionResult(Result):
             )
         kernels = ops - sum(max(len(fused.kernels) - 1, 0) for fused in runs)
         return (
-            f"{counted(ops, 'op')} run as {counted(kernels, 'kernel')}, which keeps "
-            f"{total(fused.saving for fused in runs)} of intermediate values out of memory."
+            f"{counted(ops, 'op')} run as {counted(kernels, 'kernel')}, which avoids writing "
+            f"{total(fused.saving for fused in runs)} of intermediate values to memory."
         )
 
     def _is_kernel(self, node: int) -> bool:
@@ -97,7 +97,7 @@ class FusionResult(Result):
     def assumption(self) -> str:
         existing = sum(fused.plan.is_fused for fused in self.functions.values())
         if existing and existing == len(self.functions):
-            return "These are the fusions that the file already has."
+            return "These fusions are read from the file, not predicted."
         if existing:
             return f"The file already has {existing:,} of these fusions."
         if self.graph.module.defaults.get("compiler") == "TVM":
@@ -203,10 +203,10 @@ class FusionResult(Result):
     def _group_sentence(self, node: int) -> str:
         plan, index = self._locate(node)
         if fused := self.function_of(node):
-            already = ", which the file already has" if plan.is_fused else ""
+            already = ", which is already in the file" if plan.is_fused else ""
             return f"It is in `{fused.name}`{already}."
         if plan.roots.count(plan.roots[index]) > 1:
-            return "Nothing uses its group, so the group is deleted."
+            return "Its group's result is unused, so the group is removed as dead code."
         return "It is not fused."
 
     def why(self, value: int) -> Sequence[Step]:
@@ -258,8 +258,8 @@ class FusionResult(Result):
             exhibits.append(Listing(f"Its call in {fused.plan.dag.function.name}", script.call()))
         if fused.symbols:
             exhibits.append(script.symbols(self.graph, self.graph.frame_of[node]))
-        saved = f"It keeps {fused.saving} of intermediate values out of memory."
-        return [*exhibits, Prose("Saving", saved)]
+        saved = f"It avoids writing {fused.saving} of intermediate values to memory."
+        return [*exhibits, Prose("Memory traffic saved", saved)]
 
     # Edges.
 
@@ -279,18 +279,25 @@ class FusionResult(Result):
         first, second = sorted((first, second))
         both = listed([f"`{self.names.short_of_node(node)}`" for node in (first, second)])
         if self.graph.frame_of[first] is not self.graph.frame_of[second]:
-            return f"{both} are in different functions or regions, and each is fused by itself."
+            return f"{both} are in different functions or regions, which are fused separately."
         (plan, start), goal = self._locate(first), self._index_of[second]
         fmt = self._formatters[plan]
         if plan.roots[start] == plan.roots[goal]:
             fused = self.function_of(first)
-            where = f"in `{fused.name}`" if fused else "in a group that nothing uses"
-            return f"{both} are together, {where}. {fmt.how_fused(start)}".strip()
+            where = f"in `{fused.name}`" if fused else "in a group whose result is unused"
+            return f"{both} are fused, {where}. {fmt.how_fused(start)}".strip()
         for index in (start, goal):
             if index in plan.dag.sources:
                 return fmt.not_computed(index)
         edges = plan.path_between(start, goal)
         if not edges:
-            return f"{both} are not together: neither feeds the other, and groups grow along edges."
-        more = f" They are {counted(len(edges), 'such edge')} apart." if len(edges) > 1 else ""
-        return f"{both} are not together. {fmt.not_fused(*edges[0])}{more}"
+            return (
+                f"{both} are not fused, because neither depends on the other. TVM only fuses an "
+                "op with its users."
+            )
+        more = (
+            f" In all, {counted(len(edges), 'edge')} on the path between them are not fused."
+            if len(edges) > 1
+            else ""
+        )
+        return f"{both} are in different kernels. {fmt.not_fused(*edges[0])}{more}"

@@ -74,8 +74,8 @@ def _findings(job: Job, plan: FusionPlan) -> Iterator[Finding]:
             first, late = (job.names.short_of_node(nodes[i]) for i in (members[0], cast))
             message = (
                 f"The group that starts at `{first}` needs `{name}`, which the `match_cast` "
-                f"`{late}` defines. TVM puts the group's call ahead of `{late}`, and its own check "
-                "then refuses the module."
+                f"`{late}` defines. TVM puts the group's call ahead of `{late}`, and its "
+                "well-formedness check then rejects the module."
             )
             fix = f"Move `{late}` above `{first}`."
             yield Finding(codes.LATE_SYMBOL, Severity.WARNING, nodes[cast], message, fix)
@@ -87,6 +87,6 @@ def _findings(job: Job, plan: FusionPlan) -> Iterator[Finding]:
             reason = "its result has no annotation, and its shape cannot be inferred"
         if reason and job.pins.keys().isdisjoint(graph.outputs[nodes[index]]):
             name = job.names.short_of_node(nodes[index])
-            message = f"`{name}` (`{op.opcode}`) is taken to be opaque: {reason}."
+            message = f"`{name}` (`{op.opcode}`) is treated as opaque: {reason}."
             code = codes.UNKNOWN_OP
             yield Finding(code, Severity.WARNING, nodes[index], message, code.fix, undecided=True)

@@ -44,4 +44,4 @@ def rules_table(result: Result) -> Table:
         example = f"{name(nodes[-1])} → {name(clearest.target)}"
         rows.append((title, f"{len(edges):,}", example))
         captions.append(f"{example} and {len(edges) - 1:,} more" if edges[1:] else example)
-    return Table("Why the rest is not fused", ("rule", "edges", "such as"), rows, nodes, captions)
+    return Table("Why other ops are not fused", ("rule", "edges", "example"), rows, nodes, captions)

@@ -64,7 +64,7 @@ def _if_identity(holds: object) -> OpPattern | None:
 
 
 def _if_all_ones(sizes: Iterable[Dim]) -> OpPattern | None:
-    reason = "it only repeats values along axes of size 1"
+    reason = "it only broadcasts along axes of size 1"
     return OpPattern(FusionPattern.BROADCAST, reason) if set(sizes) == {1} else None
 
 
@@ -126,7 +126,7 @@ def _of_layer(definition: OpDef, operands: Sequence[Shape], result: Shape) -> Op
             )
         case Einsum():
             pattern = _einsum_pattern(*definition.labels(list(map(len, operands))))
-            return OpPattern(pattern, "of what its subscripts spell")
+            return OpPattern(pattern, "of its einsum subscripts")
         case AdaptivePool(dimensions=axes):
             # With no even axis, every loop over a window needs its own block, which hides the sum.
             if all(divide_exactly(operands[0][axis], result[axis]) is None for axis in axes):
@@ -153,14 +153,16 @@ def _by_name(op: Op, operands: Sequence[Shape], result: Shape) -> OpPattern | No
         case "eye":
             return OpPattern(FusionPattern.ELEMENTWISE)
         case "full" | "full_like" if result and "inlines_scalar" not in op.attributes:
-            return OpPattern(FusionPattern.BROADCAST, "it spreads one value")
+            return OpPattern(FusionPattern.BROADCAST, "it fills its result with one value")
         case "prelu":
             return _if_all_ones(operands[-1])
         case "group_norm":
             return _if_symbolic(x)
         case "take" if not has_kind:
             index = map(symbol, op.attributes.get("symbols", ()))
-            return _if_symbolic(index) or OpPattern(FusionPattern.INJECTIVE, "its index is fixed")
+            return _if_symbolic(index) or OpPattern(
+                FusionPattern.INJECTIVE, "its index is a constant"
+            )
         case "collapse_sum_to" | "collapse_sum_like":
             return _if_identity(x == result) or OpPattern(FusionPattern.REDUCE)
         case "repeat" | "tile" | "layout_transform" if not has_kind:

@@ -70,7 +70,7 @@ class TvmScriptPrinter:
             (name, callers.get(name, "unknown"), self._source(name)) for name in self._fused.symbols
         ]
         captions = [f"stands for {caller}; read from {source}" for _, caller, source in rows]
-        header = ("its own", "stands for", "read from")
+        header = ("variable", "in the caller", "read from")
         return Table("Its symbolic variables", header, rows, captions=captions)
 
     def _in_caller(self, graph: Instances, frame: Frame) -> dict[str, str]:

@@ -6,4 +6,4 @@ its assignment, and `findings` says why that failed.
 
 from inspector.passes.registry import Pass
 
-PASS = Pass("restore", "What shape has each tensor that is restored from a checkpoint?", 4)
+PASS = Pass("restore", "What is the shape of each tensor that is restored from a checkpoint?", 4)

@@ -73,7 +73,8 @@ class RestoreDiagnostics:
         if failure.code is codes.UNEXPECTED_OP:
             return (
                 f"{variable} holds {_format_held(walk)}, but what is assigned to it comes from "
-                f"{name}, and no shape is carried back through `{self._graph.ops[node].opcode}`."
+                f"{name}, and a shape cannot be propagated back through "
+                f"`{self._graph.ops[node].opcode}`."
             )
         key = self._ops.key(node)
         receives = f"{name} is received for {variable} under the key `{excerpt(key, _LONGEST_KEY)}`"
@@ -115,7 +116,7 @@ class RestoreDiagnostics:
             self._help(failure),
             path=self.path(failure.walk, failure.value),
             other_path=self.path(failure.other, failure.value) if failure.other else (),
-            consequence=f"It stops {counted(others, 'more assignment')} too." if others else "",
+            consequence=f"It also blocks {counted(others, 'other assignment')}." if others else "",
             value=None if failure.code is codes.NO_SHAPE else failure.value,
         )
 
@@ -160,7 +161,7 @@ class RestoreDiagnostics:
         if not left:
             return None
         names = listed([f"`{self._names.short(value)}`" for value in left])
-        message = f"No variable gives a shape to {names}."
+        message = f"No shape can be inferred from a variable for {names}."
         return Finding(code, Severity.NOTE, restore, message, code.fix, value=left[0])
 
 

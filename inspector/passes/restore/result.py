@@ -20,15 +20,15 @@ from inspector.wording import counted
 
 _CATEGORIES = (
     Category("unchanged", Tone.NEUTRAL),
-    Category("fault", Tone.FAULT),
+    Category("error", Tone.FAULT),
     Category("rank still unknown", Tone.UNKNOWN),
     Category("shape inferred", Tone.SERIES, 0),
-    Category("variable that gives a shape", Tone.SERIES, 1),
+    Category("variable that supplies a shape", Tone.SERIES, 1),
 )
 _UNCHANGED, _FAULT, _UNRANKED, _INFERRED, _VARIABLE = range(len(_CATEGORIES))
 _FIRST_MESH_COLOUR = 2
 _BADGES = {
-    codes.UNEXPECTED_OP: "shape stops",
+    codes.UNEXPECTED_OP: "blocks inference",
     codes.NO_SEND: "no send",
     codes.CYCLE: "circle",
     codes.NO_SHAPE: "no shape",
@@ -74,9 +74,9 @@ class RestoreResult(Result):
         inferred = sum(value in self._inference.inferred for value in restored)
         unranked = sum(self.type_after(value).shape is None for value in restored)
         counts = {
-            "shaped by a variable": inferred,
-            "shaped already": len(restored) - inferred - unranked,
-            "left unranked": unranked,
+            "with a shape inferred from a variable": inferred,
+            "with a known shape": len(restored) - inferred - unranked,
+            "still unranked": unranked,
         }
         parts = ", ".join(f"{count:,} {state}" for state, count in counts.items() if count)
         return f"{counted(len(restored), 'checkpoint tensor')}: {parts}."
@@ -108,7 +108,7 @@ class RestoreResult(Result):
                 rows.append((name or short, after, variables, short))
                 nodes.append(walks[0].assignment if walks else restore)
         captions = [f"{type_}, from {by}" if by else type_ for _, type_, by, _ in rows]
-        header = ("name", "type", "shaped by", "value")
+        header = ("name", "type", "shape from", "value")
         return Table("Checkpoint tensors", header, rows, nodes, captions)
 
     @cached_property
@@ -187,8 +187,8 @@ class RestoreResult(Result):
         if self.colours[value] != _UNRANKED:
             return f"{name} keeps its type, {before}."
         if self.graph.op_of(value).kind == "parameter":
-            return f"{name} stays {before}: an argument is never given a shape."
-        return f"{name} stays {before}: no variable's shape is carried back to it."
+            return f"{name} stays {before}: the pass does not infer the shapes of arguments."
+        return f"{name} stays {before}: no variable's shape is propagated back to it."
 
     def fact_json(self, value: int) -> Json:
         before, after = self.graph.types[value], self.type_after(value)

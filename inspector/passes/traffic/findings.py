@@ -20,9 +20,9 @@ def loop_findings(ledger: Ledger, executions: ExecutionCounts, names: Names) -> 
         inside.update(dict.fromkeys(executions.uncertain_loops(entry.node), entry.total))
     for loop, size in inside.most_common():
         trips = executions.trip_counts[loop]
-        counted = f"its most steps, {trips.steps:,}" if trips else "one step"
+        counted = f"the maximum of {trips.steps:,} iterations" if trips else "one iteration"
         message = (
-            f"The length of the loop `{names.short_of_node(loop)}` depends on data. The traffic "
-            f"counts {counted}: {format_bytes(size)} per device."
+            f"The trip count of the loop `{names.short_of_node(loop)}` depends on data. The "
+            f"traffic estimate assumes {counted}: {format_bytes(size)} per device."
         )
         yield Finding(LOOP_UNKNOWN, Severity.NOTE, loop, message, LOOP_UNKNOWN.fix)

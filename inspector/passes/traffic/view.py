@@ -71,7 +71,7 @@ class LedgerView:
         title = "Predicted traffic" if is_predicted else "Traffic"
         title = f"{title}: {format_bytes(self.ledger.total)} per device"
         if actual:
-            title += f", where XLA's is {format_bytes(actual.ledger.total)}"
+            title += f", against XLA's {format_bytes(actual.ledger.total)}"
         return replace(first, title=title, regroupings=others)
 
     def _totals(self, by: str) -> Table:
@@ -130,7 +130,7 @@ class LedgerView:
         ]
         places = [f" at {place}" for place in cells.get("at", ())] or [""] * len(rows)
         return Table(
-            "Collectives, most bytes first",
+            "Collectives, largest first",
             ("collective", "per device", "count", *cells),
             rows,
             [same[0].node for same in groups],

@@ -213,8 +213,8 @@ class _Slicer(QWidget):
             if count > 1:
                 spin = self.pieces[dimension] = QSpinBox()
                 spin.setRange(0, count - 1)
-                spin.setPrefix(f"dim {dimension}: piece ")
-                spin.setAccessibleName(f"The piece of dimension {dimension}")
+                spin.setPrefix(f"dim {dimension}: shard ")
+                spin.setAccessibleName(f"The shard of dimension {dimension}")
                 spin.valueChanged.connect(partial(self._move, dimension))
                 layout.addWidget(spin, layout.rowCount(), 0, 1, 4)
         self._show(view)

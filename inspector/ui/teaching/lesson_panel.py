@@ -57,7 +57,7 @@ class LessonPanel(QWidget):
         self._undo = link_button("Undo the change", partial(player.try_what_if, False))
         self._figure = Exhibits(theme, device, selection.go)
         self._back = button("Back", partial(player.turn, -1), "The previous page (Page Up)")
-        self._next = _main_button("Next", partial(player.turn, 1), "The next page (Page Down)")
+        self._next = _main_button("Next", partial(player.turn, 1), "Next page (Page Down)")
         self._next_lesson = button("Next lesson", self._start_next_lesson)
         self._page = page = ScrollColumn("The lesson", margin=_MARGIN, spacing=10)
         end = link_button("End the lesson", player.end)

@@ -48,7 +48,7 @@ def test_an_mlp_has_corresponding_groups_in_relax_and_in_stablehlo():
 def test_optimised_hlo_shows_its_own_fusions_and_no_others():
     result = run(OPTIMISED)
     assert groups(result) == ["e n"]
-    assert result.assumption() == "These are the fusions that the file already has."
+    assert result.assumption() == "These fusions are read from the file, not predicted."
     assert {rejection.code.name for rejection in result.rejected} == {"fusion-compiled-apart"}
 
 
@@ -71,4 +71,4 @@ def test_arithmetic_on_shapes_is_no_kernel_and_keeps_nothing_apart():
     (group,) = report.to_json()["groups"]
     assert group["members"] == ["main/a", "main/b"]
     assert "3 ops run as 2 kernels" in str(report)
-    assert "only works out sizes" in report.why("same")[-1].message
+    assert "only computes sizes" in report.why("same")[-1].message

@@ -40,13 +40,13 @@ def memory_chart(
         listed = tuple(rows.setdefault(holding, len(rows)) for holding in alive)
         moments.append(Moment(node, place, listed))
     return MemoryChart(
-        "Memory over the program",
+        "Memory use during a run",
         [
             ChartLayer(str(layer), list(MemoryLayer).index(layer), [int(n) for n in totals[times]])
             for layer, totals in contents.totals.items()
         ],
         moments,
-        holdings_table("Alive", list(rows), estimate, names),
+        holdings_table("Live values", list(rows), estimate, names),
         lasting,
         list(_loops(estimate, edges.tolist())),
         hardware.capacity if hardware else None,

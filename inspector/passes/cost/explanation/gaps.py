@@ -55,13 +55,15 @@ def _open_sizes(estimate: DeviceEstimate) -> Iterator[Finding]:
                 first.setdefault(name, value)
     if UNRANKED in first:
         value = first.pop(UNRANKED)
-        message = f"Not even the rank of `{names.short(value)}` is known, so it counts as 0 bytes."
+        message = f"The rank of `{names.short(value)}` is unknown, so it is counted as 0 bytes."
         fix = "Export the graph with the shapes of its values."
         yield _gap(estimate, codes.OPEN_SIZE, graph.producer[value], message, fix)
     if first:
         value = min(first.values())
         sizes = listed([f"`{name}`" for name in first])
-        lack = "has no value, and counts" if len(first) == 1 else "have no values, and count"
+        lack = (
+            "has no value and is counted" if len(first) == 1 else "have no values and are counted"
+        )
         message = f"{sizes} {lack} as 1: `{names.short(value)}` is `{graph.types[value]}`."
         flags = " ".join("--size " + shell_word(f"{name}=N") for name in list(first)[:4])
         fix = f"Give {'it' if len(first) == 1 else 'each'} a value with `{flags}`."
@@ -73,7 +75,9 @@ def _loops(estimate: DeviceEstimate) -> Iterator[Finding]:
     for node, trips in estimate.analysis.executions.trip_counts.items():
         name = names.short_of_node(node)
         if estimate.runs[node] and trips is None:
-            message = f"The length of the loop `{name}` is not known, so it counts as one step."
+            message = (
+                f"The trip count of the loop `{name}` is unknown, so one iteration is counted."
+            )
             yield _gap(estimate, code, node, message)
         elif estimate.runs[node] and trips and not trips.is_exact:
             message = f"The loop `{name}` may stop early. All {trips.steps:,} steps are counted."

@@ -42,7 +42,7 @@ class Heat:
         else:
             timing = estimate.timing if measure == "time" else None
             self._format = format_seconds if timing else partial(format_count, unit="FLOP")
-            whole, nothing = ("the time", "fused or free") if timing else ("all operations", "none")
+            whole, nothing = ("the time", "fused or free") if timing else ("all FLOPs", "none")
             self._by_node = timing.by_node if timing else estimate.flops
             self._total = float(self._by_node.sum())
             self.by_value = with_bodies(estimate, self._by_node)[graph.producer]

@@ -36,7 +36,7 @@ def scope_table(estimate: DeviceEstimate, scopes: ScopeNames) -> Table:
         rows.append((scope, format_seconds(sum(parts)), share, limit, *times, operations))
     dearest = [nodes[int(weights[nodes].argmax())] for _, nodes in ranked]
     if timing is None:
-        return Table("Operations by scope", ("scope", "operations", "share"), rows, dearest)
-    header = ("scope", "time", "share", "bound by", *_LIMITS, "operations")
+        return Table("FLOPs by scope", ("scope", "FLOPs", "share"), rows, dearest)
+    header = ("scope", "time", "share", "bound by", *_LIMITS, "FLOPs")
     captions = [f"{row[1]}, bound by {row[3]}" for row in rows]
     return Table("Estimated time by scope", header, rows, dearest, captions)

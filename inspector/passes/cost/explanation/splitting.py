@@ -59,9 +59,9 @@ def split_weights(estimate: DeviceEstimate, contents: MemoryContents) -> WeightS
     axis = max(mesh.axes, key=lambda axis: axis.size).name
     before, after = (format_seconds(timing.seconds) for timing in (estimate.timing, trial.timing))
     advice = (
-        f"Split the {counted(len(pins), 'large weight')} that every device holds whole along "
-        f"`{axis}`, each on its longest dimension. The peak falls to about "
-        f"{format_bytes(trial.memory.peak)}, and a run takes {after} instead of {before}."
+        f"Split the {counted(len(pins), 'large replicated weight')} along `{axis}`, each on its "
+        f"longest dimension. The peak falls to about {format_bytes(trial.memory.peak)}, and a run "
+        f"takes {after} instead of {before}."
     )
     texts = (f"{job.names.unique(value)}={format_short(pin)}" for value, pin in pins.items())
     return WeightSplit(advice, Choice("Try splitting them", {PIN.name: (*job.texts(PIN), *texts)}))
