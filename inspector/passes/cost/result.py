@@ -59,7 +59,7 @@ class CostResult(Result):
         peak = f"{'at least' if is_open else 'about'} {format_bytes(self._memory.peak)}"
         needs = f"{'each device' if self._estimate.shares.devices > 1 else 'it'} needs {peak}"
         if self._has_other_errors:
-            return "The graph has faults, so its cost is not to be trusted."
+            return "The graph has errors, so the cost estimate is unreliable."
         if hardware is None:
             return f"{needs[0].upper()}{needs[1:]}."
         fit = "does not fit" if not self._estimate.fits else "may fit" if is_open else "fits"
@@ -76,7 +76,7 @@ class CostResult(Result):
         estimate, layers = self._estimate, self._contents.at_peak
         notable = [item for item in layers.items() if 100 * item[1] >= self._memory.peak]
         parts = [f"{format_bytes(size)} of {layer}" for layer, size in notable[:_MOST_LAYERS_NAMED]]
-        sentences = [f"The peak holds {listed(parts)}." if parts else ""]
+        sentences = [f"The peak consists of {listed(parts)}." if parts else ""]
         if self.verdict is Verdict.UNDECIDED:
             sentences.insert(0, self.findings[0].message)
         if estimate.fits:
@@ -95,18 +95,23 @@ class CostResult(Result):
         if least == most:
             return f"A run takes {flops} and about {most}."
         return (
-            f"A run takes {flops} and about {least} to {most}, by how much of "
-            f"{format_seconds(timing.communication_seconds)} of communication is hidden."
+            f"A run takes {flops} and about {least} to {most}, depending on how much of the "
+            f"{format_seconds(timing.communication_seconds)} of communication overlaps with "
+            "compute."
         )
 
     def assumption(self) -> str:
         if self._estimate.program.is_compiled:
-            basis = "Estimated from the file's own fusions and order."
+            basis = "This is an estimate, based on the fusions and the schedule in the file."
         else:
-            basis = "Estimated with a guess at what a compiler will fuse."
+            basis = "This is an estimate, based on a prediction of what a compiler will fuse."
         if pins := self._estimate.analysis.job.pins:
             basis += f" You pinned the layout of {counted(len(pins), 'value')}."
-        return basis if self._hardware else f"{basis} Choose hardware to see the fit and the time."
+        return (
+            basis
+            if self._hardware
+            else (f"{basis} Choose the hardware to see whether it fits and how long a run takes.")
+        )
 
     def options_found(self) -> Options:
         mesh = main_mesh(self._estimate.analysis.annotations)
@@ -121,7 +126,7 @@ class CostResult(Result):
         largest = self._contents.largest_at(self._memory.peak_time, _MOST_AT_PEAK)
         tables = [
             scope_table(estimate, scopes),
-            holdings_table("Largest at the peak", largest, estimate, self.names),
+            holdings_table("Largest values at the peak", largest, estimate, self.names),
             self._totals(),
         ]
         chart = memory_chart(estimate, self._contents, self.names, scopes)
@@ -132,7 +137,7 @@ class CostResult(Result):
         sizes = {
             "arguments": memory.argument_bytes,
             "outputs": memory.output_bytes,
-            "less donated": memory.donated_bytes,
+            "minus donated": memory.donated_bytes,
             "temporaries": memory.temporary_bytes,
             "peak": memory.peak,
         }
@@ -215,7 +220,7 @@ class CostResult(Result):
             return f"{name} is {size}{shared}. An argument is in memory for the whole run."
         last = self.names.short_of_node(self._memory.kernels[max(lifetime, default=0)].node)
         at_peak = ", and at the peak" if self._memory.peak_time in lifetime else ""
-        return f"{name} is {size}{shared}. It is in memory until `{last}`{at_peak}."
+        return f"{name} is {size}{shared}. It is live until `{last}`{at_peak}."
 
     def why(self, value: int) -> Sequence[Step]:
         own = self._estimate.program.graph_value[self._estimate.program.holder[value]]
@@ -245,10 +250,12 @@ class CostResult(Result):
         if kernel := self._kernel_of.get(node):
             read, written = map(format_bytes, (sum(kernel.reads.values()), kernel.written))
             sentences.append(f"Its kernel reads {read} and writes {written} each time.")
-        limits = ("is bound by compute", "is bound by memory", "goes to communication")
+        limits = ("is compute-bound", "is memory-bound", "is communication")
         for limit, seconds in zip(limits, estimate.timing or (), strict=False):
             if seconds[node]:
-                sentences.append(f"About {format_seconds(seconds[node])} of a run {limit} here.")
+                sentences.append(
+                    f"It takes about {format_seconds(seconds[node])} per run, which {limit}."
+                )
         return [Prose("Cost", " ".join(sentences))] if sentences else []
 
     @cached_property
@@ -268,7 +275,9 @@ class CostResult(Result):
         return pin_choices(self._job, value, analysis.sharding(value) or REPLICATED, mesh)
 
     def explain(self, rejection: Rejection) -> str:
-        raise AssertionError("The cost pass propagates nothing, so it rejects nothing.")
+        raise AssertionError(
+            "The cost pass does not propagate anything, so there are no rejected propagations."
+        )
 
     def trace(self) -> Sequence[int]:
         return [value for node in self.graph.entry.nodes for value in self.graph.outputs[node]]

@@ -12,7 +12,7 @@ DECLARED = Option(
     "declared", "flag", "Show only what the file annotates, without propagation.", "Declared only"
 )
 DEVICES = Option(
-    "devices", "integer", "The number of devices, where the file does not say.", metavar="N"
+    "devices", "integer", "The number of devices, if the file does not specify it.", metavar="N"
 )
 MESH = Option(
     "mesh",
@@ -24,7 +24,7 @@ MESH = Option(
 HARDWARE = Option(
     "hardware",
     "text",
-    f"The device that memory and time are for: {', '.join(hardware_names())}, or a TOML file.",
+    f"The hardware to estimate memory and time for: {', '.join(hardware_names())}, or a TOML file.",
     "Hardware",
     metavar="NAME_OR_FILE",
     suggestions=hardware_names(),

@@ -7,56 +7,60 @@ INVALID = Code(
     "An annotation is invalid",
     "A sharding or a mesh is malformed, or does not fit its value or the module's devices.",
     "`{devices=[2,4]<=[8]}` on a value of rank 3, or one mesh axis on two dimensions.",
-    "Correct the annotation. A compiler would refuse it.",
+    "Correct the annotation. A compiler would reject it.",
 )
 RESHARD = Code(
     "sharding-reshard",
-    "Two layouts collide",
-    "An op needs a value in another layout than it has, so the compiler adds a collective.",
+    "Two shardings conflict",
+    "An op needs a value with a different sharding than it has, so the compiler inserts a "
+    "collective to reshard it.",
     "A matmul whose batch and whose weight's columns are both split over `data`.",
-    "Change one of the two annotations, unless the collective is meant.",
+    "Change one of the two annotations, unless the collective is intended.",
 )
 COSTLY = Code(
     "sharding-costly-annotation",
-    "One annotation is costly",
-    "The layout of one annotation spreads and collides with others in two or more places.",
+    "One annotation causes several reshards",
+    "One annotation's sharding propagates and conflicts with others in two or more places.",
     "One layer's weight split over `data`, which the activations need for the batch.",
     "Check this annotation first: compare it with those of similar values.",
 )
 INPUTS_GATHERED = Code(
     "sharding-inputs-gathered",
-    "Split inputs are gathered for use",
-    "Several inputs are split over an axis that the products which read them need for another "
-    "dimension, so each is gathered just before its use. It is a note where the plan is FSDP.",
+    "Sharded inputs are all-gathered before use",
+    "Several inputs are sharded over a mesh axis that their matmuls need for another dimension, "
+    "so each is all-gathered just before it is used. Under FSDP this is expected, and is only a "
+    "note.",
     "FSDP: the weights and the batch are both split over `data`.",
-    "Nothing, if the memory saved is worth it. Otherwise keep these inputs off that axis.",
+    "Nothing, if the memory saved is worth it. Otherwise do not shard these inputs over that axis.",
 )
 TRANSPOSED = Code(
     "sharding-spec-transposed",
-    "A spec is transposed",
-    "A matrix has its tensor-parallel axis on other features than the matrices that share them, "
-    "and swapping two dimensions of its spec lowers the traffic.",
+    "A PartitionSpec is transposed",
+    "A weight has its tensor-parallel axis on the wrong dimension, compared with the weights "
+    "that share its features. Swapping two entries of its PartitionSpec reduces the traffic.",
     'An MLP whose up and down projections are both `P("fsdp", "tensor")`.',
     "Swap the two entries of the spec.",
 )
 ODD_SPEC = Code(
     "sharding-spec-odd",
-    "One layer is split unlike the rest",
-    "A parameter is split unlike its namesakes in most layers, whose spec lowers the traffic.",
+    "One layer is sharded differently from the others",
+    "A parameter is sharded differently from the same parameter in most other layers, and using "
+    "their PartitionSpec reduces the traffic.",
     "A rule for `layers_1` that also matches `layers_10`.",
     "Give it the spec of the other layers.",
 )
 STRAY_STATE = Code(
     "sharding-optimizer-state",
-    "Optimizer state does not follow its parameters",
-    "Optimizer state lacks a split that its parameter has, so it takes more memory and each update "
-    "is resharded. State that is split further than its parameter, as in ZeRO, is in order.",
+    "Optimizer state is not sharded like its parameters",
+    "Optimizer state is replicated over an axis that its parameter is sharded over, so it takes "
+    "more memory and each update is resharded. State that is sharded further than its parameter, "
+    "as in ZeRO, is not reported.",
     "Adam's moments left replicated under FSDP.",
     "Give the state the shardings of its parameters.",
 )
 LAYERS_SPLIT = Code(
     "sharding-layer-axis",
-    "The stack of layers is split",
+    "Stacked parameters are sharded along the layer dimension",
     "Stacked parameters are split along the dimension that a loop over layers steps through, so "
     "each layer must be fetched from the devices that hold it.",
     '`P("fsdp")`, written for one layer\'s kernel, on the kernels of a scan.',
@@ -64,61 +68,64 @@ LAYERS_SPLIT = Code(
 )
 CACHE_SPLIT = Code(
     "sharding-cache-split",
-    "A cache is split on the wrong dimension",
-    "An input that the program updates in place is not split like the entries that are written "
-    "into it, and splitting it like them lowers the traffic.",
+    "A cache is sharded on the wrong dimension",
+    "An input that the program updates in place is sharded differently from the entries that are "
+    "written into it, and sharding it like them reduces the traffic.",
     "A key-value cache split by position, where the projections are split by head.",
     "Split the cache's batch like the inputs, and its heads like the projections.",
 )
 BATCH_SPLIT_LOST = Code(
     "batch-split-lost",
-    "Activations lose the batch split",
-    "The inputs are split by batch, but activations are not, so devices work on the whole batch "
-    "and exchange activations instead of weights.",
-    "FSDP without constraints: the embedding table passes its split of the features on.",
+    "Activations are no longer sharded by batch",
+    "The inputs are sharded by batch but the activations are not, so each device works on the "
+    "whole batch, and devices exchange activations instead of weights.",
+    "FSDP without constraints: the embedding table's feature sharding propagates to the "
+    "activations.",
     "Constrain the first activation that lacks the split, with `with_sharding_constraint`.",
 )
 REMATERIALIZATION = Code(
     "sharding-full-rematerialization",
     "XLA replicates a value and splits it again",
-    "XLA has no direct route between two layouts, or cannot split an op, so it gathers the whole "
-    'value. Its log calls the first an "involuntary full rematerialization". It is a note unless '
-    "it makes a quarter of a plan's traffic, and 64 MiB.",
+    "XLA cannot reshard directly between two shardings, or cannot partition an op, so it gathers "
+    'the whole value on every device. Its log calls the first case an "involuntary full '
+    'rematerialization". This is only a note unless it accounts for at least a quarter of the '
+    "plan's traffic and at least 64 MiB.",
     "An embedding looked up in a table that is split both ways, for a batch that is split too.",
-    "Constrain the value to a layout between the two, or change one of them.",
+    "Constrain the value to an intermediate sharding, or change one of the two.",
 )
 MINOR = Code(
     "sharding-minor-reshards",
     "Small reshards outside the plan",
-    "Reshards that the plan does not call for, but that are each under 1% of the traffic and small "
-    "beside its other collectives. It is a note.",
-    "The gradients of a few biases, made in pieces and stored whole.",
+    "These reshards are not part of the parallelism plan, but each is under 1% of the traffic "
+    "and small compared with the plan's own collectives. This is only a note.",
+    "The gradients of a few biases, computed sharded but stored replicated.",
     "Nothing, unless the step is bound by the latency of its collectives.",
 )
 ONE_SIDED = Code(
     "sharding-one-sided-sum",
-    "Only one operand splits a contraction",
-    "One operand is split along the dimension that is summed over. The other is stored whole and "
+    "Only one operand is sharded on the contracting dimension",
+    "One operand is sharded along the contracting dimension. The other is replicated and is "
     "sliced to match, and the partial results are all-reduced.",
     "`x @ w` with `x` as `[-, model]` and `w` annotated as replicated.",
-    "Split the other operand alike, which saves its memory, or split neither.",
+    "Shard the other operand in the same way, which saves memory, or shard neither.",
 )
 REDUCTION = Code(
     "sharding-all-reduce",
     "Partial results are combined",
-    "An op reduces or looks up along a split dimension, so each device has only part of the "
-    "answer until an all-reduce. Model and data parallelism both count on this, so it is "
-    "listed but is no finding.",
+    "An op reduces or gathers along a sharded dimension, so each device has only a partial "
+    "result until an all-reduce. Tensor and data parallelism both rely on this, so it is listed "
+    "but is not a finding.",
     "The second matmul of a Megatron MLP, or the gradient of a replicated weight.",
-    "Nothing, if the split is meant.",
+    "Nothing, if the sharding is intended.",
 )
 HALO = Code(
     "sharding-halo",
-    "Neighbours exchange edges",
-    "An op reads or shifts across the borders of tiles, so devices send their neighbours a part. "
-    "It is listed, but is no finding.",
+    "Neighbouring devices exchange halos",
+    "An op reads or shifts data across tile boundaries, so each device sends the edge of its "
+    "tile to its neighbours (a halo exchange). It is listed but is not a finding.",
     "A 3x3 convolution of an image that is split by height.",
-    "Nothing, if the split is meant. Otherwise split a dimension that the op leaves alone.",
+    "Nothing, if the sharding is intended. Otherwise shard a dimension that the op does not read "
+    "across.",
 )
 REPLICATED = Code(
     "sharding-large-replicated",
@@ -130,15 +137,15 @@ REPLICATED = Code(
 PADDED = Code(
     "sharding-padded",
     "An uneven split is padded",
-    "A dimension does not divide into its pieces, so the last tiles are padded or empty.",
+    "A dimension is not divisible by its number of shards, so the last tiles are padded or empty.",
     "A vocabulary of 50,257 split over 8 devices.",
-    "Round the size up to a multiple of the pieces, or split another dimension.",
+    "Round the size up to a multiple of the number of shards, or split another dimension.",
 )
 UNKNOWN_OP = Code(
     "sharding-op-unknown",
-    "An op has no rule",
-    "A split value meets an op that is not understood, so nothing is propagated through it and "
-    "its communication is not predicted.",
+    "An op has no sharding rule",
+    "A sharded value reaches an op that is not understood, so nothing is propagated through it "
+    "and its communication is not predicted.",
     "A custom call to your own kernel.",
     "Describe the op with --rule.",
 )
@@ -153,30 +160,31 @@ UNKNOWN_DEVICES = Code(
 CLOSED = Code(
     "sharding-dimension-closed",
     "The dimension is closed",
-    "A mesh axis was offered to a dimension whose annotation allows no more axes.",
+    "A mesh axis could not propagate to a dimension, because its annotation allows no more axes.",
     'A result annotated `[{}, {"model"}]`, offered `data` for its rows.',
     "Add the axis to the annotation, or leave the dimension open with `?`.",
 )
 AXIS_TAKEN = Code(
     "sharding-axis-taken",
-    "The axis is used elsewhere",
-    "A mesh axis was offered to a value that uses it on another dimension, or that lists it as "
-    "replicated.",
-    "Both free dimensions of a matmul want `data`. The larger operand wins.",
+    "The mesh axis is already in use",
+    "A mesh axis could not propagate to a value, because the value uses it on another dimension "
+    "or lists it as replicated.",
+    "`data` propagates to both non-contracting dimensions of a matmul. The larger operand wins.",
     "Give one of the two dimensions another axis.",
 )
 DISAGREEMENT = Code(
     "sharding-axes-disagree",
-    "The axes disagree",
-    "An op's values split one dimension over different mesh axes, so none of them spreads.",
+    "The mesh axes conflict",
+    "An op's operands or results shard the same dimension over different mesh axes, so neither "
+    "axis propagates.",
     "`a + b` with the rows of `a` over `data` and those of `b` over `model`.",
     "Split both alike, or give one annotation an earlier priority.",
 )
 INDIVISIBLE = Code(
     "sharding-does-not-divide",
-    "The axis does not fit",
-    "A mesh axis does not divide the dimension that it was offered to, or the tiles would not be "
-    "whole blocks of it.",
+    "The mesh axis does not divide the dimension",
+    "A mesh axis could not propagate, because it does not divide the dimension or because the "
+    "tiles would not be contiguous blocks of it.",
     "Reshaping `[8, 16]`, split by columns, to `[128]`.",
     "Split the major dimension, or reshape so that the split dimension survives.",
 )

@@ -237,13 +237,16 @@ class ShardingResult(Result):
         text = f"`{format_short(sharding)}`" if origins else exhibits.category_label(sharding)
         if slot in self._annotations.shardings and {*origins.values()} <= {slot}:
             by = "its annotation" if slot == value else self._fmt.annotation(slot)
-            return f"{name} is {text}, by {'your pin' if slot in self._annotations.pinned else by}."
+            return (
+                f"{name} is {text} because of "
+                f"{'your pin' if slot in self._annotations.pinned else by}."
+            )
         sentences = [
             f"Dimension {dim} has {self._fmt.axes(slot, dim)} from {self._fmt.annotation(origin)}."
             for dim, origin in origins.items()
         ]
         return " ".join(
-            [f"{name} is {text}.", *(sentences or ["It took no axis from any annotation."])]
+            [f"{name} is {text}.", *(sentences or ["No annotation propagated a mesh axis to it."])]
         )
 
     def _why_unknown(self, value: int) -> str:
@@ -252,7 +255,7 @@ class ShardingResult(Result):
         if not self._analysis.is_propagated:
             return "is not annotated"
         if self.graph.producer[value] in self.graph.entry.nodes:
-            return "comes from an op that has no rule, so its layout is not known"
+            return "comes from an op that has no rule, so its sharding is not known"
         return "is in a function that the entry function does not call"
 
     def why(self, value: int) -> Sequence[Step]:
@@ -273,7 +276,7 @@ class ShardingResult(Result):
         if sharding is None or not sharding.axes or value in self._annotations.shardings:
             return Step(value, self.describe(value))
         if slot != value:
-            message = f"{self._fmt.name(value)} has the layout of {self._fmt.name(slot)}."
+            message = f"{self._fmt.name(value)} has the same sharding as {self._fmt.name(slot)}."
             return Step(value, message, slot, routine=True)
         step = self._fmt.step(self._analysis.causes.first[slot])
         return step._replace(source=None) if step.source == value else step
@@ -362,7 +365,7 @@ class ShardingResult(Result):
         for value in self.graph.outputs[node][:_MOST_RESULTS_SHOWN]:
             if sharding := self.sharding(value):
                 shown += filter(None, [self.thumbnail(value)])
-                title = f"Layout of {self.names.short(value)}"
+                title = f"Sharding of {self.names.short(value)}"
                 shown.append(Listing(title, _as_annotations(sharding)))
         return [*shown, *traffic_tables.notes(self._analysis, node)]
 

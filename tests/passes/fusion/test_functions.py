@@ -61,7 +61,7 @@ def test_a_primitive_function_is_one_group_however_often_it_is_called():
     result = run(module(fused, function("y = Module.fused(x); z = Module.fused(y); return z")))
     assert groups(result) == ["b c"]
     assert len(result.groups()) == 2
-    assert "already has" in result.assumption()
+    assert "read from the file" in result.assumption()
     assert shown(result, "fused/b")["Its symbolic variables"].rows[0][1] == "main's n"
 
 

@@ -116,6 +116,6 @@ def test_two_nodes_are_related_by_the_first_edge_that_parts_them():
     def relate(first, second):
         return result.relate(node(result, first), node(result, second))
 
-    assert "together, in `fused_matmul_tir_exp`" in relate("h", "a")
+    assert "are fused, in `fused_matmul_tir_exp`" in relate("h", "a")
     assert "`a` is not fused with `s`" in relate("y", "h")
     assert "neither depends on the other" in relate("other", "h")

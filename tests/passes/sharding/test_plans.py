@@ -54,7 +54,7 @@ def only_warning(document, *pins):
 )
 def test_a_sound_step_has_its_plan_and_no_warning(name, plan):
     result = step(name).run("sharding")
-    assert (result.headline(), warnings(result)) == (f"{plan}: no layouts collide.", [])
+    assert (result.headline(), warnings(result)) == (f"{plan}: no shardings conflict.", [])
 
 
 def test_a_transposed_spec_is_one_finding_for_all_layers():
@@ -150,5 +150,5 @@ def test_an_axis_that_splits_nothing_is_named():
     arguments = '%x: t<8x8> s[{"d"}, {}], %w: t<8x8> s[{}, {}]'
     body = f"%0 = {DOT.format('%x', '%w', '8x8', '8x8', '8x8')}\nreturn %0 : t<8x8>"
     result = shardy(arguments, body, "t<8x8>")
-    assert result.headline() == "Data parallel 2: no layouts collide."
-    assert "no use of `m`" in result.summary()
+    assert result.headline() == "Data parallel 2: no shardings conflict."
+    assert "does not use `m`" in result.summary()

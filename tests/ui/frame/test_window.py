@@ -285,7 +285,7 @@ def test_the_mesh_field_holds_the_files_mesh_until_it_is_edited(make_window, qtb
     settled(window)
     (field,) = (f for f in window.toolbar.findChildren(QLineEdit) if f.accessibleName() == "Mesh")
     assert field.text() == "data=2, model=4"
-    assert "mesh is yours" not in shown_text(window.banner)
+    assert "Using your mesh" not in shown_text(window.banner)
     qtbot.keyClick(field, Qt.Key.Key_End)
     qtbot.keyClicks(field, "\b8\r")
     assert "data=2 × model=8" in shown_text(window.banner)

@@ -31,8 +31,8 @@ def capacity_findings(estimate: DeviceEstimate, contents: MemoryContents) -> Ite
     largest = contents.largest_at(memory.peak_time, _MOST_NAMED)
     peak, capacity = format_bytes(memory.peak), format_bytes(hardware.capacity)
     message = (
-        f"The peak is about {peak} of the {hardware.name}'s {capacity}. "
-        f"The largest values alive then are {listed(list(map(contents.describe, largest)))}."
+        f"The peak is about {peak} of the {hardware.name}'s {capacity}. The largest live values "
+        f"at the peak are {listed(list(map(contents.describe, largest)))}."
     )
     others = [h for h in contents.temporaries_at(memory.peak_time, _MOST_NAMED) if h not in largest]
     if len(others) == _MOST_NAMED:
@@ -61,13 +61,17 @@ def _advice(estimate: DeviceEstimate, contents: MemoryContents) -> str:
             "with `donate_argnums` in `jax.jit`."
         )
     if 2 * (doubled + sum(layers.get(layer, 0) for layer in _WEIGHTS)) > memory.peak:
-        what = "the parameters and the optimizer's state" if trains else "the parameters"
-        where = "across the devices" if replicated_weights(estimate, contents) else "more ways"
+        what = "the parameters and the optimizer state" if trains else "the parameters"
+        where = (
+            "across the devices"
+            if replicated_weights(estimate, contents)
+            else ("across more devices")
+        )
         where = where if estimate.shares.devices > 1 else "across several devices"
-        return f"Split {what} {where}, or store them in a narrower type."
+        return f"Split {what} {where}, or store them in lower precision."
     if trains:
-        return "Take a smaller batch, or rematerialise the activations, as `jax.checkpoint` does."
-    return "Take a smaller batch, or compute the largest values in pieces."
+        return "Use a smaller batch, or rematerialise the activations, as `jax.checkpoint` does."
+    return "Use a smaller batch, or compute the largest values in chunks."
 
 
 def batch_finding(estimate: DeviceEstimate, limit: BatchLimit) -> Finding:
@@ -123,8 +127,8 @@ def donation_findings(estimate: DeviceEstimate, contents: MemoryContents) -> Ite
         names = [f"`{estimate.analysis.job.names.short(value)}`" for value in wasted[:_MOST_NAMED]]
         named = listed([*names, *[""] * (len(wasted) - len(names))], _MOST_NAMED)
         message = (
-            f"The program returns a new version of {named}, without leave to overwrite the old. "
-            f"Donating would free up to {format_bytes(total)} on each device."
+            f"The program returns an updated copy of {named}, but is not allowed to overwrite the "
+            f"original. Donating would free up to {format_bytes(total)} on each device."
         )
         code, first = codes.NOT_DONATED, wasted[0]
         node = graph.producer[first]
@@ -150,8 +154,8 @@ def repetition_findings(estimate: DeviceEstimate) -> Iterator[Finding]:
         f"`{estimate.analysis.job.names.short_of_node(node)}`."
     )
     consequence = (
-        f"Splitting {'it' if len(wasted) == 1 else 'the ' + counted(len(wasted), 'such product')} "
-        f"would save {format_share(total / flops.sum())} of each device's operations."
+        f"Splitting {'it' if len(wasted) == 1 else 'the ' + counted(len(wasted), 'such matmul')} "
+        f"would save {format_share(total / flops.sum())} of each device's FLOPs."
     )
     code, path = codes.REPEATED_WORK, estimate.graph.outputs[node][:1]
     yield Finding(code, Severity.WARNING, node, message, code.fix, path, consequence=consequence)

@@ -124,4 +124,6 @@ def _require_conversion(mesh: Mesh, sharding: Sharding) -> Sharding:
     if new := convert_to_mesh(sharding, mesh):
         return new
     text = format_hlo(sharding)
-    raise ShardingError(f"it has no axis of the file's {sharding.mesh}, and cannot spell `{text}`")
+    raise ShardingError(
+        f"it has no axis of the file's {sharding.mesh}, and cannot express `{text}`"
+    )

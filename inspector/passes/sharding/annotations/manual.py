@@ -62,7 +62,7 @@ def manual_shard_counts(
     shape = static_shape(annotations.graph.types[annotations.values[slot]].shape)
     local_shape = tuple(size // count for size, count in zip(shape, counts, strict=False))
     if local_shape != static_shape(local.shape) or any(map(int.__mod__, shape, counts)):
-        expected = f"its manual axes cut {list(shape)} into {counts} pieces"
+        expected = f"its manual axes split {list(shape)} into {counts} shards"
         annotations.add_error(op, "The manual computation", f"{expected}, not `{local}`", node)
         return None
     return counts

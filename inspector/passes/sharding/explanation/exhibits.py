@@ -43,7 +43,7 @@ def category(label: str, index: int) -> Category:
 def mesh_exhibit(mesh: Mesh) -> Devices:
     """The mesh as a table of devices. The last axis runs across, and all others down."""
     down, across = mesh.axes[:-1], mesh.axes[-1:]
-    title = f"Mesh {mesh}" if mesh.is_named else f"Devices, seen as {mesh}"
+    title = f"Mesh {mesh}" if mesh.is_named else f"Devices, arranged as {mesh}"
     rows, columns = (format_axes(mesh, axes) if axes else "" for axes in (down, across))
     return Devices(title, mesh.replica_groups(across), rows, columns)
 
@@ -85,4 +85,4 @@ def edge_labels(analysis: ShardingAnalysis) -> Iterator[EdgeLabel]:
         is_exchange = is_shardy_collective(op) and op.short_opcode != "all_slice"
         if (has_trait(op, Trait.COLLECTIVE) or is_exchange) and graph.inputs[node]:
             name = op.short_opcode.replace("_", "-")
-            yield EdgeLabel(graph.inputs[node][0], node, f"{name} · in the file", Tone.NEUTRAL)
+            yield EdgeLabel(graph.inputs[node][0], node, f"{name} · explicit", Tone.NEUTRAL)

@@ -72,18 +72,18 @@ class FindingBuilder:
             codes.MINOR,
             Severity.NOTE,
             traffic.site.node,
-            f"The plan does not call for {count}, of "
-            f"{format_bytes(sum(root.total for root in roots))} per device in all.",
+            f"The parallelism plan does not account for {count}, with a total of "
+            f"{format_bytes(sum(root.total for root in roots))} per device.",
             codes.MINOR.fix,
             self._path(cause, traffic.site.node),
-            consequence=f"Dearest: {self._fmt.transfer(traffic)}",
+            consequence=f"The most expensive reshard: {self._fmt.transfer(traffic)}",
         )
 
     def of_rematerializations(self, found: Sequence[Traffic], severity: Severity) -> Finding:
         """One finding for these transfers, of which the first is the most expensive."""
         (site, transfer, _), fmt = found[0], self._fmt
         whole = format_bytes(site.rule.buffer(transfer.tensor).tile_bytes())
-        why = "The layouts agree, but XLA runs this op on the whole value and splits the result."
+        why = "The shardings agree, but XLA runs this op on the whole value and splits the result."
         if is_last_resort(found[0]):
             why = "XLA has no direct route, and logs an involuntary full rematerialization."
         others = f" It does so in {counted(len(found) - 1, 'more place')}." if found[1:] else ""
@@ -94,7 +94,7 @@ class FindingBuilder:
             f"{fmt.transfer(found[0])} {why}",
             codes.REMATERIALIZATION.fix,
             self._path(self._analysis.cause(site, transfer.sharded_dim), site.node),
-            consequence=f"The whole value has {whole}.{others}",
+            consequence=f"The whole value is {whole}.{others}",
             gist="XLA replicates a large value and splits it again",
             copies=list(dict.fromkeys(t.site.node for t in found if t.site.node != site.node)),
         )
@@ -103,12 +103,12 @@ class FindingBuilder:
         fmt, (traffic, cause, _, blocker, _) = self._fmt, conflict
         site, code = traffic.site, traffic.transfer.code
         sides = [fmt.annotation(origin) for origin in conflict.origins]
-        fix = f"Unless it is meant, change {' or '.join(sides)}."
+        fix = f"If this is not intended, change {' or '.join(sides)}."
         if code is codes.ONE_SIDED:
             fix = code.fix
-            why = f"The split comes from {sides[0]}, and the other operand lacks it."
+            why = f"The split comes from {sides[0]}, and the other operand is not split that way."
         elif len(sides) > 1:
-            why = f"Here {sides[0]} meets {sides[1]}."
+            why = f"Here {sides[0]} conflicts with {sides[1]}."
         else:
             why = f"The split comes from {sides[0]}.{self._reason(conflict)}"
         return Finding(
@@ -141,7 +141,9 @@ class FindingBuilder:
             f"{format_bytes(sum(c.total for c in root.conflicts))} per device.",
             codes.COSTLY.fix,
             self._path(side, first.traffic.site.node),
-            consequence=f"Dearest: {fmt.transfer(first.traffic)}{self._reason(first)}",
+            consequence=(
+                f"The most expensive reshard: {fmt.transfer(first.traffic)}{self._reason(first)}"
+            ),
             value=value,
         )
 
@@ -156,7 +158,7 @@ class FindingBuilder:
             f"{format_bytes(root.total)} per device.",
             codes.INPUTS_GATHERED.fix,
             self._path(cause, traffic.site.node),
-            consequence=f"Dearest: {fmt.transfer(traffic)}",
+            consequence=f"The most expensive reshard: {fmt.transfer(traffic)}",
         )
 
     def of_unknowns(self) -> Iterator[Finding]:
@@ -175,10 +177,10 @@ class FindingBuilder:
                 codes.UNKNOWN_OP,
                 Severity.WARNING,
                 node,
-                f"{fmt.name(value)} is {fmt.sharding(slot)} at a `{name}`, which has no "
-                "rule, so the layouts around it and its communication cannot be told.",
-                f"Describe it with `--rule {shell_word(draft)}`, giving one "
-                "letter to the dimensions that correspond.",
+                f"{fmt.name(value)} is {fmt.sharding(slot)} at a `{name}`, which has no rule, so "
+                "the shardings around it and its communication cannot be predicted.",
+                f"Describe it with `--rule {shell_word(draft)}`, using the same letter for "
+                "corresponding dimensions.",
                 self._path(analysis.causes.of(slot, dim), node),
                 undecided=True,
                 draft_rule=draft,

@@ -65,8 +65,8 @@ class FixSearch:
         value, text = analysis.annotations.values[fix.slot], format_short(fix.sharding)
         name = ShardingFormatter(analysis).name(fix.slot)
         advice = (
-            f"Annotate {name} as `{text}`. The total falls from "
-            f"{format_bytes(before)} to {format_bytes(fix.bytes_left)} per device"
+            f"Annotate {name} as `{text}`. The traffic falls from {format_bytes(before)} to "
+            f"{format_bytes(fix.bytes_left)} per device"
         )
         if fix.takes_memory:
             tile = buffer_of(analysis.graph.types[value]).tile_bytes(fix.sharding.dim_axes)

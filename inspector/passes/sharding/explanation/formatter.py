@@ -26,7 +26,7 @@ def format_cost(traffic: Traffic) -> str:
         f"{'an' if kind[0] == 'a' else 'a'} {kind} of {format_bytes(size)}"
         for kind, size in traffic.transfer.collectives
     ]
-    in_loop = f", {traffic.runs:,} times over ({format_bytes(traffic.total)} in all)"
+    in_loop = f", {traffic.runs:,} times ({format_bytes(traffic.total)} in all)"
     return f"{listed(costs)} per device" + (in_loop if traffic.runs > 1 else "")
 
 
@@ -69,7 +69,7 @@ class ShardingFormatter:
             return f"the annotation on {self.name(slot)}"
         if all(dim.is_open for dim in self._analysis.propagation.sharding(slot).dims):
             return self.name(slot)
-        return f"the module's header, which keeps {self.name(slot)} whole"
+        return f"the module's header, which keeps {self.name(slot)} replicated"
 
     def origin(self, site: Site, tensor_dim: TensorDim) -> str:
         return self.annotation(self._analysis.cause(site, tensor_dim).origin)
@@ -82,14 +82,19 @@ class ShardingFormatter:
             verb = _VERBS.get(site.rule.kind, "reduces")
             verb = "reads across the tiles of" if transfer.code is codes.HALO else verb
             return (
-                f"{self.op(site)} {verb} dimension {dim} of {self.name(slot)}, which is split over "
-                f"{self.axes(slot, dim)}: {format_cost(traffic)}."
+                f"{self.op(site)} {verb} dimension {dim} of {self.name(slot)}, which is split "
+                f"over {self.axes(slot, dim)}. That takes {format_cost(traffic)}."
             )
         change = f"from `{format_short(transfer.source)}` to `{format_short(transfer.target)}`"
         if transfer.tensor not in site.rule.operands:
-            return f"The result of {self.op(site)} goes {change}: {format_cost(traffic)}."
+            return (
+                f"The result of {self.op(site)} is resharded {change}, which takes "
+                f"{format_cost(traffic)}."
+            )
         name = capitalised(self.name(site.slots[transfer.tensor]))
-        return f"{name} goes {change} for {self.op(site)}: {format_cost(traffic)}."
+        return (
+            f"{name} is resharded {change} for {self.op(site)}, which takes {format_cost(traffic)}."
+        )
 
     def step(self, cause: AxisCause) -> Step:
         value, name = self._values[cause.slot], capitalised(self.name(cause.slot))
@@ -105,7 +110,9 @@ class ShardingFormatter:
         source = source if previous.dim == cause.dim else f"dimension {previous.dim} of {source}"
         if is_backwards := cause.event.tensor in site.rule.operands:
             from_operand = previous.slot != site.slots[-1]
-            source += f", which it meets at {self.op(site)}" if from_operand else ", backwards"
+            source += (
+                f", through {self.op(site)}" if from_operand else (", by backward propagation")
+            )
         message = f"{name} takes `{axes}` on dimension {cause.dim} from {source}."
         is_routine = previous.dim == cause.dim and not is_backwards
         return Step(value, message, self._values[previous.slot], is_routine)
@@ -114,9 +121,9 @@ class ShardingFormatter:
         source, target = site.slots[rejected.source.tensor], site.slots[rejected.target]
         axes = format_axes(self._analysis.propagation.sharding(source).mesh, rejected.axes)
         return (
-            f"`{axes}` on dimension {rejected.source.dim} of {self.name(source)} was not taken by "
-            f"{self.name(target)}. It comes from {self.origin(site, rejected.source)}. "
-            + self.reason(site, rejected)
+            f"`{axes}` on dimension {rejected.source.dim} of {self.name(source)} did not "
+            f"propagate to {self.name(target)}. It comes from "
+            f"{self.origin(site, rejected.source)}. " + self.reason(site, rejected)
         )
 
     def reason(self, site: Site, rejected: RejectedAxes) -> str:
@@ -136,14 +143,14 @@ class ShardingFormatter:
         if rejected.code is codes.CLOSED:
             is_own = self._analysis.cause(site, blocker).origin == slot
             if is_own and slot in self._annotations.shardings:
-                return f"{origin} keeps dimension {blocker.dim} as it is."
-            return f"{name} must stay {self.sharding(slot)}, by {origin}."
+                return f"{origin} allows no more axes on dimension {blocker.dim}."
+            return f"{name} must stay {self.sharding(slot)}, because of {origin}."
         if rejected.code is codes.DISAGREEMENT:
             return f"{name} has {axes} there instead, from {origin}."
         used = self._analysis.propagation.sharding(slot).dims[blocker.dim].axes
         if any(map(rejected.axes[0].conflicts_with, used)):
             return f"{name} already uses {axes} on dimension {blocker.dim}, from {origin}."
-        return f"{name} must stay replicated along it, by {self.annotation(slot)}."
+        return f"{name} must stay replicated along it, because of {self.annotation(slot)}."
 
 
 def capitalised(text: str) -> str:

@@ -47,10 +47,10 @@ def memory_findings(analysis: ShardingAnalysis, review: PlanReview | None) -> It
         padded = ceil_div(size, shards) * shards
         percent = 100 * (padded - size) // padded
         message = (
-            f"Dimension {dim} of {fmt.name(value)} has size {size:,} and is cut {shards:,} ways by "
-            f"{fmt.axes(slot, dim)}, so it is padded to {padded:,} and "
-            f"{percent or 'under 1'}% is waste. "
-            f"The split comes from {fmt.annotation(analysis.causes.of(slot, dim).origin)}."
+            f"Dimension {dim} of {fmt.name(value)} has size {size:,} and is split {shards:,} ways "
+            f"over {fmt.axes(slot, dim)}, so it is padded to {padded:,} and "
+            f"{percent or 'under 1'}% is wasted. The split comes from "
+            f"{fmt.annotation(analysis.causes.of(slot, dim).origin)}."
         )
         yield _warning(analysis, codes.PADDED, value, others, message)
 
@@ -66,7 +66,9 @@ def _warning(
         message,
         code.fix,
         [value],
-        consequence=f"The same holds for {len(others):,} more like it." if others else "",
+        consequence=f"The same is true of {counted(len(others), 'similar value')}."
+        if others
+        else "",
         value=value,
         copies=[producer[other] for other in others],
     )

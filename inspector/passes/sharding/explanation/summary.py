@@ -33,11 +33,11 @@ class ShardingSummary:
         if not self._analysis.is_propagated:
             return "The annotations are valid."
         if self._review is None:
-            return f"{capitalised(self._conflicts() or 'no layouts collide')}."
+            return f"{capitalised(self._conflicts() or 'no shardings conflict')}."
         plan = capitalised(str(self._review.plan))
         warnings = [f for f in self._result.findings if f.severity is Severity.WARNING]
         trouble = next((f.gist for f in warnings[:1]), "") or (warnings and self._conflicts())
-        return f"{plan}, but {trouble}." if trouble else f"{plan}: no layouts collide."
+        return f"{plan}, but {trouble}." if trouble else f"{plan}: no shardings conflict."
 
     def _conflicts(self) -> str:
         total = sum(len(root.every_conflict) for root in self._roots)
@@ -61,22 +61,22 @@ class ShardingSummary:
         annotated = counted(len(shardings - self._annotations.pinned), "value")
         annotated += f" annotated, {pinned:,} pinned" if pinned else " annotated"
         if not self._analysis.is_propagated:
-            return f"{annotated}, and nothing propagated."
+            return f"{annotated}. Propagation was not run."
         inferred = len(self._analysis.causes.first.keys() - shardings)
         wasteful = sum(f.code in (codes.PADDED, codes.REPLICATED) for f in self._result.findings)
         memory = f" {counted(wasteful, 'value wastes', 'values waste')} memory." if wasteful else ""
         if self._review and (idle := self._review.plan.idle_axes):
-            memory += f" The plan makes no use of {listed([f'`{axis}`' for axis in idle])}."
+            memory += f" The plan does not use {listed([f'`{axis}`' for axis in idle])}."
         return f"{self._costs()}{memory} {annotated}, {inferred:,} inferred."
 
     def _costs(self) -> str:
         total, review = self._analysis.ledger.total, self._review
         if not total:
-            return "No collective is added."
+            return "No collectives are inserted."
         mended = review.mended.analysis.ledger.total if review else total
         forced = sum(root.total for root in self._roots)
         if mended < total:
-            rest = f", and {format_bytes(mended)} once that is fixed"
+            rest = f", which falls to {format_bytes(mended)} once that is fixed"
         elif forced == total:
             rest = ", all of it due to conflicts"
         else:
@@ -93,9 +93,13 @@ class ShardingSummary:
         sentences = [f"Pinned by you: {listed(pins)}."] if pins else []
         followers = self._annotations.pinned - job.pins.keys()
         if states := followers.intersection(job.graph.entry.parameters):
-            sentences.append(f"Optimizer state follows: {counted(len(states), 'array')}.")
+            sentences.append(
+                f"The pins also apply to {counted(len(states), 'array')} of optimizer state."
+            )
         if job.text(MESH):
-            sentences.append(f"The mesh is yours: {main_mesh(self._annotations)}.")
+            sentences.append(f"Using your mesh, {main_mesh(self._annotations)}.")
         if job.integer(DEVICES) not in (None, count):
-            sentences.append(f"--devices is not used, as there are {count:,} already.")
+            sentences.append(
+                f"--devices is ignored, because the module's device count is already {count:,}."
+            )
         return " ".join(sentences)

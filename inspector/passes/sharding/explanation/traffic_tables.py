@@ -62,7 +62,7 @@ def _once_optimised(analysis: ShardingAnalysis, traffic: Traffic) -> str:
     """A sentence on what XLA's later passes make of a transfer, if they change it."""
     left = [one for one in analysis.compiled if one.traffic == traffic]
     if not left:
-        return " XLA shares it with another op, so it is counted there."
+        return " XLA reuses the same collective for another op, so it is counted there."
     total = sum(one.bytes * one.executions for one in left)
     kinds = listed(list(dict.fromkeys(one.kind.value for one in left)))
     changed = f" XLA's later passes reduce that to {format_bytes(total)} in all, by {kinds}."

@@ -52,7 +52,7 @@ class _BatchSplit:
             "the activations lose the split of the batch",
             f"The batch is split over `{axes}`, but `{name}` is "
             f"{quote_layout(model.mesh, model.layout(first))}: {self._reason(first)}. "
-            f"{len(lost):,} of the {len(made):,} products on the batch run without that split.",
+            f"{len(lost):,} of the {len(made):,} matmuls on the batch run without that split.",
             f"{verb} `{format_spec(model.mesh, fixes[first])}`"
             + ("." if self._is_annotated(first) else ", with `with_sharding_constraint`."),
             path=self._path(first),
@@ -109,9 +109,9 @@ class _BatchSplit:
         analysis = self._analysis
         if self._is_annotated(value):
             whose = "your pin" if value in analysis.annotations.pinned else "its constraint"
-            return f"{whose} leaves that split out"
+            return f"{whose} omits that split"
         if (dim := self._rival(value)) is None:
-            return "the split does not reach it, and no constraint restores it"
+            return "the split does not propagate to it, and no constraint restores it"
         start, inputs = self._path(value)[0], analysis.job.inputs
         source = next((each for each in inputs.parameters if start in inputs.lineage(each)), start)
         origin = analysis.job.names.short(source)

@@ -31,7 +31,7 @@ class Departure(NamedTuple):
 def name_group(model: ShardedModel, values: Sequence[int]) -> str:
     """`a`, or `a` (and 31 more like it)."""
     name = f"`{model.analysis.job.names.short(values[0])}`"
-    return f"{name} (and {len(values) - 1:,} more like it)" if values[1:] else name
+    return f"{name} (and {len(values) - 1:,} similar)" if values[1:] else name
 
 
 def quote_layout(mesh: Mesh, layout: DimAxes) -> str:

@@ -27,7 +27,7 @@ class Strategy(Enum):
     TENSOR = "tensor parallel {}", "the weights and activations, by features"
     SEQUENCE = (
         "tensor and sequence parallel {}",
-        "the features in a layer, and the sequence between",
+        "the features within a layer, and the sequence between layers",
     )
 
     def __init__(self, template: str, splits: str) -> None:

@@ -53,9 +53,9 @@ def split_layers(model: ShardedModel, plan: Plan) -> Iterator[Departure]:
         codes.LAYERS_SPLIT,
         fixes,
         "the stack of layers is split",
-        f"{name_group(model, [*fixes])} is split over `{axes}` along dimension {dim}, which counts "
-        f"its {weight.buffer.shape[dim]:,} layers. Each layer is then on other devices than those "
-        f"that need it, and taking the layers out costs {format_bytes(cost)} per device.",
+        f"{name_group(model, [*fixes])} is split over `{axes}` along dimension {dim}, which "
+        f"indexes its {weight.buffer.shape[dim]:,} layers. Each layer must be fetched from the "
+        f"devices that hold it, which costs {format_bytes(cost)} per device.",
         f"Split a dimension within the layer: {_give(model, fixes)}.",
     )
 
@@ -91,7 +91,7 @@ def _transposed(
     layout, names = model.layout(values[0]), model.analysis.job.names
     fixes = dict.fromkeys(values, _swapped(layout, old, new))
     peer = peers.example(values[0], new, axis)
-    reason = f"its peers keep `{axis}` off dimension {old}"
+    reason = f"related weights do not use `{axis}` on dimension {old}"
     if peer is not None:
         reason = (
             f"`{names.short(peer)}`, which shares its dimension {new}, splits that over `{axis}`"
@@ -149,7 +149,7 @@ def unsplit_parameters(model: ShardedModel, plan: Plan) -> Iterator[Departure]:
         f"{name_group(model, [*fixes])} is replicated, though the plan splits "
         f"{counted(len(split), 'other matrix', 'other matrices')}. "
         f"Each of {model.mesh.size:,} devices holds all {total}.",
-        f"Split it as its peers are: {_give(model, fixes)}.",
+        f"Split it like them: {_give(model, fixes)}.",
     )
 
 
@@ -169,15 +169,18 @@ def stray_optimizer_state(model: ShardedModel, plan: Plan) -> Iterator[Departure
     held = sum(buffer_of(types[state]).tile_bytes(model.layout(state)) for state in fixes)
     needed = sum(buffer_of(types[state]).tile_bytes(layout) for state, layout in fixes.items())
     own = quote_layout(model.mesh, model.layout(first)) if model.axes(first) else "replicated"
-    memory = f"Each device holds {format_bytes(held)} where {format_bytes(needed)} would do, and "
+    memory = (
+        f"Each device holds {format_bytes(held)} where {format_bytes(needed)} would be enough, and "
+    )
     yield Departure(
         codes.STRAY_STATE,
         fixes,
-        "the optimizer state does not follow its parameters",
+        "the optimizer state is not sharded like its parameters",
         f"{name_group(model, [*fixes])} is {own}, but its parameter "
         f"`{job.names.short(owners[first])}` is {quote_layout(model.mesh, fixes[first])}. "
-        f"{memory if held > needed else 'So '}every update moves data between the two layouts.",
-        "Give the optimizer state the shardings of its parameters, on the way in and out.",
+        f"{memory if held > needed else 'So '}every update moves data between the two shardings.",
+        "Give the optimizer state the shardings of its parameters, in both `in_shardings` and "
+        "`out_shardings`.",
     )
 
 
@@ -198,8 +201,9 @@ def misplaced_caches(model: ShardedModel, plan: Plan) -> Iterator[Departure]:
             fixes,
             f"the cache is {'split on the wrong dimension' if model.axes(first) else 'replicated'}",
             f"The cache {name_group(model, [*fixes])} is "
-            f"{quote_layout(model.mesh, model.layout(first))}, but the batch and the weights make "
-            f"its entries as {quote_layout(model.mesh, fixes[first])}. Data moves at every step.",
+            f"{quote_layout(model.mesh, model.layout(first))}, but the batch and the weights "
+            f"cause its entries to be computed as {quote_layout(model.mesh, fixes[first])}. Data "
+            "moves at every step.",
             f"Split it like its entries: {_give(model, fixes)}.",
             is_certain=False,
         )
