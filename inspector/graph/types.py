@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, TypeGuard
 
 from inspector.graph.dims import Dim, format_dim, provably_differ
 
@@ -130,6 +130,10 @@ def types_clash(a: Type, b: Type) -> bool:
         return True
     are_plain = "other" not in (element_kind(a.dtype), element_kind(b.dtype))
     return (are_plain and a.dtype != b.dtype) or shapes_clash(a, b)
+
+
+def holds_floats(type_: Type) -> TypeGuard[Tensor]:
+    return isinstance(type_, Tensor) and element_kind(type_.dtype) == "float"
 
 
 @cache

@@ -7,12 +7,11 @@ from __future__ import annotations
 
 import re
 from enum import StrEnum
-from typing import TypeGuard
 
 from inspector.graph.instances import Instances
 from inspector.graph.ir import Op
 from inspector.graph.names import Names
-from inspector.graph.types import Tensor, Type, element_kind
+from inspector.graph.types import holds_floats
 from inspector.ops.definition import Trait
 from inspector.ops.registry import has_trait, kinds_with
 
@@ -50,7 +49,7 @@ def input_roles(graph: Instances, names: Names) -> dict[int, InputRole]:
     moments = _moments(graph)
     stored = (op for op in graph.module.entry.ops if is_stored_weight(op))
     has_known_weights = InputRole.PARAMETER in named.values() or any(
-        _holds_floats(type_ := op.results[0].type) and len(type_.shape or ()) > 1 for op in stored
+        holds_floats(type_ := op.results[0].type) and len(type_.shape or ()) > 1 for op in stored
     )
     data = {_first_activation(graph)}
     returned = {graph.types[value] for value in graph.entry.results}
@@ -61,7 +60,7 @@ def input_roles(graph: Instances, names: Names) -> dict[int, InputRole]:
             return InputRole.OPTIMIZER_STATE
         if value in named:
             return named[value]
-        is_data = has_known_weights or value in data or not _holds_floats(type_)
+        is_data = has_known_weights or value in data or not holds_floats(type_)
         is_updated = type_ in returned
         return InputRole.DATA if is_data or (moments and not is_updated) else InputRole.PARAMETER
 
@@ -95,7 +94,7 @@ def _moments(graph: Instances) -> set[int]:
                 reached.add(value)
                 pending.append(value)
     shapes = {types[value].shape for value in inputs if value in reached} - {()}
-    updated = {type_ for type_ in returned if type_.shape in shapes and _holds_floats(type_)}
+    updated = {type_ for type_ in returned if type_.shape in shapes and holds_floats(type_)}
     moments = {value for value in inputs if value not in reached and types[value] in updated}
     return moments if len(returned) > len(moments) else set()
 
@@ -103,10 +102,6 @@ def _moments(graph: Instances) -> set[int]:
 def _applies_weights(graph: Instances, node: int) -> bool:
     """A custom call with one operand is an annotation."""
     return len(graph.inputs[node]) > 1
-
-
-def _holds_floats(type_: Type) -> TypeGuard[Tensor]:
-    return isinstance(type_, Tensor) and element_kind(type_.dtype) == "float"
 
 
 def _first_activation(graph: Instances) -> int | None:

@@ -6,7 +6,7 @@ import re
 
 from inspector.graph.instances import Instances
 from inspector.graph.ir import File
-from inspector.layout.tree.paths import scope_path
+from inspector.graph.scope_paths import scope_path
 from inspector.passes.findings import Finding
 
 _LOCATION = re.compile(r"(, metadata=\{| loc\().*")

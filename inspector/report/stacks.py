@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import PureWindowsPath
 
-from inspector.graph.ir import Origin, StackFrame
+from inspector.graph.ir import Origin
 from inspector.readers.call_stacks import is_model_source
 
 _MOST_FRAMES = 5
@@ -16,11 +16,6 @@ def format_stack(origin: Origin) -> str:
     if len(frames) > _MOST_FRAMES:
         frames[_MOST_FRAMES - 2 : -1] = [f"({len(frames) - _MOST_FRAMES + 1} more)"]
     return " <- ".join(frames) if len(frames) > 1 else ""
-
-
-def format_frame(frame: StackFrame) -> str:
-    """`model.py:41 in forward`."""
-    return file_name(frame.source) + (f" in {frame.function}" if frame.function else "")
 
 
 def file_name(source: str) -> str:

@@ -3,11 +3,12 @@ import random
 import numpy as np
 import pytest
 
+from inspector.graph.scope_paths import scope_path
 from inspector.layout.elision import elide
 from inspector.layout.grouping.repeats import RepeatedRun, find_repeats
 from inspector.layout.metrics import BOX_HEIGHT, ROW_GAP, ROWS_PER_SCREEN
 from inspector.layout.scene import BoxKind
-from inspector.layout.tree.paths import end_of_path, scope_path
+from inspector.layout.tree.paths import end_of_path
 from tests.support.scenes import (
     check_findable,
     check_geometry,

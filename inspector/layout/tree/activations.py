@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from inspector.graph.instances import Instances
+from inspector.graph.types import holds_floats
 from inspector.layout.scene import Flags, Ints
 from inspector.layout.tree.box_graph import UseGraph
-from inspector.layout.tree.weights import holds_floats, left_input
+from inspector.layout.tree.weights import left_input
 from inspector.ops.definition import Trait
 from inspector.ops.registry import has_trait
 

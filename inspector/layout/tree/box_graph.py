@@ -13,8 +13,9 @@ import numpy as np
 
 from inspector.graph.instances import Instances
 from inspector.graph.names import Names
+from inspector.graph.types import holds_floats
 from inspector.layout.scene import NONE, Flags, Ints
-from inspector.layout.tree.weights import holds_floats, weights
+from inspector.layout.tree.weights import weights
 from inspector.ops.definition import Trait
 from inspector.ops.registry import kinds_with
 

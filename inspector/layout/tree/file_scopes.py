@@ -10,9 +10,10 @@ import numpy as np
 
 from inspector.graph.instances import Frame, Instances
 from inspector.graph.names import Names
+from inspector.graph.scope_paths import scope_path
 from inspector.layout.scene import NONE
 from inspector.layout.tree.box_graph import BoxGraph, UseGraph
-from inspector.layout.tree.paths import end_of_path, scope_path
+from inspector.layout.tree.paths import end_of_path
 
 FIRST_BRANCH = "branch 0"
 _MIN_NAMED_SHARE = 0.25

@@ -1,15 +1,10 @@
-"""Reads the scopes out of the name that a framework gave an op."""
+"""Shortens the names that frameworks give to weights and values."""
 
 from __future__ import annotations
 
 import re
 
-_PROGRAM = re.compile(r"^(?:(?:p?jit|pmap|xla_computation)\([^/]*\)(?:/|$))+")
-_PARAMETERS = re.compile(r"\[\s*\w+=.*|;.*", re.DOTALL)
-_TRANSFORM = re.compile(r"\w*\(|\)")
-_NOISE = frozenset({"", "main", "checkpoint", "closed_call"})
 _FIRST_OUTPUT = re.compile(r"(_output_0|:0)$")
-_DEEPEST = 24
 _SUBSCRIPT = re.compile(r"\[\\?['\"]?(.*?)\\?['\"]?\]")
 _GENERATED_NAME = re.compile(
     r"%?(c|cst|const|constant|val|onnx::\w+|p|param|parameter|args?|input|state)?[_.\d]*",
@@ -17,21 +12,6 @@ _GENERATED_NAME = re.compile(
 )
 """The names that exporters give to constants, and to inputs that have none."""
 _GENERIC_WEIGHT = re.compile(r"params|weight|kernel|bias|scale|embedding|gamma|beta|value|[wb]|\d+")
-
-
-def scope_path(folder: str) -> tuple[str, ...]:
-    """The scopes in all but the last part of a name, outermost first.
-
-    `jit(step)/transpose(jvp(layer_3))/mlp` is `backward`, `layer_3`, `mlp`: were the two passes of
-    a layer one scope, every pair of layers would form a cycle.
-    """
-    folder = _PROGRAM.sub("", _PARAMETERS.sub("", folder))
-    parts = [part for part in _TRANSFORM.sub("", folder).split("/") if part not in _NOISE]
-    if folder.count("jvp(") > 1 and parts and parts[0] in parts[1:]:
-        # A custom derivative repeats the whole path of the op that it came from.
-        parts = parts[: parts.index(parts[0], 1)]
-    direction = ["backward"] if "transpose(" in folder else ["forward"] if "jvp(" in folder else []
-    return (*direction, *parts[:_DEEPEST])
 
 
 def is_generated(name: str) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Container
 
 from inspector.graph.instances import Instances
 from inspector.graph.names import Names
-from inspector.graph.types import Leaf, Tensor, element_kind
+from inspector.graph.types import Leaf, holds_floats
 from inspector.ops.definition import Trait
 from inspector.ops.registry import kinds_with
 
@@ -31,10 +31,6 @@ def weights(graph: Instances, names: Names) -> list[int]:
         likely = [value for value in real if _holds_indices(graph.types[value])]
         real = [*_first_activation(graph, set(real)), *likely][:_MAX_REAL_INPUTS]
     return sorted(set(inputs) - set(real))
-
-
-def holds_floats(type_: Leaf) -> bool:
-    return isinstance(type_, Tensor) and element_kind(type_.dtype) == "float"
 
 
 def _holds_indices(type_: Leaf) -> bool:

@@ -12,7 +12,7 @@ from inspector.files.source_files import candidates, read_source
 from inspector.graph.ir import StackFrame
 from inspector.model.queries.call_stacks import nodes_by_line
 from inspector.model.queries.place import GraphPlace
-from inspector.model.queries.syntax import Span, python_spans
+from inspector.model.queries.syntax import SyntaxToken, python_spans
 from inspector.model.worker.context import WorkerContext
 
 
@@ -24,7 +24,7 @@ class SourceListing(NamedTuple):
     path: Path | None = None
     """Where it was found."""
     text: str = ""
-    spans: Sequence[Sequence[Span]] = ()
+    spans: Sequence[Sequence[SyntaxToken]] = ()
     op_counts: Mapping[int, int] = {}
     """By line."""
     problem: str = ""

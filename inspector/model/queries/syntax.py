@@ -18,7 +18,7 @@ class TokenKind(StrEnum):
     COMMENT = "comment"
 
 
-class Span(NamedTuple):
+class SyntaxToken(NamedTuple):
     """A coloured part of one line."""
 
     start: int
@@ -42,14 +42,14 @@ _GRAPH_TOKEN = re.compile(
 )
 
 
-def graph_spans(line: str) -> list[Span]:
+def graph_spans(line: str) -> list[SyntaxToken]:
     return [
-        Span(*found.span(), TokenKind(found.lastgroup or ""))
+        SyntaxToken(*found.span(), TokenKind(found.lastgroup or ""))
         for found in _GRAPH_TOKEN.finditer(line)
     ]
 
 
-def python_spans(text: str) -> list[list[Span]]:
+def python_spans(text: str) -> list[list[SyntaxToken]]:
     """The spans of each line."""
     from pygments.lexers.python import PythonLexer
     from pygments.token import Comment, Keyword, Name, Number, Operator, String
@@ -65,7 +65,7 @@ def python_spans(text: str) -> list[list[Span]]:
         Number: TokenKind.NUMBER,
         Comment: TokenKind.COMMENT,
     }
-    lines: list[list[Span]] = []
+    lines: list[list[SyntaxToken]] = []
     start = None
     for token, words in PythonLexer(stripnl=False).get_tokens(text):
         kind = next((kinds[family] for family in reversed(token.split()) if family in kinds), None)
@@ -74,6 +74,6 @@ def python_spans(text: str) -> list[list[Span]]:
                 lines.append([])
                 start = 0
             if kind and piece:
-                lines[-1].append(Span(start, start + len(piece), kind))
+                lines[-1].append(SyntaxToken(start, start + len(piece), kind))
             start += len(piece)
     return lines

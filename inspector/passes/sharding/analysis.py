@@ -149,10 +149,6 @@ class ShardingAnalysis:
         )
 
     @cached_property
-    def total_bytes(self) -> int:
-        return sum(traffic.total for traffic in self.traffic)
-
-    @cached_property
     def rejected_axes(self) -> list[tuple[Site, RejectedAxes]]:
         return list(self._for_each_site(find_rejected_axes))
 

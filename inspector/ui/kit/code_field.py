@@ -20,7 +20,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from inspector.drawing.theme import Colour, Theme
 from inspector.model.events import Observable
-from inspector.model.queries.syntax import Span, graph_spans
+from inspector.model.queries.syntax import SyntaxToken, graph_spans
 from inspector.ui.kit.styling import code_font
 from inspector.ui.kit.syntax import format_ranges
 
@@ -87,7 +87,7 @@ class CodeField(QPlainTextEdit):
             yield block, place
             block = block.next()
 
-    def spans_of(self, block: QTextBlock) -> Sequence[Span]:
+    def spans_of(self, block: QTextBlock) -> Sequence[SyntaxToken]:
         return graph_spans(block.text()[:_MAX_COLOURED])
 
     def is_active(self, line: int) -> bool:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QTextCharFormat, QTextLayout
 
 from inspector.drawing.theme import Theme
 from inspector.layout.scene import Family
-from inspector.model.queries.syntax import Span, TokenKind
+from inspector.model.queries.syntax import SyntaxToken, TokenKind
 
 _FAMILIES = {
     TokenKind.KEYWORD: Family.ATTENTION,
@@ -21,7 +21,9 @@ _FAMILIES = {
 """Whose colour each kind borrows. None of these can be taken for a fault's or a warning's."""
 
 
-def format_ranges(line: str, spans: Iterable[Span], theme: Theme) -> list[QTextLayout.FormatRange]:
+def format_ranges(
+    line: str, spans: Iterable[SyntaxToken], theme: Theme
+) -> list[QTextLayout.FormatRange]:
     ranges = []
     for start, stop, kind in spans:
         ranges.append(one := QTextLayout.FormatRange())

@@ -15,7 +15,7 @@ from inspector.graph.ir import StackFrame
 from inspector.model.events import Observable
 from inspector.model.queries.call_stacks import CallStack
 from inspector.model.queries.source import SourceListing
-from inspector.model.queries.syntax import Span
+from inspector.model.queries.syntax import SyntaxToken
 from inspector.model.state.selection import Selection
 from inspector.model.state.source_browser import SourceBrowser
 from inspector.passes.exhibits import Tone
@@ -149,7 +149,7 @@ class SourceField(CodeField):
             self._listing = listing
             self.setPlainText(listing.text if listing else "")
 
-    def spans_of(self, block: QTextBlock) -> Sequence[Span]:
+    def spans_of(self, block: QTextBlock) -> Sequence[SyntaxToken]:
         spans = self._listing.spans if self._listing else ()
         return spans[block.blockNumber()] if block.blockNumber() < len(spans) else ()
 

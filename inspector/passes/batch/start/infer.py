@@ -10,7 +10,7 @@ from inspector.passes.batch import codes
 from inspector.passes.batch.analysis import BatchAnalysis
 from inspector.passes.batch.start import naming
 from inspector.passes.batch.start.inputs import Axes, are_one_batch
-from inspector.passes.batch.start.uses import CONTRACTIONS, InputRole, UseClassifier
+from inspector.passes.batch.start.uses import CONTRACTIONS, ApparentRole, UseClassifier
 from inspector.passes.job import Job
 
 _HAVE_A_BATCH_DIMENSION = ("convolution", "layer")
@@ -23,7 +23,9 @@ def infer_axes(job: Job) -> dict[int, int]:
     inputs = [value for value, shape in shapes.items() if shape and 0 not in shape]
     if named := naming.named_batch_axes({value: shapes[value] for value in inputs}):
         return named
-    candidates = [v for v in inputs if heuristics.role_by_name(v) is not InputRole.WEIGHT] or inputs
+    candidates = [
+        v for v in inputs if heuristics.role_by_name(v) is not ApparentRole.WEIGHT
+    ] or inputs
     if not candidates:
         return {}
     main = max(candidates, key=heuristics.score)
@@ -44,7 +46,7 @@ def inputs_aligned_with_batch(job: Job, analysis: BatchAnalysis, axes: Axes) -> 
             value, batch = fault.chain[-1]
             is_input = value in job.graph.entry.parameters and value not in axes
             lines_up = is_input and batch.outer == 1 and batch.size in sizes
-            is_data = lines_up and heuristics.role_by_name(value) is not InputRole.WEIGHT
+            is_data = lines_up and heuristics.role_by_name(value) is not ApparentRole.WEIGHT
             if is_data and are_one_batch(job, {**axes, **found, value: batch.axis}):
                 found[value] = batch.axis
     return found
@@ -72,7 +74,7 @@ class _InputHeuristics:
     def _name(self, value: int) -> str:
         return self._job.names.model_name(value) or self._graph.written(value)[0].name
 
-    def role_by_name(self, value: int) -> InputRole:
+    def role_by_name(self, value: int) -> ApparentRole:
         return naming.role_of(self._name(value), self._graph.types[value], self._holds_weights)
 
     def _is_cache(self, value: int) -> bool:
@@ -84,7 +86,9 @@ class _InputHeuristics:
         leads_output = any(shape[0] == output[0] for output in self._output_shapes)
         are_tokens = self._are_tokens(value)
         is_first = value == self._graph.entry.parameters[0]
-        use = max(self._uses.of(value).role, InputRole.UNCLEAR if are_tokens else InputRole.WEIGHT)
+        use = max(
+            self._uses.of(value).role, ApparentRole.UNCLEAR if are_tokens else ApparentRole.WEIGHT
+        )
         by_type = 8 * is_dynamic + 4 * are_tokens + 2 * leads_output
         return by_type + 4 * self.role_by_name(value) + 3 * use + is_first
 
@@ -99,11 +103,11 @@ class _InputHeuristics:
         """The first axis, unless it is evidently time or features and another is not."""
         shape = self.shape(value)
         open_axes = [axis for axis, size in enumerate(shape) if not isinstance(size, int)]
-        if self._uses.of(value).role is not InputRole.DATA:
+        if self._uses.of(value).role is not ApparentRole.DATA:
             for axis in open_axes[1:] if open_axes else range(1, len(shape)):
                 role, node = self._uses.of(value, axis)
                 kind = self._graph.ops[node or 0].kind
-                if role is InputRole.DATA and kind in _HAVE_A_BATCH_DIMENSION:
+                if role is ApparentRole.DATA and kind in _HAVE_A_BATCH_DIMENSION:
                     return axis
         if open_axes:
             return _open_batch_axis(shape, open_axes)
@@ -119,10 +123,14 @@ class _InputHeuristics:
     def _is_column_major(self, value: int) -> bool:
         """Whether it is the `x` of `w @ x`, whose first axis is contracted, so not the batch."""
         graph, (role, node) = self._graph, self._uses.of(value)
-        if node is None or role is not InputRole.WEIGHT or graph.ops[node].kind not in CONTRACTIONS:
+        if (
+            node is None
+            or role is not ApparentRole.WEIGHT
+            or graph.ops[node].kind not in CONTRACTIONS
+        ):
             return False
         left = graph.original(graph.inputs[node][0])
-        return left in graph.entry.parameters and self.role_by_name(left) is InputRole.WEIGHT
+        return left in graph.entry.parameters and self.role_by_name(left) is ApparentRole.WEIGHT
 
     def is_peer(self, value: int, main: int, axis: int, before_main: UseClassifier) -> bool:
         """Whether the value is batched along with the main input."""
@@ -135,17 +143,17 @@ class _InputHeuristics:
         # A model that holds its own weights has nothing but data for inputs.
         if self._holds_weights:
             fits = leading == size or not (isinstance(leading, int) or isinstance(size, int))
-            is_row = len(self.shape(value)) > 1 or self.role_by_name(value) is InputRole.DATA
+            is_row = len(self.shape(value)) > 1 or self.role_by_name(value) is ApparentRole.DATA
             return fits and self.axis_of(value) == 0 and (is_row or size != 1)
         if leading != size:
             return False
-        is_clearly_data = self.role_by_name(value) is InputRole.DATA or self._are_tokens(value)
+        is_clearly_data = self.role_by_name(value) is ApparentRole.DATA or self._are_tokens(value)
         if is_clearly_data or self._is_cache(value) or not isinstance(size, int):
             return True
         role = before_main.of(value).role
-        if role is InputRole.DATA or (size == 1 and self._is_single_row(value, main)):
+        if role is ApparentRole.DATA or (size == 1 and self._is_single_row(value, main)):
             return True
-        may_line_up = role is InputRole.UNCLEAR and axis == 0 and size != 1
+        may_line_up = role is ApparentRole.UNCLEAR and axis == 0 and size != 1
         return may_line_up and before_main.lines_up_with_main(value)
 
     def _is_single_row(self, value: int, main: int) -> bool:

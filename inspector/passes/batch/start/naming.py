@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from inspector.graph.dims import Dim, Symbolic
 from inspector.graph.types import Leaf, Shape, Tensor, element_kind
-from inspector.passes.batch.start.uses import InputRole
+from inspector.passes.batch.start.uses import ApparentRole
 
 _WEIGHT_WORDS = re.compile(
     r"\b(params?|parameters?|weights?|kernel|filters?|bias|scale|gamma|beta|table|variables"
@@ -42,21 +42,21 @@ def is_half(name: str) -> bool:
     return bool(re.search(r"\b(keys?|values?|k|v)\b", _words(name).replace("key values", "")))
 
 
-def role_of(name: str, type_: Leaf, holds_weights: bool) -> InputRole:
+def role_of(name: str, type_: Leaf, holds_weights: bool) -> ApparentRole:
     """In a model that `holds_weights`, an input is one only if its name clearly says so."""
     if _NUMBERED.fullmatch(name) or is_cache(name, type_):
-        return InputRole.UNCLEAR
+        return ApparentRole.UNCLEAR
     words, is_data = _words(name), _DATA_WORDS.search(_words(name.partition(".")[0]))
     is_float = isinstance(type_, Tensor) and element_kind(type_.dtype) == "float"
     is_random_key = "key" in words.split() and not is_float and "mask" not in words
     if _WEIGHT_WORDS.search(words) or is_random_key:
-        return InputRole.WEIGHT
+        return ApparentRole.WEIGHT
     # PyTorch names a buffer by its path in the model, such as `embeddings.position_ids`.
     if holds_weights and _ATTRIBUTE_PATH.fullmatch(name) and not is_data:
-        return InputRole.WEIGHT
+        return ApparentRole.WEIGHT
     if _WEIGHT_LETTERS.search(words) and not (holds_weights and "b" in words.split()):
-        return InputRole.WEIGHT
-    return InputRole.DATA if _DATA_WORDS.search(words) else InputRole.UNCLEAR
+        return ApparentRole.WEIGHT
+    return ApparentRole.DATA if _DATA_WORDS.search(words) else ApparentRole.UNCLEAR
 
 
 def is_length(size: Dim) -> bool:

@@ -24,7 +24,7 @@ _LOOKUPS = ("gather", "take")
 _NODES_FOLLOWED = 96
 
 
-class InputRole(IntEnum):
+class ApparentRole(IntEnum):
     """What an input appears to be. As a number, it is a score."""
 
     WEIGHT = -1
@@ -35,7 +35,7 @@ class InputRole(IntEnum):
 class InputUse(NamedTuple):
     """The role that an axis has at its nearest informative use, and that use's node."""
 
-    role: InputRole
+    role: ApparentRole
     node: int | None = None
 
 
@@ -75,7 +75,7 @@ class UseClassifier:
     def of(self, value: int, axis: int = 0) -> InputUse:
         if (value, axis) not in self._uses:
             informative = (step.use for step in self._walk(value, axis) if step.use)
-            self._uses[value, axis] = next(informative, InputUse(InputRole.UNCLEAR))
+            self._uses[value, axis] = next(informative, InputUse(ApparentRole.UNCLEAR))
         return self._uses[value, axis]
 
     def is_recurrent(self, value: int) -> bool:
@@ -171,31 +171,31 @@ class UseClassifier:
         rule = self._job.rules.rule(node)
         return rule is not None and rule.operands[-2][:1] == rule.operands[-1][:1]
 
-    def _role_at(self, node: int, index: int, batch: BatchAxis) -> InputRole:
+    def _role_at(self, node: int, index: int, batch: BatchAxis) -> ApparentRole:
         graph, op = self._graph, self._graph.ops[node]
         if op.kind == "broadcast" and graph.outputs[node]:
             before, after = self.shape(graph.inputs[node][0]), self.shape(graph.outputs[node][0])
             stays_first = tuple(op.attributes.get("dimensions", ()))[:1] == (0,)
             leads = stays_first and before[:1] == after[:1]
             is_expanded = product(before) != product(after) and not (leads and batch.size != 1)
-            return InputRole.WEIGHT if is_expanded else InputRole.UNCLEAR
+            return ApparentRole.WEIGHT if is_expanded else ApparentRole.UNCLEAR
         if op.kind.startswith("batch_norm") and index in (1, 2, 3):
-            return InputRole.WEIGHT
+            return ApparentRole.WEIGHT
         is_indices = op.kind in _LOOKUPS and index == 1
         if is_indices or self._is_scatter_list(node, graph.inputs[node][index]):
-            return InputRole.DATA
+            return ApparentRole.DATA
         is_informative = op.kind in (*CONTRACTIONS, *_LOOKUPS, "layer")
         if not (is_informative and (rule := self._job.rules.rule(node))):
-            return InputRole.UNCLEAR
+            return ApparentRole.UNCLEAR
         layout = rule.operands[index]
         factor = project_to_factor(rule, layout, batch) if 0 <= batch.axis < len(layout) else None
         if factor is None or factor.id in rule.marks:
-            return InputRole.WEIGHT if index or op.kind in _LOOKUPS else InputRole.UNCLEAR
+            return ApparentRole.WEIGHT if index or op.kind in _LOOKUPS else ApparentRole.UNCLEAR
         if op.kind == "layer":
-            return InputRole.DATA
+            return ApparentRole.DATA
         is_shared = project_from_factor(rule, rule.operands[0], factor) is not None
         is_data = index == 0 or (is_shared and op.kind in ("dot", "matmul", "einsum"))
-        return InputRole.DATA if is_data else InputRole.WEIGHT
+        return ApparentRole.DATA if is_data else ApparentRole.WEIGHT
 
     def _propagate(self, node: int, index: int, batch: BatchAxis) -> list[tuple[int, BatchAxis]]:
         graph = self._graph

@@ -46,9 +46,6 @@ class Buffers(NamedTuple):
     def largest_first(self) -> Buffers:
         return self.where(np.argsort(-self.sizes, kind="stable"))
 
-    def alive_at(self, time: int) -> Buffers:
-        return self.where((self.starts <= time) & (time < self.stops))
-
     def totals(self, length: int) -> Amounts:
         """The bytes that are alive at each of the first `length` kernels."""
         made, freed = (np.bincount(t, self.sizes, length + 2) for t in (self.starts, self.stops))

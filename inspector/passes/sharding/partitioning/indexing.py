@@ -23,7 +23,7 @@ from inspector.sharding.mesh import AxisList, num_shards
 from inspector.sharding.sharding import DimAxes
 
 
-class Lookup(NamedTuple):
+class LookupTensors(NamedTuple):
     """The tensors of a gather or a scatter. A result has the layout that is asked for."""
 
     table: PartitionedTensor
@@ -54,7 +54,7 @@ class _Grouping(NamedTuple):
 class LookupPartitioner:
     """`rows` are the table's dimensions of which an index picks one position."""
 
-    def __init__(self, lookup: Lookup, rows: Sequence[Label], can_sum: bool) -> None:
+    def __init__(self, lookup: LookupTensors, rows: Sequence[Label], can_sum: bool) -> None:
         table, indices, slices = (tensor.labels for tensor in lookup[:3])
         self._parallel = [label for label in slices if label in table and label in indices]
         self._columns = [label for label in slices if label in table and label not in indices]
@@ -62,7 +62,7 @@ class LookupPartitioner:
         self._counting = [label for label in indices if label in slices]
         self._rows, self._can_sum = rows, can_sum
 
-    def partition(self, lookup: Lookup) -> Lookup:
+    def partition(self, lookup: LookupTensors) -> LookupTensors:
         """The tensors, each with its moves."""
         methods = (self._by_parallel, self._by_columns, self._by_rows, self._by_lookups)
         preferred, *others = (method(lookup) for method in methods)
@@ -72,7 +72,7 @@ class LookupPartitioner:
         best = min(filter(None, usable), key=lambda g: _cost(lookup, g), default=None)
         return _grouped(lookup, best, self.partition) if best else _replicated(lookup)
 
-    def _by_parallel(self, lookup: Lookup) -> _Grouping | None:
+    def _by_parallel(self, lookup: LookupTensors) -> _Grouping | None:
         """Batching dimensions, which all three tensors have."""
         table, indices, slices, _ = lookup
         model = max(indices, table, key=lambda tensor: tensor.shards(self._parallel))
@@ -88,7 +88,7 @@ class LookupPartitioner:
             layout = merged(slices.laid_out(axes), slices.dims)
         return _Grouping(axes, for_table, for_indices, layout)
 
-    def _by_columns(self, lookup: Lookup) -> _Grouping | None:
+    def _by_columns(self, lookup: LookupTensors) -> _Grouping | None:
         """`…OperandPassthroughDimensions`: those of the table that a slice takes whole."""
         table, indices, slices, _ = lookup
         axes = table.only(self._columns)
@@ -98,7 +98,7 @@ class LookupPartitioner:
         for_indices = _with_copies(indices, axes, self._counting, slices.assuming(layout))
         return _Grouping(axes, table.dims, for_indices, layout, keeps_names=not lookup.updated)
 
-    def _by_rows(self, lookup: Lookup) -> _Grouping | None:
+    def _by_rows(self, lookup: LookupTensors) -> _Grouping | None:
         """`…TrivialSlicedOperandDimensions`: each device handles the indices in its own rows."""
         table, indices, slices, _ = lookup
         axes = table.only(self._rows)
@@ -115,7 +115,7 @@ class LookupPartitioner:
             for_indices = _with_copies(passed, axes, self._counting, table)
         return _Grouping(axes, table.dims, for_indices, for_slices, lookup.updated is None)
 
-    def _by_lookups(self, lookup: Lookup) -> _Grouping | None:
+    def _by_lookups(self, lookup: LookupTensors) -> _Grouping | None:
         """`…IndexPassthroughDimensions`: each device handles its own indices."""
         table, indices, slices, updated = lookup
         for_indices = merged(indices.dims, indices.laid_out(slices.only(self._lookups)))
@@ -158,20 +158,22 @@ def _with_copies(
     return deal(chain(*rest, group.unused(rest)), counts.values()) or whole
 
 
-def _replicated(lookup: Lookup) -> Lookup:
+def _replicated(lookup: LookupTensors) -> LookupTensors:
     result = lookup.result.assuming(lookup.result.laid_out({})).resharded(lookup.result.dims)
     table, indices = lookup.table.replicated(), lookup.indices.replicated()
     if lookup.updated:
-        return Lookup(table, indices, lookup.slices.replicated(), result)
-    return Lookup(table, indices, result)
+        return LookupTensors(table, indices, lookup.slices.replicated(), result)
+    return LookupTensors(table, indices, result)
 
 
-def _grouped(lookup: Lookup, grouping: _Grouping, solve: Callable[[Lookup], Lookup]) -> Lookup:
+def _grouped(
+    lookup: LookupTensors, grouping: _Grouping, solve: Callable[[LookupTensors], LookupTensors]
+) -> LookupTensors:
     axes, for_table, for_indices, for_slices, needs_sum, _ = grouping
     assert for_table is not None and for_indices is not None and for_slices is not None
     table, indices, slices, updated = lookup
     inner = solve(
-        Lookup(
+        LookupTensors(
             table.retiled(for_table).inside(axes),
             indices.retiled(for_indices).inside(axes),
             (slices.retiled if updated else slices.assuming)(for_slices).inside(axes),
@@ -182,15 +184,15 @@ def _grouped(lookup: Lookup, grouping: _Grouping, solve: Callable[[Lookup], Look
     result = inner.result.all_reduced(summed).outside(lookup.result)
     wanted = lookup.result.dims
     result = result.resharded(wanted) if grouping.keeps_names else result.retiled(wanted)
-    done = Lookup(inner.table.outside(table), inner.indices.outside(indices), result)
+    done = LookupTensors(inner.table.outside(table), inner.indices.outside(indices), result)
     return done._replace(slices=inner.slices.outside(slices), updated=result) if updated else done
 
 
-def _cost(lookup: Lookup, grouping: _Grouping) -> tuple[int, int]:
+def _cost(lookup: LookupTensors, grouping: _Grouping) -> tuple[int, int]:
     """The most memory that one instruction takes, and the bytes moved, if no method follows."""
     memory = 0
 
-    def replicated(inner: Lookup) -> Lookup:
+    def replicated(inner: LookupTensors) -> LookupTensors:
         nonlocal memory
         memory = sum(tensor.group_bytes for tensor in inner[:3])
         return _replicated(inner)

@@ -12,7 +12,7 @@ from inspector.passes.findings import Code
 from inspector.passes.sharding import codes
 from inspector.passes.sharding.partitioning.by_factors import FactorPartitioner
 from inspector.passes.sharding.partitioning.convolutions import partition_convolution
-from inspector.passes.sharding.partitioning.indexing import Lookup, LookupPartitioner
+from inspector.passes.sharding.partitioning.indexing import LookupPartitioner, LookupTensors
 from inspector.passes.sharding.partitioning.products import Product, ProductPartitioner
 from inspector.passes.sharding.partitioning.reshard import DeviceGroup, deal, shard_counts
 from inspector.passes.sharding.partitioning.tensors import Move, PartitionedTensor
@@ -92,7 +92,7 @@ def _partitioned(
     if rule.kind in PRODUCTS and is_binary and is_einsum and _are_labels_shared(tensors):
         return ProductPartitioner(product := Product(*tensors)).partition(product)
     if rule.kind in ("gather", "scatter") and len(rule.results) == 1 and rule.op:
-        lookup, attributes = Lookup(*tensors), rule.op.attributes
+        lookup, attributes = LookupTensors(*tensors), rule.op.attributes
         picked = {*attributes["collapsed_slice_dims"]} & {*attributes["start_index_map"]}
         rows = [lookup.table.labels[dim] for dim in sorted(picked)]
         rows = [label for label in rows if label not in lookup.slices.labels]
