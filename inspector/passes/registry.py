@@ -87,6 +87,6 @@ def _check_allowed_codes(job: Job) -> None:
             hint = (
                 f"Did you mean {close[0]}?"
                 if close
-                else ("Run `graph-inspector explain` to list the codes.")
+                else "Run `graph-inspector explain` to list the codes."
             )
             raise OptionError(f"--allow takes a finding's code, and `{code}` is not one. {hint}")

@@ -77,7 +77,7 @@ def list_folder(folder: str | Path) -> list[DumpedModule]:
             if title not in known or path.suffix == ".txt":
                 known[title] = Stage(title, path, path.stat().st_size)
     if not stages:
-        raise ReadError(f"{folder} is a folder, and no file in it holds a graph.")
+        raise ReadError(f"{folder} is a folder, and no file in it contains a graph.")
     return [
         DumpedModule(name, number, tuple(sorted(stages[number, name].values(), key=_stage_order)))
         for number, name in sorted(stages, key=lambda key: (key[0] is None, key))

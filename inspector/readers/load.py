@@ -51,7 +51,9 @@ def load_bytes(
     if unpacked.is_cut_short:
         for module in file.modules:
             if all(problem.code != "file-cut-short" for problem in module.problems):
-                module.problems.append(Problem("file-cut-short", "The compressed data breaks off."))
+                module.problems.append(
+                    Problem("file-cut-short", "The compressed data is truncated.")
+                )
     return file
 
 

@@ -42,7 +42,7 @@ def message_lines(text: str, format_: Format, title: str, limits: Limits) -> Own
     if not BRACES.unclosed(own := "\n".join(lines), limits):
         return OwnLines(lines, None)
     if not (whole := _whole_records(own)):
-        raise ReadError(f"{title}, but it is cut short at line {len(lines)}.")
+        raise ReadError(f"{title}, but it is truncated at line {len(lines)}.")
     cut = Problem("file-cut-short", "The text ends before its braces are closed.", len(lines))
     return OwnLines(whole.split("\n"), cut)
 

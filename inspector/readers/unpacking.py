@@ -84,7 +84,7 @@ def decompress(data: Buffer, name: str, limits: Limits, progress: Progress) -> U
         unpacked.data = b"".join(_chunks(unpacked, name, title, module, progress))
         unpacked.notes.append(f"Decompressed from {title}.")
         if unpacked.is_cut_short and not size:
-            raise ReadError(f"{name} is compressed with {title}, but it is cut short.")
+            raise ReadError(f"{name} is compressed with {title}, but it is truncated.")
     return unpacked
 
 

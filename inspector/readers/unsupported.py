@@ -24,7 +24,7 @@ _FROM_TORCHSCRIPT = (
     "rows or more: `torch.onnx.export(torch.jit.load(FILE), (x,), 'model.onnx', dynamo=False, "
     "input_names=['x'], dynamic_axes={'x': {0: 'batch'}})`."
 )
-_WEIGHTS_ONLY = f"It holds weights but no graph. {_FROM_PYTORCH}"
+_WEIGHTS_ONLY = f"It contains weights but no graph. {_FROM_PYTORCH}"
 _UNPACK = "Unpack it, and open the graph or the dump folder that is inside."
 
 
@@ -67,7 +67,7 @@ _FORMATS = (
     ),
     _Unsupported("a safetensors file", _starts(rb'....\0\0\0\0\{\s*+["}]'), _WEIGHTS_ONLY),
     _Unsupported("a GGUF file", _starts(rb"GGUF.\0"), _WEIGHTS_ONLY),
-    _Unsupported("a NumPy array", _starts(rb"\x93NUMPY"), "It holds numbers but no graph."),
+    _Unsupported("a NumPy array", _starts(rb"\x93NUMPY"), "It contains numbers but no graph."),
     _Unsupported("an HDF5 file, such as a Keras model", _starts(rb"\x89HDF"), _FROM_KERAS),
     _Unsupported("a Keras model", _zip_with(rb"model\.weights\.h5"), _FROM_KERAS),
     _Unsupported("a TorchScript model", _zip_with(rb"constants\.pkl"), _FROM_TORCHSCRIPT),

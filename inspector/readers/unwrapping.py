@@ -158,9 +158,9 @@ def _inside_fences(text: str) -> str:
 
 
 _STEPS: tuple[tuple[Callable[[str], str], str], ...] = (
-    (_without_colours, "Removed a terminal's colours."),
+    (_without_colours, "Removed terminal colour codes."),
     (_with_plain_spaces, "Replaced no-break spaces."),
-    (_unescaped, "Undid the escapes of a quoted string. Lines are those of the unescaped text."),
+    (_unescaped, "Unescaped a quoted string. Line numbers refer to the unescaped text."),
     (_without_prefixes, "Removed a log's prefixes."),
-    (_inside_fences, "Read only what is inside Markdown fences."),
+    (_inside_fences, "Read only the Markdown code blocks."),
 )

@@ -83,7 +83,7 @@ def from_message(message: Any, limits: Limits = DEFAULT_LIMITS) -> Sharding:
 
 def _kind(number: int) -> ShardingKind:
     if number not in _KINDS:
-        raise ShardingError(f"a sharding of type {number} cannot stand here")
+        raise ShardingError(f"a sharding of type {number} is not allowed here")
     return _KINDS[number]
 
 

@@ -60,7 +60,7 @@ def test_a_missing_file(tmp_path):
         (b"Dear all,\nx = y[2] (roughly)\n", "holds no graph. Graph Inspector reads .*HLO"),
         (bytes(range(256)), "holds no graph"),
         (b"\x1f\x8b" + bytes(range(99)), "gzip, but it is damaged"),
-        (gzip.compress(ZOO)[:12], "gzip, but it is cut short"),
+        (gzip.compress(ZOO)[:12], "gzip, but it is truncated"),
         (b'\x08\0\0\0\0\0\0\0{"w":{}}', "safetensors.*no graph"),
         (zipped("model/constants.pkl"), r"TorchScript model.*dynamo=False.*dynamic_axes"),
         (b"graph():\n    %x : [num_users=1] = placeholder[target=x]", r"print\(program\)"),
@@ -152,7 +152,7 @@ def test_the_module_option_picks_in_a_folder(dump):
 
 
 def test_folders_without_graphs(tmp_path):
-    with pytest.raises(ReadError, match="no file in it holds a graph"):
+    with pytest.raises(ReadError, match="no file in it contains a graph"):
         load(tmp_path)
     (tmp_path / "saved_model.pb").touch()
     with pytest.raises(ReadError, match=r"saved_model\.pb is empty"):

@@ -19,9 +19,9 @@ PICTURE = Path("graph-inspector-example.svg")
 @click.argument("name", required=False)
 @click.option("--list", "as_list", is_flag=True, help="List the examples and where they are.")
 def command(name: str | None, as_list: bool) -> int:
-    """Open a shipped example with its pass run.
+    """Open a built-in example and run its pass.
 
-    Where there is no display, print its report and write its picture instead.
+    If there is no display, print its report and write its picture instead.
     """
     from inspector.ui.launch import has_display, launch
 

@@ -16,14 +16,14 @@ from inspector.report.text import write_code
 @click.command("explain")
 @click.argument("name", metavar="[CODE]", required=False)
 def command(name: str | None) -> None:
-    """Say what a finding's code means, or list the codes."""
+    """Explain a finding's code, or list the codes."""
     if name is not None and name not in codes():
         containing = [code for code in codes() if name in code]
         close = containing[:3] or difflib.get_close_matches(name, codes(), n=2)
         hint = (
             f"Did you mean {' or '.join(close)}?"
             if close
-            else ("Run `graph-inspector explain` to list the codes.")
+            else "Run `graph-inspector explain` to list the codes."
         )
         raise OptionError(f"there is no code `{name}`. {hint}")
     with printed_page() as page:

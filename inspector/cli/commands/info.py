@@ -14,7 +14,7 @@ from inspector.report.contents import write_info
 @json_option
 @read_options
 def command(path: str, as_json: bool, reader: ReadOptions) -> None:
-    """Say what a file holds: its modules, inputs, outputs and ops."""
+    """List a file's modules, inputs, outputs and ops."""
     graph = reader.load(path)
     if as_json:
         print_json(graph.info())

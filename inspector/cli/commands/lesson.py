@@ -20,7 +20,7 @@ from inspector.wording import counted
 @click.option(
     "--check",
     is_flag=True,
-    help=("Check every page of the lesson for errors, without opening a window."),
+    help="Check every page of the lesson for errors, without opening a window.",
 )
 @click.option(
     "--slides",
@@ -29,7 +29,7 @@ from inspector.wording import counted
     help="Write the lesson as a PDF of slides, without opening a window.",
 )
 def command(name: str | None, present: bool, check: bool, slides: Path | None) -> int:
-    """Open a shipped lesson, or a lesson file of your own. With no name, list the lessons."""
+    """Open a built-in lesson, or a lesson file of your own. With no name, list the lessons."""
     from inspector.ui.launch import launch
 
     if name is None:

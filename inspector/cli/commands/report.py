@@ -21,7 +21,10 @@ from inspector.passes.registry import passes
 @shared.pass_options
 @shared.read_options
 def command(path: str, output: Path, options: Options, reader: shared.ReadOptions) -> None:
-    """Write every pass's result on one self-contained page, or the parameters as OUT.csv."""
+    """Write an HTML report of every pass's result.
+
+    The page is self-contained. If OUT ends in .csv, a table of the parameters is written instead.
+    """
     from inspector.report.html import html_page
 
     if output.suffix.lower() == ".csv":

@@ -29,9 +29,9 @@ def command(
     options: Options,
     reader: shared.ReadOptions,
 ) -> None:
-    """Show the chain of causes behind one value's fact.
+    """Explain, step by step, how a pass reached its result for one value.
 
-    VALUE is FUNCTION/NAME as the file spells them, such as main/12, or just NAME.
+    VALUE is FUNCTION/NAME as written in the file, such as main/12, or just NAME.
     """
     graph = reader.load(path)
     value = graph.document.names.find(name)

@@ -240,7 +240,9 @@ class SceneBuilder:
             stops = [edge.tail]
             for is_shared in (True, False) if edge.labels else ():
                 if labels := [one for one in edge.labels if (one.target is None) == is_shared]:
-                    text = elide(labels[0].text) + (f" +{len(labels) - 1}" if labels[1:] else "")
+                    text = elide(labels[0].text) + (
+                        f" (+{len(labels) - 1} more)" if labels[1:] else ""
+                    )
                     key = (edge.tail, NONE if is_shared else edge.head, text)
                     if key not in pills:
                         pills[key] = self._add_pill(text, edge.tail)

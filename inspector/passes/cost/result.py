@@ -110,7 +110,7 @@ class CostResult(Result):
         return (
             basis
             if self._hardware
-            else (f"{basis} Choose the hardware to see whether it fits and how long a run takes.")
+            else f"{basis} Choose the hardware to see whether it fits and how long a run takes."
         )
 
     def options_found(self) -> Options:

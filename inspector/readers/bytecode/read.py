@@ -17,7 +17,7 @@ def read_binary(data: Buffer, name: str, limits: Limits, progress: Progress) -> 
     assert span is not None
     form = "a serialized `jax.export.Exported`" if span.start else "MLIR bytecode"
     if span.stop > len(data):
-        raise ReadError(f"{name} is {form}, but it is cut short.")
+        raise ReadError(f"{name} is {form}, but it is truncated.")
     progress("Decoding with jaxlib", 0)
     text = print_bytecode(data[span.start : span.stop], f"{name} is {form}", limits)
     file = read_text(text, name, limits, progress)

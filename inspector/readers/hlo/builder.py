@@ -131,7 +131,7 @@ class ModuleBuilder:
                 self.report("ill-formed", message, function.line)
         for op, callees in self.calls:
             if missing := [name for name in callees if name not in by_name]:
-                message = f"`{op.results[0].name}` calls `{missing[0]}`, which the file lacks."
+                message = f"`{op.results[0].name}` calls `{missing[0]}`, which is not in the file."
                 self.report("undefined-function", message, op.line, op)
             else:
                 op.bodies = [by_name[name] for name in callees]

@@ -70,7 +70,7 @@ class ComputationReader:
                 return computation.finish(None if self._depth else cursor.take_attributes())
             if cursor.at_end or cursor.peek(MODULE_HEAD) or cursor.computation_head():
                 line = min(cursor.line, cursor.last_line)
-                module.report("file-cut-short", f"`{name}` breaks off before its end.", line)
+                module.report("file-cut-short", f"`{name}` is truncated.", line)
                 return computation.finish()
             self._skip_bad_line(module, cursor.position, cursor.line)
 

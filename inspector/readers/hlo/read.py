@@ -28,7 +28,7 @@ def read_text(text: str, name: str, limits: Limits, progress: Progress) -> File:
             raise ReadError(
                 f"{name} holds no graph. Line {bad_lines[0]} only starts like an HLO instruction."
             )
-        where = f" It is cut short or damaged at line {bad_lines[0]}." if bad_lines else ""
+        where = f" It is truncated or damaged at line {bad_lines[0]}." if bad_lines else ""
         raise ReadError(f"{name} looks like HLO, but has no instruction that can be read.{where}")
     limits.check("ops", sum(module.opcodes.total() for module in modules))
     return File(name, "hlo", modules, text)

@@ -26,7 +26,7 @@ from inspector.readers.hlo_proto.schema import messages
 
 _INSTRUCTION = re.compile(r"\binstructions[ \t:]*+([{<])(?:\s*+(?=name:))?")
 _COMPUTATIONS = 3
-_CUT = Problem("file-cut-short", "The proto breaks off.", help="Copy or dump it again.")
+_CUT = Problem("file-cut-short", "The proto is truncated.", help="Copy or dump it again.")
 _WRAPPERS = (("hlo_module", "Wrapper", ("hlo_module",)), ("hlo", "Snapshot", ("hlo", "hlo_module")))
 
 
@@ -52,7 +52,7 @@ def read_text(text: str, name: str, limits: Limits, progress: Progress) -> File:
 
 
 def _damaged(name: str) -> ReadError:
-    return ReadError(f"{name} is an HLO proto, but it is cut short or damaged. Dump it again.")
+    return ReadError(f"{name} is an HLO proto, but it is truncated or damaged. Dump it again.")
 
 
 def _read_module(

@@ -24,7 +24,7 @@ def parse_printed(text: str, name: str, limits: Limits) -> ModelProto | None:
     blank_lines = "\n" * text.count("\n", 0, head.start())
     own = text[head.start() : text.rfind("}") + 1].lstrip(" \t<")
     if _BRACKETS.unclosed(text[head.start() :], limits) > 0:
-        raise ReadError(f"{name} is an ONNX model as text, but it is cut short.")
+        raise ReadError(f"{name} is an ONNX model as text, but it is truncated.")
     try:
         return parser.parse_model(f"<{blank_lines}{own}")
     except (parser.ParseError, ValueError, LookupError, RuntimeError, TypeError) as error:

@@ -31,7 +31,7 @@ def read_binary(data: Buffer, name: str, limits: Limits, progress: Progress) -> 
         raise ReadError(f"{name} is an ONNX model, but it is damaged. Export it again.") from error
     file = _listed(model, name, limits, progress)
     if stripper.is_cut_short:
-        message = "The model breaks off, so some of its nodes, weights or inputs are missing."
+        message = "The model is truncated, so some of its nodes, weights or inputs are missing."
         advice = "Copy or export the model again."
         file.modules[0].problems[:] = [Problem("file-cut-short", message, help=advice)]
     return file

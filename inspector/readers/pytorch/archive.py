@@ -85,8 +85,8 @@ class ProgramArchive:
 
     def _damaged(self) -> ReadError:
         return ReadError(
-            f"{self._name} is a `.pt2` archive, but it is cut short or damaged. "
-            "Copy or export it again."
+            f"{self._name} is a `.pt2` archive, but it is truncated or damaged. Copy or export it "
+            "again."
         )
 
     def _read(self, info: zipfile.ZipInfo, size: int) -> bytes:

@@ -36,7 +36,7 @@ def _json(data: Buffer, limits: Limits) -> object:
     try:
         return json.loads(data[:])
     except ValueError as error:
-        raise SchemaError("its JSON is cut short or damaged") from error
+        raise SchemaError("its JSON is truncated or damaged") from error
 
 
 def read_text(text: str, name: str, limits: Limits, progress: Progress) -> File:
@@ -52,7 +52,7 @@ def read_text(text: str, name: str, limits: Limits, progress: Progress) -> File:
             "operators. Run with `TORCH_LOGS=aot_graphs` instead, or use `torch.export.export`."
         )
     modules = [build(program, limits, progress, trusts_types=False) for program in kept]
-    notes = ["Passed over the graphs from Dynamo."] if len(kept) < len(programs) else []
+    notes = ["Skipped the graphs from Dynamo."] if len(kept) < len(programs) else []
     return File(name, "torch", modules, text, notes=notes)
 
 

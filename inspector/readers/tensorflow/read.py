@@ -43,7 +43,7 @@ def read_binary(data: Buffer, name: str, limits: Limits, progress: Progress) -> 
         raise ReadError(f"{name} is a {message}, but it is damaged. Save it again.") from error
     file = _read(proto, name, None, limits, progress)
     if stripper.is_cut_short:
-        cause = f"The {message} breaks off, so some of its nodes or signatures may be missing."
+        cause = f"The {message} is truncated, so some of its nodes or signatures may be missing."
         _only_problem(file, Problem("file-cut-short", cause, help="Copy or save it again."))
     return file
 
@@ -70,7 +70,7 @@ def _read(proto: Any, name: str, text: str | None, limits: Limits, progress: Pro
     nodes, library = meta_graph.graph_def.node, meta_graph.graph_def.library.function
     if not (nodes or library) or not all(node.op for node in nodes):
         raise ReadError(
-            f"{name} looks like a {type(proto).__name__}, but it is cut short or lacks ops."
+            f"{name} looks like a {type(proto).__name__}, but it is truncated or lacks ops."
         )
     limits.check("ops", len(nodes) + sum(len(function.node_def) for function in library))
     program = read_program(meta_graph, progress)

@@ -41,7 +41,7 @@ def read_program(data: Buffer, name: str, limits: Limits, progress: Progress) ->
         program = _ModelDecoder(data, limits, progress).program()
     except _OUT_OF_BOUNDS as error:
         raise ReadError(
-            f"{name} is a TFLite model, but it is cut short or damaged. Copy or convert it again."
+            f"{name} is a TFLite model, but it is truncated or damaged. Copy or convert it again."
         ) from error
     if not program.entries:
         raise ReadError(f"{name} is a TFLite model, but it has no subgraph.")
@@ -75,7 +75,7 @@ class _ModelDecoder:
         # A model of over 2 GB has its weights after the flatbuffer.
         last = model.Buffers(count - 1) if (count := model.BuffersLength()) else None
         if last and last.Offset() + last.Size() > len(self._data):
-            raise IndexError("the weights are cut short")
+            raise IndexError("the weights are truncated")
         header = [f"# TFLite: {text_of(model.Description())}"]
         header += (f"# signature {key}: {self._names[index]}" for index, key in keys.items())
         return Program("tflite", graphs, {g.name: g for g in graphs}, entries, self._counts, header)

@@ -31,7 +31,7 @@ def test_findings_have_a_source_but_no_line(monkeypatch, tmp_path):
 def test_the_artifact_is_taken_out_of_an_exported():
     start, stop = find_bytecode(EXPORTED)
     assert EXPORTED[start:stop].startswith(b"ML\xefR\x0dStableHLO_v")
-    with pytest.raises(ReadError, match=r"jax\.export\.Exported`, but it is cut short"):
+    with pytest.raises(ReadError, match=r"jax\.export\.Exported`, but it is truncated"):
         load_bytes(EXPORTED[: stop - 1])
 
 

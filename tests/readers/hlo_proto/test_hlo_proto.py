@@ -96,7 +96,7 @@ def test_text_protos_of_each_wrapping(text):
 def test_a_bad_text_proto_names_the_line():
     with pytest.raises(ReadError, match="at line 17"):
         load_text(SMALL.replace("id: 2\n      op", "id: two\n      op"))
-    with pytest.raises(ReadError, match="cut short at line 11"):
+    with pytest.raises(ReadError, match="truncated at line 11"):
         load_text(SMALL[: SMALL.index("    }\n")])
 
 

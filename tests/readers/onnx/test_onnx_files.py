@@ -40,7 +40,7 @@ def test_onnxs_own_syntax_gives_the_same_graph():
     assert list(map(meaning, all_ops(text))) == list(map(meaning, all_ops(binary)))
     with pytest.raises(ReadError, match="at line 8: Expected"):
         load_text("Model:\n" + printed.replace("flat = ", "flat "))
-    with pytest.raises(ReadError, match="cut short"):
+    with pytest.raises(ReadError, match="truncated"):
         load_text(printed[:300])
 
 

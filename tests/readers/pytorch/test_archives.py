@@ -109,7 +109,7 @@ def test_weights_are_not_loaded(tmp_path):
 
 @pytest.mark.parametrize("name", [CURRENT, OLD])
 def test_an_archive_that_is_cut_short(name):
-    with pytest.raises(ReadError, match="archive, but it is cut short"):
+    with pytest.raises(ReadError, match="archive, but it is truncated"):
         load_bytes((ARCHIVES / name).read_bytes()[:-200])
 
 

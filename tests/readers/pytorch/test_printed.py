@@ -114,7 +114,7 @@ def test_a_log_of_several_compilations_and_of_dynamo():
         ("Forward graph 0", []),
         ("Forward graph 1", []),
     ]
-    assert "Passed over the graphs from Dynamo." in file.notes
+    assert "Skipped the graphs from Dynamo." in file.notes
 
 
 def test_a_graph_from_dynamo_alone_says_what_to_log():

@@ -44,7 +44,7 @@ def faults(text):
         (
             main("with R.dataflow():;  y = Module.g(x);  R.output(y); return y", IMPURE),
             "y",
-            "cannot stand in a dataflow block",
+            "cannot be called in a dataflow block",
         ),
         (
             main(
@@ -52,12 +52,12 @@ def faults(text):
                 parameters=CONDITION,
             ),
             "y",
-            "An `if` cannot stand",
+            "An `if` is not allowed",
         ),
         (
             main("if c:;  y = x; else:;  z = x; return y", parameters=CONDITION),
             "y",
-            "one same name",
+            "the same name",
         ),
         (main("cls = Module; y = cls.h(x); return y"), "y", "no function `h`"),
         (main("y = Module.g(x, x); return y", HELPER), "y", "takes 1 argument"),

@@ -81,7 +81,7 @@ def test_a_file_that_is_cut_short_is_never_accepted():
         try:
             (module, *_) = load_bytes(data[:kept]).modules
         except ReadError as error:
-            assert "cut short" in str(error) or kept == 100
+            assert "truncated" in str(error) or kept == 100
         else:
             assert [problem.code for problem in module.problems] == ["file-cut-short"]
 

@@ -76,7 +76,7 @@ def test_tensors_without_names_of_their_own():
 
 @pytest.mark.parametrize("kept", [8, 200, -200])
 def test_a_file_that_is_cut_short_gets_one_message(kept):
-    with pytest.raises(ReadError, match="TFLite model, but it is cut short or damaged"):
+    with pytest.raises(ReadError, match="TFLite model, but it is truncated or damaged"):
         load_bytes(QUANTISED.read_bytes()[:kept])
 
 

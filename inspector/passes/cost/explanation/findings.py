@@ -65,7 +65,7 @@ def _advice(estimate: DeviceEstimate, contents: MemoryContents) -> str:
         where = (
             "across the devices"
             if replicated_weights(estimate, contents)
-            else ("across more devices")
+            else "across more devices"
         )
         where = where if estimate.shares.devices > 1 else "across several devices"
         return f"Split {what} {where}, or store them in lower precision."

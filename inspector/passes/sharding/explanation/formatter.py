@@ -110,9 +110,7 @@ class ShardingFormatter:
         source = source if previous.dim == cause.dim else f"dimension {previous.dim} of {source}"
         if is_backwards := cause.event.tensor in site.rule.operands:
             from_operand = previous.slot != site.slots[-1]
-            source += (
-                f", through {self.op(site)}" if from_operand else (", by backward propagation")
-            )
+            source += f", through {self.op(site)}" if from_operand else ", by backward propagation"
         message = f"{name} takes `{axes}` on dimension {cause.dim} from {source}."
         is_routine = previous.dim == cause.dim and not is_backwards
         return Step(value, message, self._values[previous.slot], is_routine)

@@ -45,7 +45,7 @@ class AtenOp(SourceOp):
     @property
     def result(self) -> AbstractValue:
         if not self.results:
-            raise NotUnderstoodError("the type of its result is not on record")
+            raise NotUnderstoodError("the type of its result is not recorded in the file")
         return self.results[0]
 
     def flag(self, name: str) -> bool:

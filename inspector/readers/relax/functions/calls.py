@@ -303,7 +303,7 @@ class CallEvaluator(ExpressionEvaluator):
         is_packed = name == "R.call_packed"
         pure = " If it has none, call it with `R.call_pure_packed`." if is_packed else ""
         if self.emitter.in_dataflow:
-            message = f"`{name}` may have side effects, so it cannot stand in a dataflow block."
+            message = f"`{name}` may have side effects, so it cannot be called in a dataflow block."
             self.scope.report("ill-formed", message, f"Move it out of the block.{pure}")
         elif self.emitter.is_pure:
             message = f"`{name}` may have side effects, but its function is declared pure."

@@ -24,7 +24,7 @@ def faults_of_form(definition: ast.FunctionDef) -> Iterator[Problem]:
     name, public = definition.name, literal(function_attributes(definition).get("global_symbol"))
     if public not in (None, name):
         message = f"The `global_symbol` of `{name}` is `{public}`, not its name."
-        yield _fault(definition, message, "Make the two the same.")
+        yield _fault(definition, message, "Make the `global_symbol` match the name.")
     elif public and option(definition, "private", False):
         message = f"`{name}` is private, but has a `global_symbol`."
         yield _fault(definition, message, "Remove one or the other.")
@@ -39,8 +39,8 @@ def _misplaced_outputs(statements: Sequence[ast.stmt], in_block: bool) -> Iterat
     for statement, following in zip(statements, [*statements[1:], None], strict=False):
         if isinstance(statement, ast.With | ast.If | ast.FunctionDef):
             if in_block and is_dataflow(statement):
-                message = "A dataflow block cannot stand in another."
-                yield _fault(statement, message, "Make the two one block.")
+                message = "A dataflow block cannot be nested in another."
+                yield _fault(statement, message, "Merge the two blocks.")
             yield from _misplaced_outputs(statement.body, is_dataflow(statement))
             yield from _misplaced_outputs(getattr(statement, "orelse", ()), in_block=False)
         elif isinstance(statement, ast.Expr) and callee(statement.value) == "R.output":

@@ -47,7 +47,11 @@ class RelaxScope:
         for name in outputs:
             if name in self.names and name not in self.names.maps[0]:
                 message = f"`R.output` lists `{name}`, which its block does not bind."
-                self.report("ill-formed", message, f"Leave `{name}` out: it is seen anyway.")
+                self.report(
+                    "ill-formed",
+                    message,
+                    f"Remove `{name}` from `R.output`. It is already visible outside the block.",
+                )
 
     @contextmanager
     def block(self, kind: str, keeps_symbols: bool = False) -> Iterator[dict[str, Term]]:

@@ -284,10 +284,10 @@ class FunctionReader:
         last = (*statement.body[-1:], *statement.orelse[-1:])
         binds = not all(isinstance(one, ast.Expr) for one in last)
         if len(results) != 2 or (binds and results[0].name != results[1].name):
-            message = "The two branches of an `if` must end by binding one same name."
+            message = "The two branches of an `if` must end by binding the same name."
             self._scope.report("ill-formed", message, "End each with `result = …`.")
         if self._emitter.in_dataflow:
-            message = "An `if` cannot stand in a dataflow block."
+            message = "An `if` is not allowed in a dataflow block."
             self._scope.report("ill-formed", message, "End the block before the `if`.")
         types = [_outside(value.type, self._scope.defined) for value in results] or [UNKNOWN]
         type_ = common_type(types[0], types[-1])

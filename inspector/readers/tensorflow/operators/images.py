@@ -197,5 +197,7 @@ def suppress_in_each_image(op: SourceOp) -> Layer:
 @table.op("DecodeBmp DecodeImage DecodeJpeg DecodePng")
 def decode(op: SourceOp) -> Layer:
     if op.name == "DecodeImage" and op.get("expand_animations", True):
-        raise NotUnderstoodError("an animation has one more axis than a picture")
+        raise NotUnderstoodError(
+            "it may decode an animated GIF, which has one more axis than a still image"
+        )
     return Layer(results=(AbstractValue("uint8", (None, None, op.get("channels", 0) or None)),))
