@@ -18,6 +18,7 @@ from inspector.drawing.painter import Rect, Stroke
 from inspector.drawing.picture import Picture
 from inspector.drawing.style import PictureStyle
 from inspector.drawing.theme import Colour, Theme
+from inspector.model.queries.place import shorten
 from inspector.model.queries.slides import Slide
 from inspector.model.state import picking
 from inspector.model.teaching.lesson import Lesson
@@ -42,6 +43,7 @@ _CROPPED_SCALES = 0.9, 1.2
 _MAX_SCALE = 1.6
 _FIGURE_SCALE = 1.2
 _MAX_TABLE_ROWS = 8
+_MAX_LISTING = 1200
 
 
 class _Block(NamedTuple):
@@ -132,7 +134,7 @@ def _exhibit(exhibit: Exhibit, theme: Theme) -> Iterator[_Block]:
     elif isinstance(exhibit, Prose):
         yield text(markup.sentence(exhibit.text))
     elif isinstance(exhibit, Listing):
-        yield text(markup.listing(exhibit.text), size=13)
+        yield text(markup.listing(shorten(exhibit.text, _MAX_LISTING)), size=13)
     elif isinstance(exhibit, Table):
         yield text(_table_markup(exhibit), size=13)
 
