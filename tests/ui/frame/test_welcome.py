@@ -29,7 +29,7 @@ def test_the_page_fits_a_small_screen(make_window):
     ("link", "count", "words", "graph"),
     [
         ("All examples…", len(examples()), "shard_map", "manual_matmul"),
-        ("All lessons…", len(shipped_lessons()), "sharding collide", "accidental_all_gather"),
+        ("All lessons…", len(shipped_lessons()), "collect ring", "permute_past_the_last_device"),
     ],
 )
 def test_the_lists_lead_to_everything_that_ships(make_window, qtbot, link, count, words, graph):
