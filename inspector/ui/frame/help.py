@@ -19,7 +19,7 @@ GESTURES = [
     ("Drag", "Pan"),
     ("Arrows", "Move to a neighbouring node"),
     ("Enter", "Open or close a scope"),
-    ("Space", "Step through the node's inline inputs and edges"),
+    ("Space", "Step through inputs and edges"),
     ("Esc", "Clear the selection"),
     ("Ctrl+click", "Select a second node"),
 ]
