@@ -71,7 +71,9 @@ def test_a_layout_grows_one_dimension_at_a_time():
 def test_a_backward_step_goes_by_the_rule_of_the_op_that_it_crosses():
     timeline = timeline_of("sharding/accidental_all_gather.mlir", "sharding")
     step = timeline.step(
-        messages(timeline).index("`%0` takes `data` on dimension 0 from `%1`, backwards.")
+        messages(timeline).index(
+            "`%0` takes `data` on dimension 0 from `%1`, by backward propagation."
+        )
     )
     assert timeline.result.names.short_of_node(step.through) == "%1"
     assert timeline.result.rule(step.through) == "`i j -> i j`"
@@ -81,7 +83,7 @@ def test_a_tensor_has_one_variables_shape_until_the_other_reaches_it():
     timeline = timeline_of("restore/tied_and_scaled.mlir", "restore")
     assert appearances(timeline, "restored#0") == [
         ("shape inferred", "→ f32[1000,64]"),
-        ("fault", "conflict"),
+        ("error", "conflict"),
     ]
     assert len(timeline.conflicts) == 2
 

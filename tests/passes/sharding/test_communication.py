@@ -150,7 +150,8 @@ def test_two_slips_are_not_blamed_on_the_batch_that_both_meet():
         %1 = stablehlo.add %x, %b : t<8x8>
         return %0, %1 : t<8x8>, t<8x8>"""
     first, second = shardy(arguments, body, "t<8x8>, t<8x8>").findings
-    assert (first.message[:9], second.message[:9]) == ("`%a` goes", "`%b` goes")
+    assert first.message.startswith("`%a` is resharded")
+    assert second.message.startswith("`%b` is resharded")
 
 
 def test_one_odd_annotation_among_many_layers_comes_first():

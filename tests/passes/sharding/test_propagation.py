@@ -97,7 +97,7 @@ def test_a_loop_is_counted_and_its_state_shared():
         return %r#1 : t<8x8>"""
     result = shardy('%x: t<8x8>, %w: t<8x8> s[{}, {"m"}]', body, "t<8x8>")
     assert [layout(result, name) for name in ("x", "r#1")] == ["[-, m]"] * 2
-    assert "5 times over" in result.findings[0].message
+    assert "5 times (" in result.findings[0].message
     use_everything(result)
 
 
