@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import pkgutil
 from functools import cache
-from importlib import import_module
 
+from inspector.files.packages import import_modules
 from inspector.graph.ir import Op
 from inspector.ops import families
 from inspector.ops.definition import DEFINITIONS, OpDef, Trait
 
-for _family in pkgutil.iter_modules(families.__path__):
-    import_module(f"{families.__name__}.{_family.name}")
+import_modules(families.__name__)
 
 KINDS = frozenset(DEFINITIONS)
 

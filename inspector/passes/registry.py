@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
 from importlib import import_module
-from pathlib import Path
 
 from inspector.errors import OptionError
+from inspector.files.packages import subpackages
 from inspector.passes import well_formed
 from inspector.passes.findings import Code
 from inspector.passes.job import ALLOW, PIN, Job, Option
@@ -45,14 +44,10 @@ class Pass:
         return result
 
 
-def _packages() -> list[str]:
-    found = pkgutil.iter_modules([str(Path(__file__).parent)])
-    return [f"{__package__}.{module.name}" for module in found if module.ispkg]
-
-
 @cache
 def passes() -> Mapping[str, Pass]:
-    declared = (getattr(import_module(package), "PASS", None) for package in _packages())
+    packages = map(import_module, subpackages(__package__))
+    declared = (getattr(package, "PASS", None) for package in packages)
     return {one.name: one for one in sorted(filter(None, declared), key=lambda one: one.order)}
 
 
@@ -75,7 +70,7 @@ def shared_options(name: str) -> dict[str, list[str]]:
 @cache
 def codes() -> Mapping[str, Code]:
     """Every code that a finding or a rejected propagation can have."""
-    modules = [well_formed, *(import_module(f"{package}.codes") for package in _packages())]
+    modules = [well_formed, *(import_module(f"{name}.codes") for name in subpackages(__package__))]
     found = (code for module in modules for code in vars(module).values())
     return {code.name: code for code in found if isinstance(code, Code)}
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
-from pathlib import Path
 
+from inspector.files.packages import subpackages
 from inspector.files.wire import Buffer
 from inspector.graph.ir import File
 from inspector.limits import Limits
@@ -49,6 +48,5 @@ class Format:
 
 @cache
 def formats() -> tuple[Format, ...]:
-    found = pkgutil.iter_modules([str(Path(__file__).parent)])
-    packages = (import_module(f"{__package__}.{module.name}") for module in found if module.ispkg)
+    packages = map(import_module, subpackages(__package__))
     return tuple(package.FORMAT for package in packages if hasattr(package, "FORMAT"))

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import pkgutil
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
-from importlib import import_module
 from itertools import compress
 
+from inspector.files.packages import import_modules
 from inspector.ops.definition import OpDef, check_operand_count
 from inspector.ops.errors import InvalidOpError, NotUnderstoodError
 from inspector.ops.families.library import Unknown
@@ -34,14 +32,8 @@ _TABLES = {
 }
 
 
-@cache
-def _fill_tables() -> None:
-    for family in pkgutil.iter_modules(__path__):
-        import_module(f"{__name__}.{family.name}")
-
-
 def entry_of(domain: str, name: str) -> TableEntry | None:
-    _fill_tables()
+    import_modules(__name__)
     return next((table[name] for table in _TABLES.get(domain, ()) if name in table), None)
 
 

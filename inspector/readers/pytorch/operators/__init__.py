@@ -6,15 +6,10 @@ An entry covers all the overloads of its operator, its in-place and `out` forms,
 
 from __future__ import annotations
 
-import pkgutil
-from functools import cache
-from importlib import import_module
-
+from inspector.files.packages import import_modules
 from inspector.readers.pytorch.operators.table import AtenTable, aten
 
 
-@cache
 def filled_table() -> AtenTable:
-    for family in pkgutil.iter_modules(__path__):
-        import_module(f"{__name__}.{family.name}")
+    import_modules(__name__)
     return aten

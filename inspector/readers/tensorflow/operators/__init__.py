@@ -6,12 +6,10 @@ for those in `_HARMLESS`, keeps its types and loses its rule.
 
 from __future__ import annotations
 
-import pkgutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
-from importlib import import_module
 from typing import Any
 
+from inspector.files.packages import import_modules
 from inspector.graph.types import is_variable
 from inspector.ops.definition import OpDef
 from inspector.ops.errors import NotUnderstoodError
@@ -64,14 +62,8 @@ _HARMLESS = frozenset(
 does any attribute that holds floats or element types."""
 
 
-@cache
-def _fill_table() -> None:
-    for family in pkgutil.iter_modules(__path__):
-        import_module(f"{__name__}.{family.name}")
-
-
 def entry_of(name: str) -> TableEntry | None:
-    _fill_table()
+    import_modules(__name__)
     return table.get(name)
 
 
