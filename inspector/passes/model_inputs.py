@@ -8,7 +8,7 @@ from inspector.graph.donation import donors
 from inspector.graph.instances import Instances
 from inspector.graph.model_paths import InputPaths
 from inspector.graph.names import Names
-from inspector.graph.types import Tensor, element_kind
+from inspector.graph.types import Leaf, Tensor, element_kind
 from inspector.ops.rulebook import RuleBook
 from inspector.passes.input_roles import InputRole, input_roles
 from inspector.passes.lineage import Lineage, LineageTracer
@@ -21,7 +21,11 @@ class ModelInputs:
         self._graph, self._names = graph, names
         self._tracer = LineageTracer(graph, rules)
         self._lineages: dict[int, Lineage] = {}
-        self._updates: dict[int, int | None] = {}
+        self._updates: dict[int, int] = {}
+        self._traced: list[Lineage] = []
+        """Thousands of inputs may share one, so answers are cached by its `id`, which must last."""
+        self._paired: set[tuple[int, Leaf]] = set()
+        self._relatives: dict[tuple[int, InputRole], list[int]] = {}
         self.paths = InputPaths(graph, names)
 
     @cached_property
@@ -59,11 +63,15 @@ class ModelInputs:
             lineage = self._lineages[value] = self._tracer.trace(value)
             alike = (other for other, dims in lineage.items() if dims == lineage[value])
             self._lineages |= {other: lineage for other in alike if other in self.roles}
+            self._traced.append(lineage)
         return self._lineages[value]
 
     def relatives(self, value: int, role: InputRole) -> list[int]:
         """The inputs with this role in an input's lineage, in order."""
-        return sorted(other for other in self.lineage(value) if self.roles.get(other) is role)
+        lineage = self.lineage(value)
+        if (key := (id(lineage), role)) not in self._relatives:
+            self._relatives[key] = sorted(v for v in lineage if self.roles.get(v) is role)
+        return self._relatives[key]
 
     @cached_property
     def owners(self) -> dict[int, int]:
@@ -114,8 +122,10 @@ class ModelInputs:
         Donation is only a last resort, since JAX pairs any two buffers of one type.
         """
         if value not in self._updates and self.is_stored(value):
-            self._updates[value] = None
-            self._updates.update(self._pair_with_results(self.lineage(value), value))
+            lineage = self.lineage(value)
+            if (key := (id(lineage), self._graph.types[value])) not in self._paired:
+                self._paired.add(key)
+                self._updates.update(self._pair_with_results(lineage, value))
         found = self._updates.get(value)
         return self.donated.get(value) if found is None else found
 

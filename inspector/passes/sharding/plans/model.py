@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.annotations.devices import main_mesh
 from inspector.passes.sharding.plans.dimensions import ModelDimensions
-from inspector.passes.sharding.plans.weights import Weight, describe_weight
+from inspector.passes.sharding.plans.weights import Weight, describe_weights
 from inspector.sharding.costs import buffer_of
 from inspector.sharding.mesh import AxisList, Mesh
 from inspector.sharding.sharding import DimAxes
@@ -32,7 +32,7 @@ class ShardedModel:
         if not job.inputs.parameters or not (dimensions := ModelDimensions(analysis)).batch_inputs:
             return None
         stored = job.inputs.parameters, job.inputs.caches
-        parameters, caches = ([describe_weight(job, value) for value in each] for each in stored)
+        parameters, caches = (list(describe_weights(job, each)) for each in stored)
         return cls(analysis, mesh, dimensions, parameters, caches)
 
     def layout(self, value: int) -> DimAxes:

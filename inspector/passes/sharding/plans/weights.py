@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
 from inspector.ops.definition import Trait
 from inspector.ops.factors.rule import Rule
@@ -35,7 +36,17 @@ class Weight:
         return self.is_looked_up and not self.is_multiplied
 
 
-def describe_weight(job: Job, value: int) -> Weight:
+def describe_weights(job: Job, values: Iterable[int]) -> Iterator[Weight]:
+    """Inputs of one type that share a lineage are used alike, so it is walked once."""
+    described: dict[object, Weight] = {}
+    for value in values:
+        key = id(job.inputs.lineage(value)), job.graph.types[value]
+        if key not in described:
+            described[key] = _describe(job, value)
+        yield replace(described[key], value=value)
+
+
+def _describe(job: Job, value: int) -> Weight:
     graph = job.graph
     weight = Weight(value, buffer_of(graph.types[value]))
     for member, dims in job.inputs.lineage(value).items():

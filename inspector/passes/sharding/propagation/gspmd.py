@@ -7,7 +7,7 @@ more specific one may replace what a value has.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, compress
 from typing import NamedTuple
@@ -50,8 +50,8 @@ class GspmdPropagation(ShardingPropagation):
         visits = [*((site, t) for site in sites for t in site.rule.results), *backwards]
         neighbours: list[list[int]] = [[] for _ in self.id_of]
         for index, (site, tensor) in enumerate(visits):
-            for slot in _slots_read(site, tensor):
-                neighbours[slot].append(index)
+            for read in _tensors_read(site, tensor):
+                neighbours[site.slots[read]].append(index)
         inner_uses = dataflow.uses - Counter(site.slots[0] for site in dataflow.result_edges)
         for level in range(_LEVELS):
             self._job.progress("Propagating shardings", level / _LEVELS)
@@ -69,10 +69,11 @@ class GspmdPropagation(ShardingPropagation):
         self, site: Site, tensor: int, level: int, has_one_use: bool, cache: _VisitCache
     ) -> bool:
         """Infer one tensor's sharding, and return whether it changed."""
-        ids = tuple(map(self.id_of.__getitem__, site.slots))
+        read, id_of, slots = _tensors_read(site, tensor), self.id_of, site.slots
+        ids = tuple([id_of[slots[other]] for other in read])
         key = site.rule, tensor, has_one_use, ids
         if key not in cache:
-            shardings = [self.shardings[sharding_id] for sharding_id in ids]
+            shardings = dict(zip(read, map(self.shardings.__getitem__, ids), strict=True))
             inferred = _infer(site.rule, tensor, level, shardings, has_one_use)
             cache[key] = self._intern(inferred.sharding), inferred.updates
         sharding_id, updates = cache[key]
@@ -82,16 +83,20 @@ class GspmdPropagation(ShardingPropagation):
         return bool(updates)
 
 
-def _slots_read(site: Site, tensor: int) -> Sequence[int]:
-    """The slots that a visit reads. Only in some ops does an operand read the others."""
+def _tensors_read(site: Site, tensor: int) -> Sequence[int]:
+    """The tensors that a visit reads. Only in some ops does an operand read the others."""
     _, rule, slots = site
     if tensor in rule.results or rule.kind in PRODUCTS or rule.kind == "scatter":
-        return slots
-    return (slots[tensor], *slots[rule.operand_count :])
+        return range(len(slots))
+    return (tensor, *rule.results)
 
 
 def _infer(
-    rule: OpShardingRule, tensor: int, level: int, shardings: Sequence[Sharding], has_one_use: bool
+    rule: OpShardingRule,
+    tensor: int,
+    level: int,
+    shardings: Mapping[int, Sharding],
+    has_one_use: bool,
 ) -> _Proposal:
     current, is_forwards = _Proposal(shardings[tensor]), tensor in rule.results
     if not any(rule.schedule) or level < _min_aggressiveness(rule, is_forwards):
@@ -156,7 +161,7 @@ def _is_kernel_small(sizes: list[tuple[int, int]]) -> bool:
 
 
 def _project(
-    rule: OpShardingRule, source: int, tensor: int, shardings: Sequence[Sharding]
+    rule: OpShardingRule, source: int, tensor: int, shardings: Mapping[int, Sharding]
 ) -> _Proposal:
     """The sharding that `source` implies for `tensor`, in its open dimensions."""
     own, incoming = shardings[tensor], shardings[source]
