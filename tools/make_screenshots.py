@@ -61,7 +61,7 @@ def main() -> None:
         "batch": one_fault_in_many_layers,
         "sharding": partial(analysed, EXAMPLES / "sharding/accidental_all_gather.mlir", "sharding"),
         "fusion": partial(analysed, EXAMPLES / "fusion/blocked.relax", "fusion"),
-        "lesson": partial(at_lesson_page, "propagation", page=4),
+        "lesson": partial(at_lesson_page, "propagation", page=5),
     }
     paths = [IMAGES / f"{name}.png" for name in scenes]
     images = [

@@ -176,8 +176,8 @@ class Result(ABC):
         """What else to show of the selected node."""
         return ()
 
-    def predicted_collectives(self, node: int) -> Sequence[Devices]:
-        """The device groups of each collective that the compiler will add at a node."""
+    def predicted_collectives(self, node: int, source: int | None = None) -> Sequence[Devices]:
+        """The groups of each collective that the compiler will add at a node, or on one edge."""
         return ()
 
     def choices(self, value: int) -> Sequence[Choice]:

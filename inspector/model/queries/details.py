@@ -235,6 +235,7 @@ def _add_edge(
     }
     if result:
         details.fact = result.explain_edge(value, node)
+        details.exhibits = list(result.predicted_collectives(node, value))
         details.chains = _chains(context, result, "Why", value)
 
 

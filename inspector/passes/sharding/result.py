@@ -369,8 +369,8 @@ class ShardingResult(Result):
                 shown.append(Listing(title, _as_annotations(sharding)))
         return [*shown, *traffic_tables.notes(self._analysis, node)]
 
-    def predicted_collectives(self, node: int) -> Sequence[Devices]:
-        return list(dict.fromkeys(exhibits.predicted_collectives(self._analysis, node)))
+    def predicted_collectives(self, node: int, source: int | None = None) -> Sequence[Devices]:
+        return list(dict.fromkeys(exhibits.predicted_collectives(self._analysis, node, source)))
 
     def pin_form(self, value: int) -> PinForm | None:
         shape, mesh = self.graph.types[value].shape, main_mesh(self._annotations)

@@ -126,7 +126,7 @@ class Banner(QWidget):
         parts = [f"<b>{markup.escape(opened.source.title)}</b>", f"{kind}, {size}."]
         parts += [markup.sentence(error) for error in contents.problems[:1]]
         parts += [self._muted(markup.capitalised(note)) for note in contents.notes[:2]]
-        return [*parts, self._muted("Choose a pass above to analyse it.")]
+        return [*parts, self._muted("Choose a pass to analyse it.")]
 
     def _replay_parts(self, outcome: Outcome) -> list[str]:
         question = markup.sentence(passes()[outcome.run.pass_name].question)

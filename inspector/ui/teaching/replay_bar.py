@@ -146,6 +146,10 @@ class ReplayBar(QFrame):
     def _answer(self, details: Details) -> str:
         if answer := details.finding_message or details.fact:
             return self._marked(answer, details.severity)
+        alive = next((chain for chain in details.chains if chain.steps), None)
+        if alive and details.place.moment is not None:
+            largest = "; ".join(step.text for step in alive.steps[:_LINES])
+            return markup.sentence(f"{alive.title}: {largest}.")
         note = "The replay has not reached it yet." if self._replay.is_midway.value else ""
         return f"{markup.code(details.title)} {self._muted(note or details.subtitle)}"
 

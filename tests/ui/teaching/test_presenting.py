@@ -82,6 +82,21 @@ def test_a_question_about_two_nodes_is_answered_under_the_graph(make_window, qtb
     assert tab.workbench.details.isVisible()
 
 
+def test_a_click_on_the_memory_chart_is_answered_under_the_graph(make_window, qtbot):
+    bench = presenting(make_window, "making-it-fit").workbench
+    qtbot.keyClick(bench.chart.chart, Qt.Key.Key_Right)
+    assert "16 GiB" in shown_text(bench.replay)
+
+
+def test_the_edge_that_carries_a_predicted_collective_offers_to_play_it(make_window):
+    session = presenting(make_window, "collision", page=4).session
+    [operand], _ = session.selection.details.value.neighbours.values()
+    session.selection.pick(GraphPlace(session.selection.node, source=operand.place.value))
+    session.client.wait()
+    [exhibit] = session.selection.details.value.exhibits
+    assert exhibit.title == "The all-gather of `%0` over `model`"
+
+
 def test_a_predicted_collective_plays_to_its_end(make_window, qtbot, monkeypatch):
     monkeypatch.setattr(figures, "ROUND_MS", 10)
     panel = presenting(make_window, "collision", page=4).workbench.lesson

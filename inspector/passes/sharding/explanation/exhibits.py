@@ -48,11 +48,16 @@ def mesh_exhibit(mesh: Mesh) -> Devices:
     return Devices(title, mesh.replica_groups(across), rows, columns)
 
 
-def predicted_collectives(analysis: ShardingAnalysis, node: int) -> Iterator[Devices]:
+def predicted_collectives(
+    analysis: ShardingAnalysis, node: int, source: int | None
+) -> Iterator[Devices]:
     """Each one's groups on its mesh. A permute is left out, since its pairs are not predicted."""
+    # An edge carries what its target does to an operand, and what its source does to a result.
+    nodes = (node,) if source is None else (node, analysis.graph.producer[source])
     for collective in analysis.compiled:
         (site, transfer, _), kind, axes = collective.traffic, collective.kind, collective.axes
-        if site.node == node and axes and kind is not CollectiveKind.COLLECTIVE_PERMUTE:
+        is_here = site.node in nodes and source in (None, collective.value)
+        if is_here and axes and kind is not CollectiveKind.COLLECTIVE_PERMUTE:
             mesh, name = transfer.source.mesh, analysis.job.names.short(collective.value)
             title = f"The {kind} of `{name}` over `{format_axes(mesh, axes)}`"
             groups = mesh.replica_groups(axes)
