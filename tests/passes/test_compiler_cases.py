@@ -71,7 +71,7 @@ def test_a_future_must_hold_what_its_start_computes():
     result = Document.from_text(text.replace("future<tensor<8x", "future<tensor<6x")).run(
         "collectives"
     )
-    assert "computes `f32[8]`, but its future holds `f32[6]`" in result.findings[0].message
+    assert "computes `f32[8]`, but its future type declares `f32[6]`" in result.findings[0].message
 
 
 def test_a_tuples_element_may_be_named_with_a_hash():

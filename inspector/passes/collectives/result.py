@@ -129,7 +129,11 @@ class CollectivesResult(Result):
         ]
         if len(assumed) == 2:
             return "Assumed: 1 replica, and a partition for each device of the mesh."
-        return f"Assumed: 1 {assumed[0]}, since nothing says how many there are." if assumed else ""
+        return (
+            f"Assumed: 1 {assumed[0]}, since the module does not specify the number."
+            if assumed
+            else ""
+        )
 
     def extra_json(self) -> Json:
         grid = self._grid

@@ -185,7 +185,10 @@ def _check_future(op: Op) -> ConstraintError | None:
     if len(held) == len(given) and all(map(compatible, held, given)):
         return None
     ours, theirs = (", ".join(map(str, types)) for types in (given, held))
-    message = f"{'computes' if is_start else 'declares'} `{ours}`, but its future holds `{theirs}`"
+    message = (
+        f"{'computes' if is_start else 'declares'} `{ours}`, but its future type declares "
+        f"`{theirs}`"
+    )
     return ConstraintError(codes.RESULT, message, f"Declare `{ours if is_start else theirs}`.")
 
 

@@ -63,7 +63,7 @@ class CostResult(Result):
         if hardware is None:
             return f"{needs[0].upper()}{needs[1:]}."
         fit = "does not fit" if not self._estimate.fits else "may fit" if is_open else "fits"
-        return f"It {fit} the {hardware.name}: {needs} of {format_bytes(hardware.capacity)}."
+        return f"It {fit} the {hardware.name}: {needs} and has {format_bytes(hardware.capacity)}."
 
     @property
     def _has_other_errors(self) -> bool:

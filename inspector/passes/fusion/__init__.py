@@ -12,7 +12,7 @@ DEFAULT_MAX_DEPTH = 256
 MAX_DEPTH = Option(
     "max-depth",
     "integer",
-    f"The most ops that one group may hold (default {DEFAULT_MAX_DEPTH}).",
+    f"The maximum number of ops in one fusion group (default {DEFAULT_MAX_DEPTH}).",
     label="Largest group",
     metavar="N",
     default=DEFAULT_MAX_DEPTH,

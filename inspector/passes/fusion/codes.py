@@ -76,7 +76,7 @@ PATH_BLOCKED = Code(
 TOO_LARGE = Code(
     "fusion-group-too-large",
     "The group would be too large",
-    "A group may hold only so many ops, tuple items included.",
+    "The number of ops in a fusion group is limited. Tuple items count towards the limit.",
     "A chain of 300 elementwise ops.",
     "Raise the limit with --max-depth, and in TVM with `relax.FuseOps.max_depth`.",
 )

@@ -152,7 +152,7 @@ UNKNOWN_OP = Code(
 UNKNOWN_DEVICES = Code(
     "sharding-devices-unknown",
     "The number of devices is unknown",
-    "The module puts values on single devices, but nothing in it says how many there are.",
+    "The module places values on single devices, but does not specify how many devices there are.",
     "A module whose only annotations are `{replicated}` and `{maximal device=1}`.",
     "Give the number with --devices, or a mesh with --mesh.",
 )
@@ -161,7 +161,7 @@ CLOSED = Code(
     "sharding-dimension-closed",
     "The dimension is closed",
     "A mesh axis could not propagate to a dimension, because its annotation allows no more axes.",
-    'A result annotated `[{}, {"model"}]`, offered `data` for its rows.',
+    'A result annotated `[{}, {"model"}]`, when `data` would propagate to its rows.',
     "Add the axis to the annotation, or leave the dimension open with `?`.",
 )
 AXIS_TAKEN = Code(
@@ -178,7 +178,7 @@ DISAGREEMENT = Code(
     "An op's operands or results shard the same dimension over different mesh axes, so neither "
     "axis propagates.",
     "`a + b` with the rows of `a` over `data` and those of `b` over `model`.",
-    "Split both alike, or give one annotation an earlier priority.",
+    "Shard both in the same way, or give one annotation an earlier priority.",
 )
 INDIVISIBLE = Code(
     "sharding-does-not-divide",

@@ -19,8 +19,8 @@ from inspector.ui.kit.widgets import button, caption, column, label, link_button
 
 _CHARACTERS_ACROSS, _TITLE_CHARACTERS = 33, 11
 _TYPING_TIP = (
-    "Type it in any spelling, and press Enter: `[data, -]`, `{devices=[2,1]<=[2]}` or "
-    '`<@mesh, [{"data"}, {}]>`.'
+    "Type a sharding in any notation and press Enter. For example: `[data, -]`, "
+    '`{devices=[2,1]<=[2]}` or `<@mesh, [{"data"}, {}]>`.'
 )
 SwitchIndex = tuple[int, int]
 """A row of the form, and a switch in it."""

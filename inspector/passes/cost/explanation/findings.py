@@ -31,8 +31,8 @@ def capacity_findings(estimate: DeviceEstimate, contents: MemoryContents) -> Ite
     largest = contents.largest_at(memory.peak_time, _MOST_NAMED)
     peak, capacity = format_bytes(memory.peak), format_bytes(hardware.capacity)
     message = (
-        f"The peak is about {peak} of the {hardware.name}'s {capacity}. The largest live values "
-        f"at the peak are {listed(list(map(contents.describe, largest)))}."
+        f"The peak is about {peak}, and the {hardware.name} has {capacity}. The largest live "
+        f"values at the peak are {listed(list(map(contents.describe, largest)))}."
     )
     others = [h for h in contents.temporaries_at(memory.peak_time, _MOST_NAMED) if h not in largest]
     if len(others) == _MOST_NAMED:
@@ -83,7 +83,7 @@ def batch_finding(estimate: DeviceEstimate, limit: BatchLimit) -> Finding:
             f"It is {limit.size:,} now."
         )
     else:
-        message = f"No batch fits, not even the smallest: {limit.step:,}, along {axis}."
+        message = f"Even the smallest batch, {limit.step:,} along {axis}, does not fit."
     code = codes.LARGEST_BATCH
     return Finding(code, Severity.NOTE, None, message, code.fix if limit.largest else "")
 

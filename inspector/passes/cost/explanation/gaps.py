@@ -80,5 +80,7 @@ def _loops(estimate: DeviceEstimate) -> Iterator[Finding]:
             )
             yield _gap(estimate, code, node, message)
         elif estimate.runs[node] and trips and not trips.is_exact:
-            message = f"The loop `{name}` may stop early. All {trips.steps:,} steps are counted."
+            message = (
+                f"The loop `{name}` may stop early, but all {trips.steps:,} iterations are counted."
+            )
             yield Finding(code, Severity.NOTE, node, message, code.fix)

@@ -76,7 +76,7 @@ class FindingBuilder:
             f"{format_bytes(sum(root.total for root in roots))} per device.",
             codes.MINOR.fix,
             self._path(cause, traffic.site.node),
-            consequence=f"The most expensive reshard: {self._fmt.transfer(traffic)}",
+            consequence=f"The most expensive case: {self._fmt.transfer(traffic)}",
         )
 
     def of_rematerializations(self, found: Sequence[Traffic], severity: Severity) -> Finding:
@@ -85,7 +85,9 @@ class FindingBuilder:
         whole = format_bytes(site.rule.buffer(transfer.tensor).tile_bytes())
         why = "The shardings agree, but XLA runs this op on the whole value and splits the result."
         if is_last_resort(found[0]):
-            why = "XLA has no direct route, and logs an involuntary full rematerialization."
+            why = (
+                "XLA cannot reshard this directly, and logs an involuntary full rematerialization."
+            )
         others = f" It does so in {counted(len(found) - 1, 'more place')}." if found[1:] else ""
         return Finding(
             codes.REMATERIALIZATION,
@@ -136,13 +138,13 @@ class FindingBuilder:
             codes.COSTLY,
             Severity.WARNING,
             self._graph.producer[value],
-            f"{capitalised(fmt.annotation(slot))}, {fmt.sharding(slot)}, makes data move in "
-            f"{len(root.conflicts):,} places: "
+            f"{capitalised(fmt.annotation(slot))}, {fmt.sharding(slot)}, causes communication in "
+            f"{len(root.conflicts):,} places, a total of "
             f"{format_bytes(sum(c.total for c in root.conflicts))} per device.",
             codes.COSTLY.fix,
             self._path(side, first.traffic.site.node),
             consequence=(
-                f"The most expensive reshard: {fmt.transfer(first.traffic)}{self._reason(first)}"
+                f"The most expensive case: {fmt.transfer(first.traffic)}{self._reason(first)}"
             ),
             value=value,
         )
@@ -154,11 +156,11 @@ class FindingBuilder:
             codes.INPUTS_GATHERED,
             Severity.WARNING,
             traffic.site.node,
-            f"{listed(names, 3)} are stored split and gathered for each use, as in FSDP: "
-            f"{format_bytes(root.total)} per device.",
+            f"{listed(names, 3)} are stored sharded and are all-gathered for each use, as in "
+            f"FSDP. That takes {format_bytes(root.total)} per device.",
             codes.INPUTS_GATHERED.fix,
             self._path(cause, traffic.site.node),
-            consequence=f"The most expensive reshard: {fmt.transfer(traffic)}",
+            consequence=f"The most expensive case: {fmt.transfer(traffic)}",
         )
 
     def of_unknowns(self) -> Iterator[Finding]:

@@ -130,7 +130,7 @@ class ShardingFormatter:
             return "The op's values are on different meshes."
         if rejected.blocker is None:
             if site.slots[rejected.target] in self._annotations.results:
-                return "A result can only be cut into equal tiles, along whole axes."
+                return "A result can only be split into equal tiles, over whole mesh axes."
             target = self.name(site.slots[rejected.target])
             return f"The tiles do not line up with the shape of {target}."
         return capitalised(self._blocker(site, rejected, rejected.blocker))

@@ -51,9 +51,7 @@ class ShardingSummary:
                 f for f in self._result.findings if f.severity is Severity.ERROR or f.undecided
             ).message
         if self._analysis.is_partitioned:
-            return (
-                "Its shapes are one device's tiles. The collectives pass shows what it exchanges."
-            )
+            return "Its shapes are per device. Run the collectives pass to see its communication."
         if not self._annotations.shardings:
             return "The file has no annotations. To try a layout, give a --mesh and --pin an input."
         pinned = len(self._analysis.job.pins)

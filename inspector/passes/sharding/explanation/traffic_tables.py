@@ -46,7 +46,7 @@ def tables(
     ):
         yield _NO_REDUCE_SCATTERS
     if view.ledger.entries:
-        yield view.entries_table({"layout": layout, "split from": origin})
+        yield view.entries_table({"sharding": layout, "split from": origin})
 
 
 def notes(analysis: ShardingAnalysis, node: int) -> Iterator[Prose]:

@@ -11,6 +11,7 @@ from inspector.sharding.mesh import Mesh
 from inspector.sharding.partition_spec import format_partition_spec
 from inspector.sharding.sharding import DimAxes, closed_sharding
 from inspector.sharding.short_text import format_short
+from inspector.wording import counted
 
 
 class Departure(NamedTuple):
@@ -31,7 +32,7 @@ class Departure(NamedTuple):
 def name_group(model: ShardedModel, values: Sequence[int]) -> str:
     """`a`, or `a` (and 31 more like it)."""
     name = f"`{model.analysis.job.names.short(values[0])}`"
-    return f"{name} (and {len(values) - 1:,} similar)" if values[1:] else name
+    return f"{name} (and {counted(len(values) - 1, 'similar array')})" if values[1:] else name
 
 
 def quote_layout(mesh: Mesh, layout: DimAxes) -> str:
