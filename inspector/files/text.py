@@ -16,8 +16,9 @@ def encoding_of(data: Buffer) -> str:
 
 def decode(data: Buffer, errors: str = "replace") -> str:
     """The text, with no byte order mark and with `\\n` at the end of each line."""
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    return newlines.decode(str(data, encoding_of(data), errors), final=True)
+    # Writing text that already has `\r\n` in Windows' text mode doubles the `\r`.
+    text = str(data, encoding_of(data), errors).replace("\r\r\n", "\n")
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
 
 
 def describe_undecodable(error: UnicodeDecodeError) -> str:

@@ -30,6 +30,7 @@ SAME_LINES = {
     "bzip2": lambda text: bz2.compress(text.encode()),
     "gzip of UTF-16": lambda text: gzip.compress(text.encode("utf-16")),
     "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "CRLF written in text mode": lambda text: text.replace("\n", "\r\r\n"),
     "CR": lambda text: text.replace("\n", "\r"),
     "BOM": lambda text: text.encode("utf-8-sig"),
     "PowerShell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
