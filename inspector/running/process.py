@@ -50,10 +50,14 @@ def observe(plan: Plan, time_limit: int, progress: Progress) -> Observation:
 def _run_child(folder: Path, time_limit: int, progress: Progress) -> int | None:
     """The child's exit status; None if it ran out of time."""
     command = [sys.executable, "-P", "-c", _BOOTSTRAP, str(folder), *sys.path]
+    # ONNX Runtime starts its telemetry when it is imported, before a call could turn that off.
+    environment = {**os.environ, "ORT_DISABLE_TELEMETRY": "1"}
     start = time.monotonic()
     with (
         (folder / _LOG).open("wb") as log,
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log) as child,
+        subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=log, stderr=log, env=environment
+        ) as child,
     ):
         try:
             while (elapsed := time.monotonic() - start) < time_limit:

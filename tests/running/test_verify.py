@@ -174,3 +174,10 @@ def test_a_graph_compiled_for_one_row_is_not_run():
 def test_a_graph_for_several_devices_is_not_run():
     text = CENTRED.replace("tanh(x)", "all-reduce(x), replica_groups={}, to_apply=sum")
     assert "`all-reduce` needs several devices" in verify(text)[2]
+
+
+def test_running_leaves_no_telemetry_in_the_home_folder(tmp_path, monkeypatch):
+    for name in ("HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path))
+    assert verify(model(ROWS, "y = Relu(x)"))[1] == "independent"
+    assert not [*tmp_path.iterdir()]
