@@ -31,6 +31,7 @@ def test_the_button_runs_the_graph(make_window, qtbot, runs):
     assert not runs
     press(qtbot, window, "Verify")
     assert "this is a test" in shown_text(window)
+    assert "--verify:" not in shown_text(window), "running the graph is not a what-if"
     assert len(runs) == 1
 
 

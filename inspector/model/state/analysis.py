@@ -215,6 +215,11 @@ class AnalysisState:
 
 
 def _comparison_key(run: Run) -> tuple[object, ...]:
-    """A pass and its choices, such as a policy. Facts can be compared only under the same ones."""
-    choices = (option for option in pass_named(run.pass_name).options if option.kind == "choice")
-    return run.pass_name, *(run.options.get(option.name, option.choices[0]) for option in choices)
+    """What two runs must share for the second to be a what-if of the first.
+
+    Facts can be compared only under the same choices, such as a policy. Running the graph changes
+    no fact, and "nothing differs" would seem to be its result.
+    """
+    options = pass_named(run.pass_name).options
+    choices = (run.options.get(o.name, o.choices[0]) for o in options if o.kind == "choice")
+    return run.pass_name, *choices, any(run.options.get(o.name) for o in options if o.runs_graph)
