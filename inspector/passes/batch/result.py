@@ -304,7 +304,8 @@ class BatchResult(Result):
             return Step(value, self.describe(value), source if fact else None)
         if isinstance(before, BatchAxis) and format_batch_axis(before) != format_batch_axis(fact):
             moves = f"moves the batch from {format_batch_axis(before)} to {format_batch_axis(fact)}"
-            return Step(value, f"{name} {moves}.", source)
+            regroups = f"has the batch on {format_batch_axis(fact)}"
+            return Step(value, f"{name} {regroups if before.axis == fact.axis else moves}.", source)
         verb = "keeps" if isinstance(before, BatchAxis) else "has"
         return Step(
             value, f"{name} {verb} the batch on {format_batch_axis(fact)}.", source, verb == "keeps"

@@ -176,3 +176,38 @@ def test_the_advice_names_no_axis_that_is_reduced_already(axes, words):
 def test_a_reshape_to_the_traced_size_that_mixes_rows_is_not_accepted(size, verdict):
     body = "both = Concat<axis=0>(x, x)" + ints("shape", size, -1) + "y = Reshape(both, shape)"
     assert batch(f"float[{size},5,7] x", body).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("counted", "result", "is_sound"),
+    [
+        ("mask", "y = Identity(written)", True),
+        ("other", "y = Identity(written)", False),
+        ("mask", "f = Cast<to=1>(count) y = Div(written, f)", False),
+        ("mask", "f = ReduceSum(updates) y = Add(written, f)", False),
+    ],
+)
+def test_a_masked_write_whose_updates_are_sized_by_the_sum_of_the_mask(counted, result, is_sound):
+    body = f"""{ints("flat", -1)} one = Constant<value_float=1.0>()
+        mask = Greater(x, one) other = Less(x, one) found = NonZero(mask) places = Transpose(found)
+        line = Reshape({counted}, flat) bits = Cast<to=7>(line) count = ReduceSum(bits)
+        ones = Expand(one, count) updates = Reshape(ones, flat)
+        written = ScatterND(x, places, updates) {result}"""
+    assert batch("float[n,5] x", body).verdict == ("accepted" if is_sound else "rejected")
+
+
+@pytest.mark.parametrize(
+    ("values", "limit", "verdict"),
+    [
+        ("Add(picked, picked)", "Identity(length)", "accepted"),
+        ("Softmax<axis=0>(picked)", "Identity(length)", "rejected"),
+        ("Add(picked, picked)", "Shape<end=1>(x)", "rejected"),
+    ],
+)
+def test_masked_elements_that_are_read_changed_and_written_back(values, limit, verdict):
+    body = f"""{ints("flat", -1)} {ints("zero", 0)} one = Constant<value_float=1.0>()
+        mask = Greater(x, one) found = NonZero(mask) places = Transpose(found)
+        picked = GatherND(x, places) values = {values} line = Reshape(values, flat)
+        length = Shape<end=1>(places) limit = {limit} updates = Slice(line, zero, limit, zero)
+        y = ScatterND(x, places, updates)"""
+    assert batch("float[n,5] x", body).verdict == verdict

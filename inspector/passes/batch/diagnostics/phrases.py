@@ -61,10 +61,6 @@ BATCH_NORM = (
     "This looks like batch norm in training mode: export the model in inference mode, so that it "
     "uses its running averages."
 )
-MASKED_WRITE = (
-    "`NonZero` lists the elements of all rows together. For `x[mask] = y`, write "
-    "`where(mask, y, x)`, which keeps the shape."
-)
 IDIOMS = {
     r"batch_?norm|moments|compute_stats": BATCH_NORM,
     r"softmax|logsumexp": "This looks like a softmax over the batch: pass it `axis=-1`.",
@@ -73,7 +69,10 @@ IDIOMS = {
         "the others. If that matters, quantise statically."
     ),
     r"^rng ": "Export in inference mode, without dropout; or pass the noise in as a batched input.",
-    r"NonZero": MASKED_WRITE,
+    r"NonZero": (
+        "`NonZero` lists the elements of all rows together. For `x[mask] = y`, write "
+        "`where(mask, y, x)`, which keeps the shape."
+    ),
     r"loss": "This looks like a loss: return it per example, and average it outside the graph.",
     r"transpose\(jvp": "This is a gradient, summed over the batch: serve the forward pass alone.",
 }

@@ -8,7 +8,6 @@ from inspector.ops.factors.notation import factor_name
 from inspector.ops.rulebook import rule_name
 from inspector.passes.batch import codes
 from inspector.passes.batch.diagnostics.context import Diagnosis, FaultContext
-from inspector.passes.batch.diagnostics.phrases import MASKED_WRITE
 from inspector.passes.batch.facts import BatchAxis
 from inspector.wording import shell_word
 
@@ -32,8 +31,7 @@ def diagnose_unknown_op(site: FaultContext) -> Diagnosis:
             "graph runs."
         )
         fix = "Give the inputs' other axes fixed sizes, or fold the constants that shape it."
-        is_listed = site.batch.order is not None
-        return Diagnosis(codes.NO_RULE, gist, message, MASKED_WRITE if is_listed else fix)
+        return Diagnosis(codes.NO_RULE, gist, message, fix)
     has_rule = site.propagation.job.rules.rule(node) is not None
     lacks = "has no rule for this axis" if has_rule else "has no rule"
     effect = (

@@ -181,7 +181,8 @@ class DynamicShapes:
             return True
         if _is_cut(op):
             # A slice of all the rows there are, `x[:len(x)]`, has that size for its limit.
-            return any(mentions_batch(bound) for _, bound in self._bounds(node))
+            is_whole = len(sizes) == 1 and sizes == self._sizes.shape(self._graph.inputs[node][0])
+            return is_whole or any(mentions_batch(bound) for _, bound in self._bounds(node))
         # Any other op may be given the shapes of its results.
         ranks = {len(self._sizes.shape(value)) for value in self._graph.outputs[node]}
         places = [place for place, size in enumerate(sizes) if mentions_batch(size)]

@@ -9,8 +9,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from inspector.graph.dims import Size, multiply, symbol
+from inspector.graph.dims import Dim, Size, multiply, symbol
 from inspector.graph.ir import Op
+from inspector.graph.types import element_kind
 from inspector.ops.definition import Trait
 from inspector.ops.registry import has_trait
 from inspector.passes.batch import codes
@@ -65,8 +66,32 @@ class Reorderings:
                 break
             mask = graph.original(inputs[0])
         first = self._lists.setdefault(mask, node)
-        length = multiply(batch.size, symbol(f"found{first}"))
+        length = _list_length(batch, first)
         return BatchAxis(axis, length, order=first) if isinstance(length, Size) else None
+
+    def count(self, node: int) -> TransferResult | None:
+        """None unless the node sums a listed mask, to give a broadcast the length of the list.
+
+        PyTorch's dynamo exporter sizes the updates of `x[mask] = 0` in this way.
+        """
+        graph, op = self._graph, self._graph.ops[node]
+        total, mask = graph.outputs[node][0], graph.original(graph.inputs[node][0])
+        is_whole = len(op.attributes.get("dimensions", ())) == len(self._sizes.shape(mask))
+        if not (self.sources and is_whole and op.attributes.get("reducer") == "add"):
+            return None
+        while mask not in self._lists and has_trait(graph.op_of(mask), Trait.KEEPS_ORDER):
+            mask = graph.original(graph.inputs[graph.producer[mask]][0])
+        first = self._lists.get(mask, node)
+        is_boolean = element_kind(self._sizes.value(mask).dtype) == "boolean"
+        only_sizes = all(
+            graph.ops[user].kind == "broadcast" and graph.inputs[user][0] != total
+            for user in graph.users[total]
+        )
+        length = _list_length(self.sources[first], first) if first in self.sources else None
+        if not (is_boolean and only_sizes and isinstance(length, Size)):
+            return None
+        self._sizes.learn_size(total, length)
+        return TransferResult((Dependence.SIZE,), 0)
 
     def _sorted(self, node: int, batch: BatchAxis, via: int) -> BatchAxis | None:
         graph, op = self._graph, self._graph.ops[node]
@@ -113,6 +138,11 @@ class Reorderings:
                 each._replace(batch=each.batch._replace(order=order)) for each in result.constraints
             ),
         )
+
+
+def _list_length(batch: BatchAxis, first: int) -> Dim:
+    """The length of the list that the node `first` makes of a mask with this batch axis."""
+    return multiply(batch.size, symbol(f"found{first}"))
 
 
 def _keeps_zeros(op: Op) -> bool:

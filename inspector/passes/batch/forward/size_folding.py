@@ -38,6 +38,10 @@ class SizeFolder(ConstantFolder):
         """Remember more of the shape of a value that has no batch axis than its type says."""
         self._shapes[value] = shape
 
+    def learn_size(self, value: int, size: Size) -> None:
+        """Remember what a value of one element holds, where folding cannot work that out."""
+        self._folded[value] = self.value(value)._replace(elements=(size,))
+
     def target(self, node: int) -> Shape:
         """The result's shape, with sizes that its type lacks taken from the shape operands."""
         graph = self.graph

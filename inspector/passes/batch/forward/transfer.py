@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 
-from inspector.graph.dims import Size, mentions_batch, multiply
+from inspector.graph.dims import Size, mentions_batch, multiply, product
 from inspector.graph.instances import Instances
 from inspector.ops.definition import Trait
 from inspector.ops.errors import UnknownSettingError
@@ -63,6 +63,7 @@ class TransferFunctions:
             "tile": self._tile,
             "repeat": self._tile,
             "split": self._split,
+            "reduce_axes": lambda node, *_: self.reorderings.count(node),
             **dict.fromkeys(
                 ("slice", "real_dynamic_slice", "pad", "dynamic_pad"), self._slice_or_pad
             ),
@@ -175,6 +176,8 @@ class TransferFunctions:
             return None
         before = self.sizes.shape(self._graph.inputs[node][0])
         after = self.sizes.target(node)
+        if after == (None,):  # Whatever the target says, a vector has all the elements.
+            after = (product(before),)
         if batch := through_reshape(facts[0], before, after):
             return TransferResult((batch,), 0)
         is_certain = all(isinstance(size, Size) for size in (*before, *after))
@@ -196,6 +199,8 @@ class TransferFunctions:
         names, transfer = _BOUNDS[op.kind.rpartition("_")[2]]
         if names[0] in op.attributes:
             bounds = [op.attributes[name][batch.axis] for name in names]
+            if bounds == [0, None, 1] and op.kind == "slice" and self._ends_at_length(node, facts):
+                return TransferResult((batch,), 0)
             is_plain = None not in bounds and op.attributes.get("mode", "constant") == "constant"
             return transfer(batch, *bounds) if is_marked and is_plain else None
         vectors = [self.sizes.fold(value) or () for value in self._graph.inputs[node][-3:]]
@@ -203,6 +208,13 @@ class TransferFunctions:
         if None in bounds:
             return stopped_by(Fault(codes.NO_RULE, 0), 1) if is_marked else None
         return transfer(batch, *bounds)
+
+    def _ends_at_length(self, node: int, facts: Facts) -> bool:
+        """Whether a slice's one computed bound is the length of the vector that it slices."""
+        inputs = self._graph.inputs[node]
+        computed = [self.sizes.fold(v) for v, f in zip(inputs[1:], facts[1:], strict=True) if f]
+        shape = self.sizes.shape(inputs[0])
+        return computed == [shape] and len(shape) == 1 and None not in shape
 
     def _tile(self, node: int, rule: Rule, facts: Facts) -> TransferResult | None:
         batch, repeats = facts[0], self._graph.ops[node].attributes["repeats"]
