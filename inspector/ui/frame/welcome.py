@@ -154,6 +154,7 @@ class Gallery(QWidget):
             None,
             link_button("All examples…", self._list_examples),
             link_button("All lessons…", self._list_lessons),
+            link_button("Tutorials…", self._show_manual),
         )
         title.insertWidget(0, heading("No graph at hand? Try one of ours."), 100)
         column(self, title, cards, spacing=8)
@@ -161,6 +162,11 @@ class Gallery(QWidget):
     def set_theme(self, theme: Theme) -> None:
         for name, picture in self._pictures.items():
             picture.load(PICTURES / f"{name}-{theme.name}.png")
+
+    def _show_manual(self) -> None:
+        from inspector.ui.frame.manual import CONTENTS, show_manual
+
+        show_manual(self, CONTENTS)
 
     def _card(
         self, name: str, question: str, kind: str, opens: Example | Lesson, on_click: Command

@@ -1,6 +1,7 @@
 import pytest
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QPushButton
 
 from inspector.ui.frame.manual import ManualWindow, manual_pages, show_manual
 
@@ -22,6 +23,13 @@ def test_help_opens_the_manual_and_the_glossary_in_one_window(make_window):
         (manual,) = tab.window().findChildren(ManualWindow)
         assert manual.isVisible()
         assert first_line(manual) == manual.pages.currentItem().text() == title
+
+
+def test_the_welcome_page_leads_to_the_tutorials(make_window):
+    tab = make_window()
+    buttons = {button.text(): button for button in tab.findChildren(QPushButton)}
+    buttons["Tutorials…"].click()
+    assert "ten minutes" in tab.window().findChild(ManualWindow).browser.toPlainText()
 
 
 def test_every_page_opens_from_the_list_and_fits_the_width(manual, qtbot):
