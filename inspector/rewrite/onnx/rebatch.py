@@ -73,6 +73,8 @@ class _FixLoop:
                 editor.drop_dead_nodes()
                 has_dropped = True
             editor.finish()
+        # A size that is downstream of an error may look wrong however often it is replaced.
+        self._verify(self._job())
         raise RewriteError("each hard-coded size that is replaced reveals another")
 
     def notes(self) -> list[str]:

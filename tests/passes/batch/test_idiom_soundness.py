@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import onnx
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from inspector.cli import run
@@ -92,6 +92,7 @@ def test_onnx(seed, export):
 
 @settings(max_examples=80)
 @given(SEEDS, st.sampled_from([1, 2]))
+@example(seed=349, rows=1)
 def test_what_rebatch_writes_gives_each_row_what_it_got_before(tmp_path_factory, seed, rows):
     _, _, model = as_onnx(seed, rows, is_dynamic=False)
     source, output = (tmp_path_factory.getbasetemp() / name for name in ("in.onnx", "out.onnx"))
