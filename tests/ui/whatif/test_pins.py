@@ -181,7 +181,9 @@ def test_shapes_are_previewed_at_another_batch_size(make_window, qtbot, size):
 def test_an_earlier_version_is_compared(window, tmp_path, earlier, expected, is_marked):
     (tmp_path / "old.mlir").write_text(earlier)
     window.session.comparison.compare_with(DocumentSource(str(tmp_path / "old.mlir")))
-    assert "Since old.mlir" in (text := shown_text(window.banner.changes)) and expected in text
+    assert (
+        "Compared with old.mlir" in (text := shown_text(window.banner.changes)) and expected in text
+    )
     assert ("%2" in marked(window)) is is_marked
     assert window.workbench.findings.changes.isVisible() is is_marked
     window.session.analysis.choose(None)
