@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
+from functools import lru_cache
 
 from inspector.graph.instances import Frame, Instances
 from inspector.graph.scope_paths import scope_path
@@ -11,7 +13,7 @@ _DEPTH = 4
 _STRUCTURE = re.compile(r"while|body|cond|scan|branch_\d+_fun|eval_jaxpr|rematted_\w+|shard_map")
 _MERGED = re.compile(r"(?<=/)\(([^:]*+):.*")
 """XLA names an op that it has merged from two `shared/(first:second)`."""
-_NUMBER = re.compile(r"(?<![A-Za-z\d])\d+(?![A-Za-z\d])")
+_NUMBER = re.compile(r"(?<![A-Za-z\d])(\d+)(?![A-Za-z\d])")
 
 
 class ScopeNames:
@@ -25,20 +27,32 @@ class ScopeNames:
             self._of_frame[frame] = () if frame.caller is None else self._path(frame.caller)
 
     def of(self, node: int) -> str:
-        """Empty if the file gives it none."""
-        return "/".join(self._path(node)[:_DEPTH])
+        """With `*` for each number. Empty if the file gives it none."""
+        return _without_numbers(self._exact(node))
+
+    def of_all(self, nodes: Iterable[int]) -> str:
+        """The name of nodes that have the same scope, with `*` only where their numbers differ."""
+        pieces = zip(*map(_NUMBER.split, set(map(self._exact, nodes))), strict=False)
+        return "".join(alike[0] if len(set(alike)) == 1 else "*" for alike in pieces)
 
     def suffix(self, node: int) -> str:
-        return f" in {scope}" if (scope := self.of(node)) else ""
+        return f" in {scope}" if (scope := self._exact(node)) else ""
+
+    def _exact(self, node: int) -> str:
+        return "/".join(self._path(node)[:_DEPTH])
 
     def _path(self, node: int) -> tuple[str, ...]:
         """Some exporters name a called function's ops from the model's root, and some from it."""
         folder = _MERGED.sub(r"\1", self._graph.ops[node].origin.name).rpartition("/")[0]
         if (own := self._of_folder.get(folder)) is None:
             parts = (part for part in scope_path(folder) if not _STRUCTURE.fullmatch(part))
-            own = self._of_folder[folder] = tuple(
-                _NUMBER.sub("*", p) for p in parts if "->" not in p
-            )
+            own = self._of_folder[folder] = tuple(p for p in parts if "->" not in p)
         outer = self._of_frame[self._graph.frame_of[node]]
-        is_from_root = folder.startswith(("jit(", "pjit(")) or own[:1] == outer[:1]
+        starts_alike = own and outer and _without_numbers(own[0]) == _without_numbers(outer[0])
+        is_from_root = folder.startswith(("jit(", "pjit(")) or starts_alike
         return own if is_from_root and own else (*outer, *own)[:_DEPTH]
+
+
+@lru_cache(maxsize=4096)
+def _without_numbers(name: str) -> str:
+    return _NUMBER.sub("*", name)

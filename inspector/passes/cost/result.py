@@ -170,6 +170,7 @@ class CostResult(Result):
             and {
                 "compute_bound": float(timing.compute.sum()),
                 "memory_bound": float(timing.memory.sum()),
+                "launch_bound": float(timing.launch.sum()),
                 "communication": timing.communication_seconds,
                 "overlapped": timing.overlapped_seconds,
             },
@@ -250,7 +251,12 @@ class CostResult(Result):
         if kernel := self._kernel_of.get(node):
             read, written = map(format_bytes, (sum(kernel.reads.values()), kernel.written))
             sentences.append(f"Its kernel reads {read} and writes {written} each time.")
-        limits = ("is compute-bound", "is memory-bound", "is communication")
+        limits = (
+            "is compute-bound",
+            "is memory-bound",
+            "is mostly launch overhead",
+            "is communication",
+        )
         for limit, seconds in zip(limits, estimate.timing or (), strict=False):
             if seconds[node]:
                 sentences.append(

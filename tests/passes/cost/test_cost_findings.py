@@ -1,6 +1,7 @@
 """What the cost pass rejects, warns of, and admits that it does not know."""
 
 import re
+import shlex
 
 import pytest
 
@@ -31,6 +32,15 @@ def test_splitting_the_weights_is_offered_and_gives_what_it_promises():
     assert "You pinned the layout of" in fixed.assumption()
     memory = fixed.extra_json()["memory"]
     assert memory["donated"] == memory["outputs"] == 8 * GIB
+
+
+def test_the_pins_in_the_advice_can_be_typed_and_give_the_promised_peak():
+    document = example("replicated_weights")
+    advice = document.run("cost", H100).findings[0].help
+    words = shlex.split(re.search(r"To try it: `(.*)`", advice)[1])
+    assert set(words[::2]) == {"--pin"}
+    fixed = document.run("cost", H100 | {"pin": tuple(words[1::2])})
+    assert re.search(r"falls to (about [\d.]+ GiB)", advice)[1] in fixed.headline()
 
 
 def test_splitting_is_not_offered_if_it_would_still_not_fit():

@@ -22,6 +22,35 @@ def test_a_large_product_is_bound_by_compute_and_a_thin_one_by_memory():
     assert 1 < thin["seconds"] / (2 * 8192**2 / 3.35e12) < 2
 
 
+def time_by_scope(body):
+    overview = hlo.document(body).run("cost", H100).overview()
+    return next(table for table in overview if table.title == "Estimated time by scope")
+
+
+def test_a_tiny_kernel_is_bound_by_its_launch():
+    body = "x = f32[4] parameter(0)\ny = f32[4] tanh(x)"
+    found = figures(hlo.document(body), **H100)
+    assert found["time"]["launch_bound"] == found["seconds"]
+    table = time_by_scope(body)
+    assert dict(zip(table.header, table.rows[0], strict=True))["bound by"] == "launch"
+    assert "memory" not in table.header
+
+
+def test_a_token_takes_no_time():
+    assert figures(hlo.document("t = token[] after-all()"), **H100)["seconds"] == 0
+
+
+def test_a_scope_has_a_star_only_where_its_members_differ():
+    scopes = ["net_1/layer_0", "net_1/layer_1", "net_1/head_2"]
+    dots = (
+        f"v{i + 1} = f32[4,4] dot(v{i}, v0), lhs_contracting_dims={{1}}, "
+        f'rhs_contracting_dims={{0}}, metadata={{op_name="{scope}/dot"}}'
+        for i, scope in enumerate(scopes)
+    )
+    table = time_by_scope("\n".join(["v0 = f32[4,4] parameter(0)", *dots]))
+    assert [row[0] for row in table.rows] == ["net_1/layer_*", "net_1/head_2"]
+
+
 def test_wider_floats_are_slower():
     assert product(8192, "f32")["seconds"] / product(8192)["seconds"] == pytest.approx(2, rel=0.01)
 

@@ -299,7 +299,7 @@ def _by_definition(kind: str) -> StepKind:
 
 
 _STEP_KINDS = {kind: _by_definition(kind) for kind in KINDS - {"constant", "custom_call"}}
-_STEP_KINDS["parameter"] = RESIDENT
+_STEP_KINDS |= {"parameter": RESIDENT, "after_all": VIEW}  # Ordering ops launches nothing.
 
 
 def _step_kind_of(op: Op) -> StepKind:

@@ -29,16 +29,17 @@ class Timing(NamedTuple):
 
     compute: Amounts
     memory: Amounts
-    """Of kernels that wait for memory, or that are so small that their launch matters most."""
+    launch: Amounts
+    """Of kernels so small that launching them takes longer than running them."""
     communication: Amounts
 
     @property
     def by_node(self) -> Amounts:
-        return self.compute + self.memory + self.communication
+        return self.compute + self.memory + self.launch + self.communication
 
     @property
     def kernel_seconds(self) -> float:
-        return float(self.compute.sum() + self.memory.sum())
+        return float(self.compute.sum() + self.memory.sum() + self.launch.sum())
 
     @property
     def communication_seconds(self) -> float:
@@ -59,19 +60,22 @@ def time_on(
     hardware: Hardware, kernels: Sequence[FusedKernel], ledger: Ledger, runs: Sequence[int]
 ) -> Timing:
     """`runs` says how often each node runs."""
-    compute, memory, communication = ([0.0] * len(runs) for _ in Timing._fields)
+    compute, memory, launch, communication = ([0.0] * len(runs) for _ in Timing._fields)
     bandwidth = hardware.bandwidth * _BANDWIDTH_EFFICIENCY
     for kernel in kernels:
         if kernel.kind < COLLECTIVE:
             computing = _computing_seconds(hardware, kernel.work)
             moving = (sum(kernel.reads.values()) + kernel.written) / bandwidth
-            limit = compute if computing > max(moving, _LAUNCH_SECONDS) else memory
-            limit[kernel.node] += (max(computing, moving) + _LAUNCH_SECONDS) * runs[kernel.node]
+            running = max(computing, moving)
+            limit = compute if computing > moving else memory
+            if running <= _LAUNCH_SECONDS:
+                limit = launch
+            limit[kernel.node] += (running + _LAUNCH_SECONDS) * runs[kernel.node]
     link = hardware.link_bandwidth * _BANDWIDTH_EFFICIENCY
     for entry in ledger.entries:
         if runs[entry.node]:
             communication[entry.node] += entry.total / link + entry.executions * _COLLECTIVE_SECONDS
-    return Timing(np.array(compute), np.array(memory), np.array(communication))
+    return Timing(*map(np.array, (compute, memory, launch, communication)))
 
 
 def _computing_seconds(hardware: Hardware, work: Work) -> float:

@@ -11,7 +11,7 @@ from inspector.passes.cost.estimate.device import DeviceEstimate
 from inspector.passes.exhibits import Table
 from inspector.wording import format_count, format_seconds, format_share
 
-_LIMITS = ("compute", "memory", "communication")
+_LIMITS = ("compute", "memory", "launch", "communication")
 
 
 def scope_table(estimate: DeviceEstimate, scopes: ScopeNames) -> Table:
@@ -22,7 +22,10 @@ def scope_table(estimate: DeviceEstimate, scopes: ScopeNames) -> Table:
     members: dict[str, list[int]] = {}
     for node in np.flatnonzero(weights).tolist():
         members.setdefault(scopes.of(node) or f"`{graph.ops[node].short_opcode}`", []).append(node)
-    ranked = sorted(members.items(), key=lambda item: -weights[item[1]].sum())
+    named = ((scopes.of_all(nodes) or key, nodes) for key, nodes in members.items())
+    ranked = sorted(named, key=lambda item: -weights[item[1]].sum())
+    # A limit that nothing meets gets no column.
+    limits = {name: part for name, part in zip(_LIMITS, timing or (), strict=False) if part.any()}
     total, rows = float(weights.sum()), list[Sequence[str]]()
     for scope, nodes in ranked:
         share = format_share(weights[nodes].sum() / total)
@@ -30,13 +33,13 @@ def scope_table(estimate: DeviceEstimate, scopes: ScopeNames) -> Table:
         if timing is None:
             rows.append((scope, operations, share))
             continue
-        parts = [float(seconds[nodes].sum()) for seconds in timing]
-        limit = _LIMITS[parts.index(max(parts))]
+        parts = [float(seconds[nodes].sum()) for seconds in limits.values()]
+        limit = list(limits)[parts.index(max(parts))]
         times = (format_seconds(part) if part else "" for part in parts)
         rows.append((scope, format_seconds(sum(parts)), share, limit, *times, operations))
     dearest = [nodes[int(weights[nodes].argmax())] for _, nodes in ranked]
     if timing is None:
         return Table("FLOPs by scope", ("scope", "FLOPs", "share"), rows, dearest)
-    header = ("scope", "time", "share", "bound by", *_LIMITS, "FLOPs")
+    header = ("scope", "time", "share", "bound by", *limits, "FLOPs")
     captions = [f"{row[1]}, bound by {row[3]}" for row in rows]
     return Table("Estimated time by scope", header, rows, dearest, captions)

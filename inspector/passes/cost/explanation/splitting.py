@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,16 +13,17 @@ from inspector.passes.cost.estimate.device import DeviceEstimate
 from inspector.passes.cost.explanation.contents import MemoryContents
 from inspector.passes.findings import Choice
 from inspector.passes.input_roles import InputRole
-from inspector.passes.job import PIN
 from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.annotations.devices import main_mesh
-from inspector.passes.sharding.annotations.pins import with_pins
-from inspector.sharding.mesh import Mesh
+from inspector.passes.sharding.annotations.pins import added_pins, spelt_pins, with_pins
+from inspector.sharding.mesh import AxisRef, Mesh
 from inspector.sharding.sharding import Sharding, closed_sharding
 from inspector.sharding.short_text import format_short
-from inspector.wording import counted, format_bytes, format_seconds
+from inspector.wording import counted, format_bytes, format_seconds, shell_word
 
 _LEAST_BYTES = 1 << 20
+_MOST_PINS_SPELT = 12
+_MOST_SHORTER = 8
 
 
 class WeightSplit(NamedTuple):
@@ -49,29 +53,50 @@ def split_weights(estimate: DeviceEstimate, contents: MemoryContents) -> WeightS
     if mesh is None:
         return None
     weights = replicated_weights(estimate, contents)
-    pins = {v: pin for v in weights if (pin := _split(graph.types[v].shape or (), mesh))}
+    axis = max(mesh.axes, key=lambda axis: axis.size)
+    pins = _splits({value: graph.types[value].shape or () for value in weights}, mesh, axis)
     if not pins:
         return None
+    count, owners = len(pins), job.inputs.owners
+    # Optimizer state follows the pin on its parameter, and needs none of its own.
+    followers = (v for v in pins if v in owners and owners[v] in pins)
+    for state in [v for v in followers if graph.types[v].shape == graph.types[owners[v]].shape]:
+        del pins[state]
     annotations = with_pins(job, analysis.annotations, pins)
     trial = replace(estimate, analysis=ShardingAnalysis(job, annotations))
     if not (trial.fits and trial.timing and estimate.timing) or trial.analysis.annotations.errors:
         return None
-    axis = max(mesh.axes, key=lambda axis: axis.size).name
     before, after = (format_seconds(timing.seconds) for timing in (estimate.timing, trial.timing))
     advice = (
-        f"Split the {counted(len(pins), 'large replicated weight')} along `{axis}`, each on its "
-        f"longest dimension. The peak falls to about {format_bytes(trial.memory.peak)}, and a run "
+        f"Split the {counted(count, 'large replicated weight')} along `{axis.name}`. "
+        f"The peak falls to about {format_bytes(trial.memory.peak)}, and a run "
         f"takes {after} instead of {before}."
     )
-    texts = (f"{job.names.unique(value)}={format_short(pin)}" for value, pin in pins.items())
-    return WeightSplit(advice, Choice("Try splitting them", {PIN.name: (*job.texts(PIN), *texts)}))
+    texts = {value: _format_pin(pin) for value, pin in pins.items()}
+    if len(spelt := spelt_pins(job, texts)) <= _MOST_PINS_SPELT:
+        advice += f" To try it: `{' '.join(f'--pin {shell_word(pin)}' for pin in spelt)}`."
+    return WeightSplit(advice, Choice("Try splitting them", added_pins(job, texts)))
 
 
-def _split(shape: Shape, mesh: Mesh) -> Sharding | None:
-    """Along the largest mesh axis, on the longest dimension that it divides."""
-    axis = max(mesh.axes, key=lambda axis: axis.size)
-    sizes = {d: n for d, n in enumerate(shape) if isinstance(n, int) and n % axis.size == 0}
-    if not sizes:
-        return None
-    longest = max(sizes, key=sizes.__getitem__)
-    return closed_sharding(mesh, [(axis,) if dim == longest else () for dim in range(len(shape))])
+def _splits(shapes: Mapping[int, Shape], mesh: Mesh, axis: AxisRef) -> dict[int, Sharding]:
+    """Split as many as possible on the same dimension, so that few patterns can pin them all."""
+    choices = {v: dims for v, shape in shapes.items() if (dims := _long_dims(shape, axis.size))}
+    votes = Counter(dim for dims in choices.values() for dim in dims)
+    chosen = {value: max(dims, key=votes.__getitem__) for value, dims in choices.items()}
+    return {
+        value: closed_sharding(
+            mesh, [(axis,) if d == dim else () for d in range(len(shapes[value]))]
+        )
+        for value, dim in chosen.items()
+    }
+
+
+def _long_dims(shape: Shape, parts: int) -> list[int]:
+    """Those that divide evenly. A short one may number the layers, which a loop reads in turn."""
+    sizes = {d: n for d, n in enumerate(shape) if isinstance(n, int) and n % parts == 0}
+    return [dim for dim, size in sizes.items() if _MOST_SHORTER * size >= max(sizes.values())]
+
+
+def _format_pin(pin: Sharding) -> str:
+    """Without its last unsplit dimensions, so that it suits weights of any rank."""
+    return re.sub(r"(, None)+\)$", ")", format_short(pin))
