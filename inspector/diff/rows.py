@@ -95,13 +95,15 @@ def _origins(difference: Difference, file: File) -> Iterator[_TableRow]:
 
 def _change(difference: Difference, value: int) -> _TableRow:
     after = difference.after
-    name = after.names.model_name(value) or after.names.full(value)
+    name = after.names.model_name(value) or after.names.brief(value)
     return _TableRow(after.graph.producer[value], (name, *format_facts(difference, value)))
 
 
 def _op_cells(result: Result, node: int) -> tuple[str, ...]:
     op, outputs = result.graph.ops[node], result.graph.outputs[node]
-    return result.names.full(outputs[0]) if outputs else "", op.opcode, op.origin.name
+    name = result.names.brief(outputs[0]) if outputs else ""
+    is_said = f"/{name}".endswith(f"/{op.origin.name}")
+    return name, op.opcode, "" if is_said else op.origin.name
 
 
 def _brief(result: Result, value: int) -> str:

@@ -156,6 +156,10 @@ class Module:
     """If a runtime holds it to its inputs' fixed sizes, how to export it with an open batch."""
     guards: Sequence[str] = ()
     """The conditions on its inputs' sizes that tracing relied on: `4*x.size(0) == 12`."""
+    output_keys: Sequence[str] = ()
+    """Empty, or for each of the entry function's results its key in the serving signature."""
+    axis_keyword: str = "axis"
+    """What the model's framework calls the argument that picks an axis."""
 
     @property
     def is_resizable(self) -> bool:

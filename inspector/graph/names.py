@@ -10,7 +10,7 @@ from itertools import islice
 
 from inspector.errors import OptionError
 from inspector.graph.instances import Instances
-from inspector.graph.ir import Value
+from inspector.graph.ir import Function, Value
 from inspector.graph.order import nested_ops
 
 _SIGILS = {"mlir": "%"}
@@ -51,6 +51,18 @@ class Names:
     def full(self, value: int) -> str:
         """The local name after the calls that lead to it: `main/4>relu/2`."""
         return ">".join([*self.calls(self._graph.producer[value]), self.local(value)])
+
+    def brief(self, value: int) -> str:
+        """The full name without the outer calls that all instances of the value share."""
+        graph, node = self._graph, self._graph.producer[value]
+        frames = (graph.frame_of[each] for each in (*graph.callers(node), node))
+        repeated = [f for f in frames if not f.function.is_region and self._uses[f.function] > 1]
+        calls = self.calls(node)[-len(repeated) :] if repeated else []
+        return ">".join([*calls, self.local(value)])
+
+    @cached_property
+    def _uses(self) -> Counter[Function]:
+        return Counter(frame.function for frame in self._graph.frames)
 
     def unique(self, value: int) -> str:
         """A name that `find` takes back to this very value.
@@ -152,7 +164,8 @@ class Names:
         producer = self._graph.producer
         for arrow in re.finditer(">", name):
             calls, instances = name[: arrow.start()], self._index.get(name[arrow.end() :], ())
-            if found := [v for v in instances if ">".join(self.calls(producer[v])) == calls]:
+            paths = {v: ">".join(["", *self.calls(producer[v])]) for v in instances}
+            if found := [v for v, path in paths.items() if path.endswith(f">{calls}")]:
                 return found
         return []
 
@@ -178,6 +191,8 @@ class Names:
             if name := graph.op_of(value).name:
                 function = graph.frame_of[graph.producer[value]].function
                 index.setdefault(f"{function.name}/{name}", [value])
+        for key, value in zip(graph.module.output_keys, graph.entry.results, strict=False):
+            index.setdefault(key, [value])
         return index
 
     @cached_property

@@ -15,6 +15,8 @@ _QUOTED = re.compile(r'"(.+)"', re.DOTALL)
 
 def output_name(graph: Instances, index: int) -> str:
     """The model's name for an output, or else its position."""
+    if graph.module.output_keys:
+        return graph.module.output_keys[index]
     function, count = graph.module.entry, len(graph.entry.results)
     name = ""
     if len(function.result_attributes) == count:

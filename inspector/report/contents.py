@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import repeat
 
 from inspector.graph.ir import File, Module
 from inspector.report.exhibits import columns
@@ -56,8 +57,8 @@ def write_info(page: TextPage, file: File, module: Module) -> None:
         for index, (op, value) in enumerate(parameters[: _MAX_ROWS + 1])
     ]
     _section(page, f"Inputs of {module.entry.name}", inputs, unlisted=len(parameters) - len(inputs))
-    results = enumerate(module.entry.results)
-    _section(page, "Outputs", [(str(index), v.name, str(v.type)) for index, v in results])
+    results = enumerate(zip(module.entry.results, module.output_keys or repeat(""), strict=False))
+    _section(page, "Outputs", [(str(n), v.name, str(v.type), key) for n, (v, key) in results])
     counts = [
         (f"{count:>{len(f'{opcodes.total():,}')},}", name) for name, count in opcodes.most_common()
     ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import takewhile
 
 from inspector.graph.instances import Instances
 from inspector.graph.ir import File
@@ -11,6 +12,8 @@ from inspector.passes.findings import Finding
 
 _LOCATION = re.compile(r"(, metadata=\{| loc\().*")
 _MAX_QUOTE_LENGTH = 190
+_BLOCK_START = re.compile(r"node(_def)?:? ?\{")
+_MOST_FIELDS = 8
 _CHUNK = 1 << 16
 
 
@@ -51,6 +54,11 @@ def quoted_line(file: File, graph: Instances, finding: Finding) -> str:
     """The finding's line of the file, without its location and cut to a length that can be read."""
     line = line_of(graph, finding)
     text = _LOCATION.sub("", _line(file.text, line).strip()) if line else ""
+    if line and _BLOCK_START.fullmatch(text):
+        # A node of a text proto says what it is in the fields before its first attribute.
+        following = (_line(file.text, line + n).strip() for n in range(1, _MOST_FIELDS))
+        fields = takewhile(lambda field: not field.endswith(("{", "}")), following)
+        text = " ".join([text, *fields, "... }"])
     return text if len(text) <= _MAX_QUOTE_LENGTH else text[: _MAX_QUOTE_LENGTH - 3] + "..."
 
 

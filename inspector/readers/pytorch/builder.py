@@ -51,6 +51,7 @@ def build(program: FxProgram, limits: Limits, progress: Progress, trusts_types: 
         holds_weights=is_exported,
         how_to_open_batch=_HOW_TO_OPEN_BATCH if is_exported else "",
         guards=program.guards,
+        axis_keyword="dim",
     )
 
 

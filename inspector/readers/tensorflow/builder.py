@@ -69,7 +69,7 @@ class ModuleBuilder:
         problems = [p for function in functions for p in self._problems_of.get(function, ())]
         return Module(
             entry.name, self._program.format, functions, roots[0], opcodes,
-            problems=problems, line=entry.graph.lines.first,
+            problems=problems, line=entry.graph.lines.first, output_keys=entry.output_keys,
         )  # fmt: skip
 
     def _function(self, graph: Dataflow) -> Function:

@@ -47,7 +47,8 @@ def read_program(meta_graph: Any, progress: Progress) -> Program:
     signatures = {e.key: e.value for e in meta_graph.signature_def if not e.key.startswith("__")}
     restoring = _restoring(top, meta_graph.saver_def.restore_op_name, decoder)
     for name in sorted(signatures, key=lambda name: (name != _DEFAULT, name)):
-        program.entries.append(Entry(name, _signature(top, signatures[name]), restoring))
+        keys = [key for key, _, _ in _tensors(signatures[name].outputs)]
+        program.entries.append(Entry(name, _signature(top, signatures[name]), restoring, keys))
         program.header += _format_signature(name, signatures[name])
     if not signatures and (inputs := _inputs(top)):
         program.entries.append(Entry("main", _whole(top, inputs)))

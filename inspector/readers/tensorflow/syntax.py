@@ -111,6 +111,7 @@ class Entry(NamedTuple):
     graph: Dataflow
     others: Sequence[Dataflow] = ()
     """Graphs that it does not call, but that belong with it: the restoring of its variables."""
+    output_keys: Sequence[str] = ()
 
 
 @dataclass(slots=True, eq=False)

@@ -66,12 +66,16 @@ class _ModelDecoder:
         signatures = list(self._tables(model, "SignatureDefs"))
         keys = {each.SubgraphIndex(): text_of(each.SignatureKey()) for each in signatures}
         labels = {
-            (each.SubgraphIndex(), input_.TensorIndex()): text_of(input_.Name())
+            (each.SubgraphIndex(), end.TensorIndex()): text_of(end.Name())
             for each in signatures
-            for input_ in self._tables(each, "Inputs")
+            for end in (*self._tables(each, "Outputs"), *self._tables(each, "Inputs"))
         }
         graphs = [self._graph(index, labels) for index in range(len(self._subgraphs))]
-        entries = [Entry(keys.get(i) or "main", g) for i, g in enumerate(graphs) if i in (0, *keys)]
+        entries = [
+            Entry(keys.get(number) or "main", graph, (), self._output_keys(number, labels))
+            for number, graph in enumerate(graphs)
+            if number in (0, *keys)
+        ]
         # A model of over 2 GB has its weights after the flatbuffer.
         last = model.Buffers(count - 1) if (count := model.BuffersLength()) else None
         if last and last.Offset() + last.Size() > len(self._data):
@@ -79,6 +83,11 @@ class _ModelDecoder:
         header = [f"# TFLite: {text_of(model.Description())}"]
         header += (f"# signature {key}: {self._names[index]}" for index, key in keys.items())
         return Program("tflite", graphs, {g.name: g for g in graphs}, entries, self._counts, header)
+
+    def _output_keys(self, number: int, labels: Mapping[tuple[int, int], str]) -> list[str]:
+        outputs = vector(self._subgraphs[number], "Outputs")
+        keys = [labels.get((number, index), "") for index in outputs]
+        return keys if all(keys) else []
 
     def _tables(self, owner: Any, field: str) -> Iterator[Any]:
         count = getattr(owner, f"{field}Length")()

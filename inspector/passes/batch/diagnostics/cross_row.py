@@ -96,12 +96,15 @@ def _axis_advice(site: FaultContext) -> str:
     others = " or ".join([str(a) for a in range(rank) if a != axis and shape[a] != 1][-3:])
     if advice := phrases.ADVICE.get(site.op.kind):
         return advice
+    keyword = site.graph.module.axis_keyword
     if rank == 1 and site.batch.multiplier != 1:
-        return "The rows were flattened into one, as an op does when given no `axis`: name one."
+        return (
+            f"The rows were flattened into one, as an op does when given no `{keyword}`: name one."
+        )
     if len(reduced) == rank > 1:
         return (
-            f"With no `axis` argument every axis is reduced. Name the axes other than {axis}, "
-            "to get one result per row."
+            f"With no `{keyword}` argument every axis is reduced. Name the axes other than "
+            f"{axis}, to get one result per row."
         )
     outside = "do this outside the graph, after the rows' results have been collected"
     if len(reduced) > 1:
@@ -131,11 +134,11 @@ def _axis_argument(site: FaultContext) -> str:
         return written
     takes_axis = "dimension" in attributes or "dimensions" in attributes
     # A framework's `cumsum` or `fft` takes an axis, though the op that it becomes does not.
-    return "axis" if takes_axis or site.op.kind in phrases.MADE_WITH_AN_AXIS else ""
+    has_argument = takes_axis or site.op.kind in phrases.MADE_WITH_AN_AXIS
+    return site.graph.module.axis_keyword if has_argument else ""
 
 
 def _idiom_advice(site: FaultContext) -> str:
     context = site.names_around(site.node)
-    return next(
-        (fix for words, fix in phrases.IDIOMS.items() if re.search(words, context, re.I)), ""
-    )
+    fixes = (fix for words, fix in phrases.IDIOMS.items() if re.search(words, context, re.I))
+    return next(fixes, "").format(axis=site.graph.module.axis_keyword)

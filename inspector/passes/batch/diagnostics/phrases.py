@@ -63,7 +63,7 @@ BATCH_NORM = (
 )
 IDIOMS = {
     r"batch_?norm|moments|compute_stats": BATCH_NORM,
-    r"softmax|logsumexp": "This looks like a softmax over the batch: pass it `axis=-1`.",
+    r"softmax|logsumexp": "This looks like a softmax over the batch: pass it `{axis}=-1`.",
     r"DynamicQuantize": (
         "Dynamic quantisation takes one scale from the whole batch, so a row's rounding depends on "
         "the others. If that matters, quantise statically."
@@ -117,5 +117,5 @@ def output_name(job: Job, index: int) -> str:
     """By the name that a client asks for it by, if the format has those, and else by position."""
     module, name = job.graph.module, job.names.short(job.graph.entry.results[index])
     if module.is_resizable:
-        return f"`{name}`"
+        return f"`{module.output_keys[index] if module.output_keys else name}`"
     return f"output {index}" if len(job.graph.entry.results) > 1 else "the output"
