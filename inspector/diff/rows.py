@@ -81,7 +81,7 @@ def format_facts(difference: Difference, value: int) -> tuple[str, str]:
         return first, f"{second}, with other members" if first == second else second
     if (first := _brief(before, old)) != (second := _brief(after, value)):
         return first, second
-    return before.describe(old), after.describe(value)
+    return before.brief_fact(old), after.brief_fact(value)
 
 
 def _origins(difference: Difference, file: File) -> Iterator[_TableRow]:

@@ -148,6 +148,10 @@ class Result(ABC):
         """What `diff` compares: the fact's content, free of names and of indices into a result."""
         return self.fact_json(value)
 
+    def brief_fact(self, value: int) -> str:
+        """What `diff` shows of a fact whose badge has not changed."""
+        return self.describe(value)
+
     def tuple_json(self, node: int, leaves: Sequence[int]) -> Json:
         """The entry of a whole tuple, whose leaves have entries of their own."""
         return self.fact_json(leaves[0]) if leaves else {}

@@ -235,6 +235,10 @@ class CostResult(Result):
         flops = self._node_flops[node] if value == self.graph.outputs[node].start else 0
         return {"bytes": self._estimate.shares.bytes[value], "flops": flops}
 
+    def brief_fact(self, value: int) -> str:
+        fact = self.fact_json(value)
+        return f"{format_bytes(fact['bytes'])}, {format_count(fact['flops'], 'FLOP')}"
+
     def tuple_json(self, node: int, leaves: Sequence[int]) -> Json:
         size = sum(self._estimate.shares.bytes[value] for value in leaves)
         return {"bytes": size, "flops": self._node_flops[node]}

@@ -2,6 +2,8 @@
 
 import pytest
 
+from inspector.diff.difference import compare
+from inspector.diff.rows import format_facts
 from inspector.files.bundled import hardware_names
 from inspector.passes.cost.hardware import load_hardware
 from tests.support import hlo
@@ -76,3 +78,10 @@ def test_there_is_no_time_without_hardware():
 def test_each_shipped_device_multiplies_narrow_types_fastest(name):
     hardware = load_hardware(name.upper())
     assert hardware.matrix_rate(4) > hardware.matrix_rate(16) > hardware.matrix_rate(128)
+
+
+def test_a_difference_gives_a_fused_value_in_figures():
+    body = "x = f32[{0}] parameter(0)\nt = f32[{0}] negate(x)\ny = f32[{0}] negate(t)"
+    before, after = (hlo.document(body.format(size)).run("cost", {}) for size in (4, 8))
+    facts = format_facts(compare(before, after), after.names.find("t"))
+    assert facts == ("16 B, 4 FLOP", "32 B, 8 FLOP")

@@ -16,9 +16,9 @@ from inspector.passes.input_roles import InputRole
 from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.annotations.devices import main_mesh
 from inspector.passes.sharding.annotations.pins import added_pins, spelt_pins, with_pins
+from inspector.passes.sharding.plans.departure import format_spec
 from inspector.sharding.mesh import AxisRef, Mesh
 from inspector.sharding.sharding import Sharding, closed_sharding
-from inspector.sharding.short_text import format_short
 from inspector.wording import counted, format_bytes, format_seconds, shell_word
 
 _LEAST_BYTES = 1 << 20
@@ -99,4 +99,6 @@ def _long_dims(shape: Shape, parts: int) -> list[int]:
 
 def _format_pin(pin: Sharding) -> str:
     """Without its last unsplit dimensions, so that it suits weights of any rank."""
-    return re.sub(r"(, None)+\)$", ")", format_short(pin))
+    return re.sub(
+        r"(, None)+\)$", ")", format_spec(pin.mesh, tuple(dim.axes for dim in pin.dims or ()))
+    )
