@@ -13,6 +13,7 @@ from inspector.passes.cost.estimate.device import DeviceEstimate
 from inspector.passes.cost.explanation.contents import MemoryContents
 from inspector.passes.findings import Choice
 from inspector.passes.input_roles import InputRole
+from inspector.passes.job import Job
 from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.annotations.devices import main_mesh
 from inspector.passes.sharding.annotations.pins import added_pins, spelt_pins, with_pins
@@ -73,7 +74,7 @@ def split_weights(estimate: DeviceEstimate, contents: MemoryContents) -> WeightS
         f"takes {after} instead of {before}."
     )
     texts = {value: _format_pin(pin) for value, pin in pins.items()}
-    if len(spelt := spelt_pins(job, texts)) <= _MOST_PINS_SPELT:
+    if len(spelt := _fewest_pins(job, texts)) <= _MOST_PINS_SPELT:
         advice += f" To try it: `{' '.join(f'--pin {shell_word(pin)}' for pin in spelt)}`."
     return WeightSplit(advice, Choice("Try splitting them", added_pins(job, texts)))
 
@@ -102,3 +103,12 @@ def _format_pin(pin: Sharding) -> str:
     return re.sub(
         r"(, None)+\)$", ")", format_spec(pin.mesh, tuple(dim.axes for dim in pin.dims or ()))
     )
+
+
+def _fewest_pins(job: Job, texts: Mapping[int, str]) -> list[str]:
+    """Patterns for the usual layout, and then the exceptions, since a later pin wins."""
+    [(usual, _)] = Counter(texts.values()).most_common(1)
+    exceptions = {value: text for value, text in texts.items() if text != usual}
+    paths = job.inputs.paths
+    patterns = (p for p in paths.patterns(texts) if not exceptions.keys() >= {*paths.find(p)})
+    return [*(f"{pattern}={usual}" for pattern in patterns), *spelt_pins(job, exceptions)]
