@@ -2,9 +2,10 @@
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QTreeWidgetItemIterator
+from PySide6.QtWidgets import QAbstractButton, QApplication, QTreeWidgetItemIterator
 
 from inspector.files.bundled import EXAMPLES
+from inspector.model.document import Document
 from inspector.model.worker.context import Run
 from tests.support.sessions import selected
 from tests.support.windows import LEFT, settled
@@ -45,3 +46,29 @@ def test_state_is_found_by_its_name_and_its_parameter_selected(window, qtbot, tm
     assert QApplication.clipboard().text() == 'P("data", "model")'
     window.exports.save_parameters(tmp_path / "table.csv")
     assert "params.layer_1.up,parameter" in (tmp_path / "table.csv").read_text()
+
+
+def test_a_small_window_gives_the_graph_more_height_than_the_table(window):
+    canvas = window.graph.canvas
+    assert canvas.height() > window.workbench.parameters.height()
+    assert canvas.legend.isHidden() or canvas.rect().contains(canvas.legend.geometry())
+
+
+def test_the_traffic_is_in_sight_without_scrolling(window):
+    overview = window.workbench.overview
+    assert not any(s.is_open for s in (overview.outline_section, overview.inputs, overview.outputs))
+    links = overview.findChildren(QAbstractButton)
+    (link,) = (one for one in links if one.text() == "Group and sort…")
+    assert not link.visibleRegion().isEmpty()
+
+
+def test_only_reshards_that_depart_from_the_plan_are_marked():
+    document = Document.from_text((EXAMPLES / "sharding" / "transposed_spec.mlir").read_text())
+
+    def marked(**options):
+        labels = document.run("sharding", options).edge_labels()
+        assert labels
+        return sum("▲" in label.text for label in labels)
+
+    assert marked() > 0
+    assert marked(pin=('*.down=P("model", "data")',)) == 0

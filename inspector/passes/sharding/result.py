@@ -8,6 +8,7 @@ from functools import cache, cached_property
 
 from inspector.graph.types import Leaf, Tensor
 from inspector.passes.exhibits import (
+    STATED_MARK,
     Category,
     Devices,
     EdgeLabel,
@@ -105,9 +106,11 @@ class ShardingResult(Result):
         shown: list[Exhibit] = [exhibits.mesh_exhibit(mesh) for mesh in meshes]
         if not shown and self._annotations.device_count:
             shown.append(Devices("Devices", (tuple(range(self._annotations.device_count)),)))
-        if self._review:
-            shown.append(exhibits.plan_table(self._review.plan))
-        shown += traffic_tables.tables(self._analysis, self._traffic, self._actual)
+        tables = list(traffic_tables.tables(self._analysis, self._traffic, self._actual))
+        if self._review:  # A whole model's traffic matters more than the picture of its mesh.
+            shown = [*tables[:1], exhibits.plan_table(self._review.plan), *shown, *tables[1:]]
+        else:
+            shown += tables
         return [*shown, *filter(None, [self._parameter_tree])]
 
     @cached_property
@@ -138,7 +141,7 @@ class ShardingResult(Result):
         return self._traffic.scope_badge(nodes)
 
     def edge_labels(self) -> Sequence[EdgeLabel]:
-        return list(exhibits.edge_labels(self._analysis))
+        return list(exhibits.edge_labels(self._analysis, self._review))
 
     def communication(self) -> int | None:
         return self._analysis.ledger.total if self._analysis.is_propagated else None
@@ -215,7 +218,7 @@ class ShardingResult(Result):
     def _mark(self, slot: int) -> str:
         if slot not in self._annotations.shardings:
             return ""
-        return "pin " if slot in self._annotations.pinned else "● "
+        return "pin " if slot in self._annotations.pinned else STATED_MARK
 
     @cached_property
     def outputs(self) -> Mapping[int, Appearance]:

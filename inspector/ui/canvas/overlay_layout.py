@@ -35,7 +35,7 @@ class OverlayLayout:
     """Positions, shows and hides the canvas's overlays.
 
     Neither the legend nor the minimap ever covers the selection. Each goes to another corner, and
-    is hidden while no corner is free.
+    is hidden while no corner is free, or while the canvas is too short for it.
     """
 
     def __init__(
@@ -111,7 +111,9 @@ class OverlayLayout:
         return corner is not None
 
     def _is_free(self, overlay: QWidget, corner: _Corner, taken: Floats) -> bool:
-        return not len(overlapping(taken, self._rect(overlay, corner).expanded(_CLEARANCE)))
+        fits = overlay.height() + self._breadcrumb.height() + 2 * _INSET <= self._canvas.height()
+        rect = self._rect(overlay, corner).expanded(_CLEARANCE)
+        return fits and not len(overlapping(taken, rect))
 
     def _shifted_away(self, camera: Camera, corner: _Corner) -> Camera:
         """The camera moved so that any spare width is on the legend's side."""

@@ -17,7 +17,7 @@ from inspector.model.state.lists import PortList
 from inspector.model.state.replay import Replay
 from inspector.model.state.selection import Selection
 from inspector.model.state.session import Session
-from inspector.passes.exhibits import Devices, Exhibit, chart_in
+from inspector.passes.exhibits import Devices, Exhibit, chart_in, parameters_in
 from inspector.passes.findings import Choice
 from inspector.ui.kit import markup
 from inspector.ui.kit.rows import ListRow, RowList
@@ -61,11 +61,21 @@ class OverviewPanel(QWidget):
         session.search.hits.connect(lambda _: scroller.verticalScrollBar().setValue(0))
 
     def _fold_outline(self, analysis: AnalysisState, entries: Sequence[OutlineEntry]) -> None:
-        """The outline makes way for a result's exhibits, unless it says where findings are."""
+        """The outline makes way for a result's exhibits, unless it says where findings are.
+
+        The table of parameters says that too, and comes with the tables that need the most room.
+        """
         outcome = analysis.outcome.value
         has_exhibits = bool(outcome and outcome.overview and not chart_in(outcome.overview))
         self.outline_section.setVisible(len(entries) > 1)
-        self.outline_section.suggest(not has_exhibits or any(one.findings for one in entries[1:]))
+        has_findings = any(one.findings for one in entries[1:])
+        is_needed = has_findings and not _has_parameter_table(analysis)
+        self.outline_section.suggest(is_needed or not has_exhibits)
+
+
+def _has_parameter_table(analysis: AnalysisState) -> bool:
+    outcome = analysis.outcome.value
+    return bool(outcome and parameters_in(outcome.overview))
 
 
 def _visible_exhibits(analysis: AnalysisState, replay: Replay) -> Sequence[Exhibit]:
@@ -78,7 +88,10 @@ def _visible_exhibits(analysis: AnalysisState, replay: Replay) -> Sequence[Exhib
 
 
 class PortsSection(Section):
-    """The graph's inputs, or its outputs. It is folded under a pass that says nothing of them."""
+    """The graph's inputs, or its outputs.
+
+    It is folded under a pass that says nothing of them, or that lists them in a table of its own.
+    """
 
     def __init__(
         self,
@@ -102,7 +115,9 @@ class PortsSection(Section):
     def _show(self, ports: Ports | None) -> None:
         self.setVisible(bool(ports and ports.total))
         if ports:
-            self.suggest(not self._analysis.outcome.value or any(one.fact for one in ports.shown))
+            has_facts = any(one.fact for one in ports.shown)
+            is_needed = has_facts and not _has_parameter_table(self._analysis)
+            self.suggest(is_needed or not self._analysis.outcome.value)
             rows = [self._row(port) for port in ports.shown]
             rest = "" if self._replay.is_midway.value else ports.rest
             more = _more(ports.total - len(rows), self._ports.show_more, rest)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from fnmatch import fnmatchcase
 
 from PySide6.QtCore import QEvent, QPoint, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QIcon, QKeyEvent, QKeySequence, QPixmap
+from PySide6.QtGui import QColor, QIcon, QKeyEvent, QKeySequence, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QApplication, QSizePolicy, QTreeWidget, QTreeWidgetItem, QWidget
 
 from inspector.drawing.painter import Rect
@@ -32,10 +32,12 @@ from inspector.ui.kit.widgets import (
 )
 
 _HEIGHT = 250
+_WINDOW_SHARE = 0.25
+"""The most of a short window's height that the table starts with."""
 _PICTURE = QSize(26, 16)
 _BYTES_WIDTH = 66
 _ROWS_SHOWN_OPEN = 120
-_NAME, _SPEC, _HELD, _STATE, _STATE_HELD = 0, 2, 3, 4, 5
+_NAME, _SHAPE, _SPEC, _HELD, _STATE, _STATE_HELD = range(6)
 
 
 class ParameterPane(QWidget):
@@ -69,7 +71,8 @@ class ParameterPane(QWidget):
         analysis.outcome.watch(self._show)
 
     def sizeHint(self) -> QSize:
-        return QSize(0, round(_HEIGHT * magnification(self)))
+        height = min(_HEIGHT * magnification(self), _WINDOW_SHARE * self.window().height())
+        return QSize(0, round(height))
 
     def _show(self, _: object) -> None:
         outcome = self._analysis.outcome.value
@@ -87,6 +90,7 @@ class ParameterView(QTreeWidget):
         self._selection, self._theme = selection, theme
         self._rows: dict[QTreeWidgetItem, ParameterRow] = {}
         self._pictures: dict[Tiles, QIcon] = {}
+        self._whole_width = 0
         self.setAccessibleName("Tree of parameters")
         self.setHeaderLabels(list(ParameterTree.HEADER))
         self.setUniformRowHeights(True)
@@ -125,7 +129,20 @@ class ParameterView(QTreeWidget):
             item.setExpanded(bool(words.strip()) or is_open)
         self._follow(self._selection.place.value)
         for index in range(self.columnCount()):
+            self.showColumn(index)
             self.resizeColumnToContents(index)
+        self._whole_width = self.header().length()
+        self._fit_columns()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        """In a narrow pane the shapes make way for optimizer state that a warning is about."""
+        is_narrow = self._whole_width > self.width()
+        needs_room = is_narrow and any(each.is_state_flagged for each in self._rows.values())
+        self.setColumnHidden(_SHAPE, needs_room)
 
     def event(self, event: QEvent) -> bool:
         """Copying takes the row's spec, and not what the window's own command would."""
@@ -142,20 +159,21 @@ class ParameterView(QTreeWidget):
     def _item(self, each: ParameterRow) -> QTreeWidgetItem:
         item, theme = QTreeWidgetItem(list(map(markup.visible, each.cells))), self._theme.value
         item.setSizeHint(_HELD, QSize(_BYTES_WIDTH, ROW_HEIGHT))
-        item.setToolTip(_NAME, markup.tooltip("\n".join(f"`{name}`" for name in each.names)))
+        lines = [f"`{name}`" for name in each.names]
+        item.setToolTip(_NAME, markup.tooltip("\n".join([*lines, each.shape])))
         for index, tiles in ((_SPEC, each.tiles), (_STATE, each.state_tiles)):
             if tiles:
                 item.setIcon(index, self._picture(tiles))
                 item.setToolTip(index, markup.tooltip(tiles.title))
         warning = QColor(theme.swatch(Tone.WARNING).strong)
-        flags = {(_NAME, _SPEC): each.is_flagged, (_STATE_HELD, _STATE): each.is_state_flagged}
+        flags = {(_NAME, _SPEC): each.is_flagged, (_STATE, _STATE_HELD): each.is_state_flagged}
         for (marked, coloured), is_flagged in flags.items():
             if is_flagged:
                 item.setText(marked, f"{item.text(marked)} ▲")
                 item.setForeground(marked, warning)
                 item.setForeground(coloured, warning)
         if not each.names:
-            item.setForeground(1, QColor(theme.chrome.muted))
+            item.setForeground(_SHAPE, QColor(theme.chrome.muted))
         return item
 
     def _picture(self, tiles: Tiles) -> QIcon:

@@ -14,6 +14,7 @@ from inspector.passes.sharding.explanation.formatter import format_repeated
 from inspector.passes.sharding.optimisation.collective import CompiledCollective
 from inspector.passes.sharding.partitioning.program import is_shardy_collective
 from inspector.passes.sharding.plans.recognition import Plan
+from inspector.passes.sharding.plans.review import PlanReview
 from inspector.sharding.costs import CollectiveKind
 from inspector.sharding.mesh import Mesh
 from inspector.sharding.sharding import Sharding, ShardingKind
@@ -70,7 +71,8 @@ def plan_table(plan: Plan) -> Table:
     return Table(f"Plan: {plan}", ("mesh axis", "splits"), rows, captions=captions)
 
 
-def edge_labels(analysis: ShardingAnalysis) -> Iterator[EdgeLabel]:
+def edge_labels(analysis: ShardingAnalysis, review: PlanReview | None) -> Iterator[EdgeLabel]:
+    """A label for each transfer. A reshard is marked, unless the plan calls for it."""
     graph = analysis.graph
     by_transfer: dict[int, list[CompiledCollective]] = {}
     for collective in analysis.compiled:
@@ -84,7 +86,8 @@ def edge_labels(analysis: ShardingAnalysis) -> Iterator[EdgeLabel]:
         is_returned = site.slots[-1] in analysis.annotations.results
         is_inside = transfer.tensor in site.rule.operands and not is_returned
         value = analysis.dataflow.values[site.slots[transfer.tensor]]
-        mark = "▲ " if transfer.code is codes.RESHARD else ""
+        is_reshard = transfer.code is codes.RESHARD
+        mark = "▲ " if is_reshard and not (review and review.is_expected(steps[0].traffic)) else ""
         yield EdgeLabel(value, site.node if is_inside else None, mark + text, predicted=True)
     for node, op in enumerate(graph.ops):
         is_exchange = is_shardy_collective(op) and op.short_opcode != "all_slice"
