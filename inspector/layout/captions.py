@@ -121,7 +121,7 @@ class CaptionBuilder:
     def detail(self, node: int) -> str:
         """What a box says after its opcode: `add, axis 0`."""
         op = self._graph.ops[node]
-        parts = [callee_of(op), _combiner(op), _axes(op)]
+        parts = [callee_of(op), _combiner(op), _axes(op), _labels(op)]
         if role_of(op) is Role.CONVOLUTION:
             parts.append("×".join(map(str, kernel_size(self._graph, node))))
             parts.append("depthwise" if is_depthwise(self._graph, node) else "")
@@ -134,6 +134,13 @@ def _combiner(op: Op) -> str:
         return ""
     inner = [one for one in op.bodies[0].ops if one.kind != "parameter"]
     return inner[0].short_opcode if len(inner) == 1 else ""
+
+
+def _labels(op: Op) -> str:
+    """Where a branch goes, or the label of the basic block that an op starts."""
+    if successors := op.attributes.get("successors"):
+        return "to " + " or ".join(f"^{label}" for label in successors)
+    return f"^{label}" if op.opcode == "block" and (label := op.attributes.get("label")) else ""
 
 
 def _axes(op: Op) -> str:

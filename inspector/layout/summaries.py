@@ -77,6 +77,13 @@ class ScopeSummaries:
         ]
         return ", ".join(unsaid[:_MAX_PARTS])
 
+    def open_title(self, scope: int, title: str) -> str:
+        """A small graph has no closed boxes, so an open function says if it is a norm."""
+        scopes = self._scopes
+        is_body = 0 <= scope < len(scopes) and scopes.kinds[scope] is ScopeKind.BODY
+        is_norm = is_body and not scopes.is_large and self.detail(scope) == "norm"
+        return f"{title} · norm" if is_norm else title
+
     def purpose(self, node: int) -> str:
         """What a product is for in the attention or the MLP around it: `query`, `gate`."""
         scopes = self._scopes

@@ -4,7 +4,7 @@ from onnx import parser
 from inspector.api import check, load
 from inspector.drawing.svg import scene_svg
 from inspector.files.bundled import EXAMPLES
-from inspector.layout.captions import elide_apart
+from inspector.layout.elision import elide_apart
 from inspector.layout.first_line import FirstLine
 from inspector.layout.scene import BoxKind
 from inspector.layout.tree.paths import weight_name, weight_owner
@@ -95,3 +95,42 @@ def test_a_quantised_type_shows_its_storage_type_and_shape_but_not_its_scale():
     type_ = "tensor<10x4x!quant.uniform<i8:f32, 0.0039215482917486456:-128>>"
     tree = tree_of_text(f"func.func @main(%x: {type_}) -> {type_} {{\n return %x : {type_}\n}}")
     assert set(tree.scene(tree.initial()).boxes.types) == {"!quant.uniform<i8:f32…>[10,4]"}
+
+
+def test_an_exported_pytorch_module_is_named_by_its_attribute():
+    names = ["container_Sequential_stem_1", "conv_Conv2d_getattr_L__self___body___0___conv_2"]
+    lines = ["v0 = f32[4] parameter(0)"]
+    for n in range(40):
+        scope = f"torch_nn_modules_{names[n // 20]}"
+        lines.append(f'v{n + 1} = f32[4] tanh(v{n}), metadata={{op_name="jit(f)/{scope}/op"}}')
+    assert tree_of(lines).scopes.titles[1:] == ["stem", "body.0.conv"]
+
+
+def test_a_branch_back_to_a_label_makes_a_loop():
+    chain = "\n".join(f"%v{n + 1} = stablehlo.tanh %v{n} : tensor<f32>" for n in range(34))
+    tree = tree_of_text(f"""func.func @main(%p: i1, %x: tensor<f32>) -> tensor<f32> {{
+      cf.br ^again(%x : tensor<f32>)
+    ^again(%v0: tensor<f32>):
+      {chain}
+      cf.cond_br %p, ^again(%v34 : tensor<f32>), ^done(%v34 : tensor<f32>)
+    ^done(%y: tensor<f32>):
+      return %y : tensor<f32>
+    }}""")
+    assert tree.scopes.titles[1:] == ["loop ^again"]
+    assert {"^again", "to ^again or ^done"} <= set(tree.scene(tree.initial()).boxes.details)
+
+
+def test_an_open_function_that_is_a_norm_says_so():
+    tree = tree_of_text("""func.func @main(%x: tensor<4x8xf32>) -> tensor<4xf32> {
+      %0 = call @f(%x) : (tensor<4x8xf32>) -> tensor<4xf32>
+      return %0 : tensor<4xf32>
+    }
+    func.func private @f(%x: tensor<4x8xf32>) -> tensor<4xf32> {
+      %zero = stablehlo.constant dense<0.0> : tensor<f32>
+      %0 = stablehlo.multiply %x, %x : tensor<4x8xf32>
+      %1 = stablehlo.reduce(%0 init: %zero) applies stablehlo.add across dimensions = [1]
+        : (tensor<4x8xf32>, tensor<f32>) -> tensor<4xf32>
+      %2 = stablehlo.rsqrt %1 : tensor<4xf32>
+      return %2 : tensor<4xf32>
+    }""")
+    assert tree.scene(tree.initial()).outlines.titles == ["f · norm"]

@@ -78,11 +78,10 @@ class SceneBuilder:
         self._visible = visible
         self._result_index = result_index
         self._result = result_index.result if result_index else None
+        self._headings = [summaries.open_title(one.scope, one.title) for one in visible.outlines]
         self._diagram = Diagram(
             cluster_parents=[outline.parent for outline in visible.outlines],
-            cluster_widths=[
-                box_sizes.heading_width(elide(outline.title)) for outline in visible.outlines
-            ],
+            cluster_widths=[box_sizes.heading_width(elide(title)) for title in self._headings],
         )
         self._captions: list[Caption] = []
         self._chips: list[_Chip] = []
@@ -319,7 +318,7 @@ class SceneBuilder:
         outlines = self._visible.outlines
         return Outlines(
             rects,
-            elide_apart([outline.title for outline in outlines]),
+            elide_apart(self._headings),
             ints(outline.scope for outline in outlines),
             ints(outline.group for outline in outlines),
             ints(outline.parent for outline in outlines),

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from inspector.graph.attributes import Attributes
 from inspector.graph.ir import UNKNOWN_KIND, Function, Op, Origin, Problem, Value
 from inspector.graph.types import UNKNOWN, Tensor, Type, tensor, types_clash
 from inspector.progress import REPORT_EVERY
@@ -147,6 +148,9 @@ class FunctionBuilder:
         # A composite means what its decomposition does, whatever regions it also holds.
         if template.opcode in opcodes.CALLEES and (not bodies or op.short_opcode == "composite"):
             self.callers.append(op)
+        if statement.successors:
+            canonical = {**op.attributes, "successors": tuple(statement.successors)}
+            op.attributes = op.attributes.with_canonical(canonical)
         for label in statement.successors:
             scope.passed.setdefault(label, []).extend(operands)
         self._add(scope, op)
@@ -191,8 +195,8 @@ class FunctionBuilder:
         if block.arguments:
             results = [Value(argument.name, argument.type) for argument in block.arguments]
             operands = list(dict.fromkeys(scope.passed.get(block.label or "", ())))
-            op = Op("block", UNKNOWN_KIND, operands, results, line=block.line)
-            op.last_line = block.line
+            op = Op("block", UNKNOWN_KIND, operands, results, Attributes.of(label=block.label))
+            op.line = op.last_line = block.line
             self._add(scope, op)
 
     def _applied(self, scope: _ValueScope, reduce: Op, opcode: str) -> Function:
