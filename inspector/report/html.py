@@ -100,7 +100,9 @@ def _templates() -> Environment:
 
 
 def _tone(result: Result) -> str:
-    """A graph that is accepted with warnings should not look as if all were well."""
+    """Neither warnings nor a pass with nothing to check should look as if all were well."""
+    if result.is_vacuous:
+        return "inapplicable"
     has_warnings = any(finding.severity is Severity.WARNING for finding in result.findings)
     return "warnings" if has_warnings and result.verdict is Verdict.ACCEPTED else result.verdict
 

@@ -6,7 +6,7 @@ import re
 from itertools import takewhile
 
 from inspector.graph.instances import Instances
-from inspector.graph.ir import File
+from inspector.graph.ir import File, Op
 from inspector.graph.scope_paths import scope_path
 from inspector.passes.findings import Finding
 
@@ -53,13 +53,22 @@ def _scope_of(graph: Instances, node: int | None) -> str:
 def quoted_line(file: File, graph: Instances, finding: Finding) -> str:
     """The finding's line of the file, without its location and cut to a length that can be read."""
     line = line_of(graph, finding)
-    text = _LOCATION.sub("", _line(file.text, line).strip()) if line else ""
+    text = _line(file.text, line).strip() if line else ""
+    if finding.node is not None and len(text) > _MAX_QUOTE_LENGTH:
+        text = _from_argument(text, graph.ops[finding.node])
+    text = _LOCATION.sub("", text)
     if line and _BLOCK_START.fullmatch(text):
         # A node of a text proto says what it is in the fields before its first attribute.
         following = (_line(file.text, line + n).strip() for n in range(1, _MOST_FIELDS))
         fields = takewhile(lambda field: not field.endswith(("{", "}")), following)
         text = " ".join([text, *fields, "... }"])
     return text if len(text) <= _MAX_QUOTE_LENGTH else text[: _MAX_QUOTE_LENGTH - 3] + "..."
+
+
+def _from_argument(text: str, op: Op) -> str:
+    """A long signature from the argument in question on, since its start shows another one."""
+    start = text.find(f", %{op.results[0].name}: ") if op.kind == "parameter" else -1
+    return text if start < 0 else f"... {text[start + 2 :]}"
 
 
 def _line(text: str, number: int) -> str:
