@@ -53,3 +53,7 @@ def test_a_warning_is_not_green_and_its_picture_shows_what_it_costs():
     assert 'class="banner warnings"' in html
     assert "all-gather · 24 MiB" in article.text
     assert "`" not in Parsed(html).text
+
+
+def test_a_pass_with_nothing_to_check_is_not_green():
+    assert 'class="banner inapplicable"' in inspector.check(HOSTILE, "restore")._repr_html_()
