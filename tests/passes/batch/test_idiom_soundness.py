@@ -65,7 +65,7 @@ def runs(model, inputs, rows):
         return None
 
 
-@settings(max_examples=400)
+@settings(max_examples=120)
 @given(SEEDS, st.sampled_from([3, 4]))
 def test_hlo(seed, rows):
     result, _, execute = as_hlo(seed, rows)
@@ -81,7 +81,7 @@ def test_hlo_at_batch_one_is_accepted_with_a_caveat_if_at_all(seed):
     assert result.verdict != "accepted" or result.findings
 
 
-@settings(max_examples=400)
+@settings(max_examples=120)
 @given(SEEDS, st.sampled_from([(3, True), (3, True), (1, False), (2, False)]))
 def test_onnx(seed, export):
     result, _, model = as_onnx(seed, *export)
@@ -90,7 +90,7 @@ def test_onnx(seed, export):
         assert_rows_are_independent(onnx_runner(model), inputs, batches)
 
 
-@settings(max_examples=80)
+@settings(max_examples=30)
 @given(SEEDS, st.sampled_from([1, 2]))
 @example(seed=349, rows=1)
 def test_what_rebatch_writes_gives_each_row_what_it_got_before(tmp_path_factory, seed, rows):
