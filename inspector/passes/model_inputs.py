@@ -9,9 +9,13 @@ from inspector.graph.instances import Instances
 from inspector.graph.model_paths import InputPaths
 from inspector.graph.names import Names
 from inspector.graph.types import Leaf, Tensor, element_kind
+from inspector.ops.definition import Trait
+from inspector.ops.registry import kinds_with
 from inspector.ops.rulebook import RuleBook
 from inspector.passes.input_roles import InputRole, input_roles
 from inspector.passes.lineage import Lineage, LineageTracer
+
+_CONTRACTIONS = kinds_with(Trait.CONTRACTION)
 
 
 class ModelInputs:
@@ -143,11 +147,12 @@ class ModelInputs:
         return found
 
     def _inputs_behind(self, result: int, lineage: Lineage) -> list[int]:
-        seen, pending = {result}, [result]
+        """A gradient may be a product with its own parameter, which it does not update."""
+        graph, seen, pending = self._graph, {result}, [result]
         while pending:
-            earlier = {v for v in self._graph.dependencies(pending.pop()) if v in lineage} - seen
+            earlier = {v for v in graph.dependencies(pending.pop()) if v in lineage} - seen
             seen |= earlier
-            pending += earlier
+            pending += (v for v in earlier if graph.op_of(v).kind not in _CONTRACTIONS)
         return [value for value in seen if value in self.roles]
 
     @cached_property

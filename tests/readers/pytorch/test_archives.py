@@ -67,7 +67,7 @@ def test_a_fixed_batch_is_a_warning_with_the_guard_that_fixed_it():
     report = batch(zipped(members | {name: program}))
     (finding,) = report.findings
     assert (report.verdict, finding.code) == ("accepted", "batch-size-declared")
-    assert finding.message.endswith("the model's code needs `(4*x.size(0)) == 12`.")
+    assert finding.message.endswith("the model's code requires `(4*x.size(0)) == 12`.")
     assert "Dim.DYNAMIC" in finding.help
 
 

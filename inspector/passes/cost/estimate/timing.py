@@ -14,7 +14,7 @@ from inspector.passes.cost.estimate.shares import Work
 from inspector.passes.cost.hardware import Hardware
 from inspector.passes.traffic.ledger import Ledger
 
-# The shares of its peak rates that a device sustains. `docs/cost.md` says where they come from.
+# The shares of its peak rates that a device sustains. `docs/accuracy.md` gives their source.
 _PRODUCT_EFFICIENCY = 0.7
 _CONVOLUTION_EFFICIENCY = 0.5
 _VECTOR_EFFICIENCY = 0.07
