@@ -65,14 +65,14 @@ def test_a_layout_grows_one_dimension_at_a_time():
         ("split over data", "[data, -]"),
         ("split over data and model", "[data, model]"),
     ]
-    assert "`%0` takes `model` on dimension 1 from `w_in`." in messages(timeline)
+    assert "`%0` is split over `model` on dimension 1 because of `w_in`." in messages(timeline)
 
 
 def test_a_backward_step_goes_by_the_rule_of_the_op_that_it_crosses():
     timeline = timeline_of("sharding/accidental_all_gather.mlir", "sharding")
     step = timeline.step(
         messages(timeline).index(
-            "`%0` takes `data` on dimension 0 from `%1`, by backward propagation."
+            "`%0` is split over `data` on dimension 0 because of `%1`, by backward propagation."
         )
     )
     assert timeline.result.names.short_of_node(step.through) == "%1"

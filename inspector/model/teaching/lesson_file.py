@@ -124,7 +124,7 @@ class _LessonParser:
 
     def _graph(self, table: dict[str, Any]) -> Path:
         if ("graph" in table) == ("example" in table):
-            raise self._error(None, "give either `graph`, a file, or `example`, one of ours.")
+            raise self._error(None, "give either `graph` (a file) or `example` (a built-in one).")
         if "graph" in table:
             path: Path = self._path.absolute().parent / table["graph"]
             if not os.path.isfile(path):  # noqa: PTH113 (never raises)

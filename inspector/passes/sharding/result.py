@@ -245,7 +245,8 @@ class ShardingResult(Result):
                 f"{'your pin' if slot in self._annotations.pinned else by}."
             )
         sentences = [
-            f"Dimension {dim} has {self._fmt.axes(slot, dim)} from {self._fmt.annotation(origin)}."
+            f"Dimension {dim} is split over {self._fmt.axes(slot, dim)} "
+            f"because of {self._fmt.annotation(origin)}."
             for dim, origin in origins.items()
         ]
         return " ".join(

@@ -12,7 +12,7 @@ def test_axes_travel_forwards_and_backwards():
     body = f"%0 = {DOT.format('%x', '%w', '8x4', '4x16', '8x16')}\nreturn %0 : t<8x16>"
     result = shardy('%x: t<8x4> s[{"d"}, {}], %w: t<4x16>', body, 't<8x16> s[{?}, {"m"}]')
     assert [layout(result, name) for name in "0w"] == ["[d, m]", "[-, m]"]
-    assert "from the annotation on the result" in result.describe(result.names.find("w"))
+    assert "because of the annotation on the result" in result.describe(result.names.find("w"))
     assert collectives(result) == []
 
 

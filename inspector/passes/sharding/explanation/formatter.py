@@ -111,7 +111,7 @@ class ShardingFormatter:
         if is_backwards := cause.event.tensor in site.rule.operands:
             from_operand = previous.slot != site.slots[-1]
             source += f", through {self.op(site)}" if from_operand else ", by backward propagation"
-        message = f"{name} takes `{axes}` on dimension {cause.dim} from {source}."
+        message = f"{name} is split over `{axes}` on dimension {cause.dim} because of {source}."
         is_routine = previous.dim == cause.dim and not is_backwards
         return Step(value, message, self._values[previous.slot], is_routine)
 
