@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 
-class Switch(NamedTuple):
+class PinButton(NamedTuple):
     """A button that sets a pin."""
 
     label: str
@@ -20,7 +20,7 @@ class SwitchRow(NamedTuple):
     """Buttons that belong together, such as the mesh axes for one dimension."""
 
     label: str
-    switches: Sequence[Switch]
+    switches: Sequence[PinButton]
 
 
 class PinForm(NamedTuple):

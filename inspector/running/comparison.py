@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inspector.running.inputs import Row
-from inspector.running.plan import Array, Difference, RowLayout
+from inspector.running.plan import Array, RowLayout, ValueDifference
 
 
 class Tolerance(NamedTuple):
@@ -26,7 +26,7 @@ def compare(
     batches: tuple[Sequence[Row], Sequence[Row]],
     layout: RowLayout | None,
     tolerance: Tolerance,
-) -> Difference | None:
+) -> ValueDifference | None:
     """With no `layout`, the value agrees if it is unchanged, or agrees along any one axis."""
     before, after = values
     whole = compare_whole(before, after, tolerance)
@@ -64,12 +64,12 @@ def _rows(value: Array, layout: RowLayout, count: int) -> Array | None:
     return moved.reshape(outer, count, extent // (outer * count), *moved.shape[1:]).swapaxes(0, 1)
 
 
-def compare_whole(a: Array, b: Array, tolerance: Tolerance) -> Difference | None:
+def compare_whole(a: Array, b: Array, tolerance: Tolerance) -> ValueDifference | None:
     shapes = a.shape, b.shape
     if a.shape != b.shape:
-        return Difference(None, None, shapes)
+        return ValueDifference(None, None, shapes)
     if a.dtype.kind in "OSU":
-        return None if np.array_equal(a, b) else Difference(None, 1.0, shapes)
+        return None if np.array_equal(a, b) else ValueDifference(None, 1.0, shapes)
     is_exact = not is_float(a)
     a, b = (x.astype(np.complex128 if x.dtype.kind == "c" else np.float64) for x in (a, b))
     differs = (a != b) & ~(np.isnan(a) & np.isnan(b))
@@ -83,7 +83,7 @@ def compare_whole(a: Array, b: Array, tolerance: Tolerance) -> Difference | None
         differs &= gaps > tolerance.relative * (sizes + typical) + tolerance.absolute
     if not differs.any():
         return None
-    return Difference(None, float(gaps[differs].max()), shapes, float(differs.mean()))
+    return ValueDifference(None, float(gaps[differs].max()), shapes, float(differs.mean()))
 
 
 def is_float(value: Array) -> bool:

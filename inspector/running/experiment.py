@@ -15,12 +15,12 @@ from inspector.running.inputs import Recipe, Row, RowPool, recipes
 from inspector.running.plan import (
     Array,
     CannotRunError,
-    Change,
     Observation,
-    Outcome,
-    Plan,
     Probe,
+    RowChange,
     RunError,
+    RunOutcome,
+    RunPlan,
     Witness,
 )
 from inspector.running.runtimes import open_runtime
@@ -36,25 +36,25 @@ Values = list["Array | None"]
 
 
 class _Trial(NamedTuple):
-    change: Change
+    change: RowChange
     before: Sequence[Row]
     after: Sequence[Row]
     changed_row: int | None = None
 
 
-def observations(plan: Plan) -> Iterator[Observation]:
+def observations(plan: RunPlan) -> Iterator[Observation]:
     """Yield the result; and for a witness, then the same with the first value to differ."""
     try:
         with np.errstate(all="ignore"):
             yield from _Experiment(plan).run()
     except CannotRunError as error:
-        yield Observation(Outcome.NOT_RUN, reason=str(error), needs_data=error.needs_data)
+        yield Observation(RunOutcome.NOT_RUN, reason=str(error), needs_data=error.needs_data)
     except MemoryError:
-        yield Observation(Outcome.NOT_RUN, reason="there is not enough memory")
+        yield Observation(RunOutcome.NOT_RUN, reason="there is not enough memory")
 
 
 class _Experiment:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: RunPlan) -> None:
         self._plan = plan
         self._runtimes = {p.batch_size: open_runtime(p, plan.inputs) for p in plan.programs}
         self._own = self._runtimes[plan.programs[0].batch_size]
@@ -85,7 +85,7 @@ class _Experiment:
                 return
         if not self._inputs_matter:
             raise CannotRunError("no output changed with the rows that were tried", needs_data=True)
-        yield self._observation(Outcome.INDEPENDENT)
+        yield self._observation(RunOutcome.INDEPENDENT)
 
     # Finding inputs and batch sizes that run.
 
@@ -132,7 +132,7 @@ class _Experiment:
             first, again = self._outputs_of(rows), self._run(pool, rows)
         except _RefusedBatchError:
             return False
-        if _any_differ(first, again, self._tolerance(Change.ORDER)):
+        if _any_differ(first, again, self._tolerance(RowChange.ORDER)):
             raise CannotRunError("two runs on the same inputs differ, as they do with dropout")
         if skipped := [str(index) for index, value in enumerate(first) if value is None]:
             self._remarks[
@@ -167,16 +167,16 @@ class _Experiment:
             if not self._rows_run(spares):
                 continue
             for at in places:
-                yield _Trial(Change.ONE_ROW, rows, [*rows[:at], spares[at], *rows[at + 1 :]], at)
-            yield _Trial(Change.OTHER_ROWS, rows, [*spares[:-1], rows[-1]])
+                yield _Trial(RowChange.ONE_ROW, rows, [*rows[:at], spares[at], *rows[at + 1 :]], at)
+            yield _Trial(RowChange.OTHER_ROWS, rows, [*spares[:-1], rows[-1]])
         for size in sizes:
             rows = [pool.row(number) for number in range(size)]
-            yield _Trial(Change.ORDER, rows, [rows[-1], *rows[:-1]])
+            yield _Trial(RowChange.ORDER, rows, [rows[-1], *rows[:-1]])
         rows = [pool.row(number) for number in range(max(sizes))]
         smaller = {1, *sizes} if None in self._runtimes else set(filter(None, self._runtimes))
         for size in sorted(smaller - {len(rows)}):
             for start in range(len(rows) - size + 1)[:_MOST_ROWS_TRIED]:
-                yield _Trial(Change.SIZE, rows, rows[start : start + size])
+                yield _Trial(RowChange.SIZE, rows, rows[start : start + size])
 
     def _rows_run(self, rows: Sequence[Row]) -> bool:
         """Whether each of these rows runs in a batch of the size that is known to."""
@@ -188,15 +188,15 @@ class _Experiment:
             return False
         return True
 
-    def _tolerance(self, change: Change) -> Tolerance:
+    def _tolerance(self, change: RowChange) -> Tolerance:
         """A row that stays in its place goes through the same code, so it hardly rounds apart."""
         error = math.sqrt(self._plan.precision)
-        stays = change in (Change.ONE_ROW, Change.OTHER_ROWS)
+        stays = change in (RowChange.ONE_ROW, RowChange.OTHER_ROWS)
         return Tolerance(error / 8) if stays else Tolerance(error, error / 32)
 
     def _witness(self, trial: _Trial) -> Witness | None:
         before, after = self._outputs_of(trial.before), self._outputs_of(trial.after)
-        if trial.change is Change.ONE_ROW:
+        if trial.change is RowChange.ONE_ROW:
             self._inputs_matter = self._inputs_matter or _any_differ(before, after, EXACT)
         batches, tolerance = (trial.before, trial.after), self._tolerance(trial.change)
         for index, (spec, a, b) in enumerate(zip(self._plan.outputs, before, after, strict=False)):
@@ -212,15 +212,17 @@ class _Experiment:
     def _report(self, trial: _Trial, witness: Witness) -> Generator[Observation, None, bool]:
         """Yield the witness, and then its details. False if it turns out to be rounding."""
         trial, witness = self._with_one_input(trial, witness)
-        stays = trial.change in (Change.ONE_ROW, Change.OTHER_ROWS)
+        stays = trial.change in (RowChange.ONE_ROW, RowChange.OTHER_ROWS)
         if stays:  # Watching every value may take more time or memory than there is.
-            yield replace(self._observation(Outcome.MIXED), witness=witness)
+            yield replace(self._observation(RunOutcome.MIXED), witness=witness)
         first, is_rounding = self._first_to_differ(trial, witness.output)
         if is_rounding and not stays:
             name = self._plan.probes[first or 0].name
             self._remarks[f"Rounding differences alone changed some elements of `{name}`."] = None
             return False
-        yield replace(self._observation(Outcome.MIXED), witness=witness._replace(first_probe=first))
+        yield replace(
+            self._observation(RunOutcome.MIXED), witness=witness._replace(first_probe=first)
+        )
         return True
 
     def _with_one_input(self, trial: _Trial, witness: Witness) -> tuple[_Trial, Witness]:
@@ -265,13 +267,13 @@ class _Experiment:
 
     def _failure(self, error: _RefusedBatchError) -> Observation:
         return replace(
-            self._observation(Outcome.FAILS),
+            self._observation(RunOutcome.FAILS),
             reason=str(error),
             failed_at=error.at,
             sizes=(self._base_size, error.size),
         )
 
-    def _observation(self, outcome: Outcome) -> Observation:
+    def _observation(self, outcome: RunOutcome) -> Observation:
         return Observation(
             outcome,
             self._own.title,

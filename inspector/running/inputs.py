@@ -12,7 +12,7 @@ import numpy as np
 
 from inspector.graph.dims import Bounded, Dim, Symbolic
 from inspector.graph.types import element_bits, element_kind
-from inspector.running.plan import Array, CannotRunError, InputSpec, Plan
+from inspector.running.plan import Array, CannotRunError, InputSpec, RunPlan
 
 Row: TypeAlias = tuple[int, ...]
 """One request: for each batched input, the number of its data in the `RowPool`."""
@@ -33,7 +33,7 @@ class Recipe(NamedTuple):
     integer_limit: int
 
 
-def recipes(plan: Plan) -> Iterator[Recipe]:
+def recipes(plan: RunPlan) -> Iterator[Recipe]:
     """Yield the recipes that differ for these inputs, the most telling first."""
     seeded = [spec for index, spec in enumerate(plan.inputs) if index not in plan.given]
     kinds = {element_kind(spec.dtype) for spec in seeded}
@@ -49,7 +49,7 @@ def recipes(plan: Plan) -> Iterator[Recipe]:
 class RowPool:
     """The unbatched inputs, and data for `2 * size` rows, of which the second half stand out."""
 
-    def __init__(self, plan: Plan, recipe: Recipe, seed: int, size: int) -> None:
+    def __init__(self, plan: RunPlan, recipe: Recipe, seed: int, size: int) -> None:
         self.batched = [index for index, spec in enumerate(plan.inputs) if spec.axis is not None]
         self._plan, self._recipe, self._size = plan, recipe, size
         self._random = np.random.default_rng(seed)
@@ -144,7 +144,7 @@ class RowPool:
         return 0.05 + 0.9 * np.tanh(abs(values)) if self._recipe.is_positive else values
 
 
-def _given_sizes(plan: Plan) -> dict[str, int]:
+def _given_sizes(plan: RunPlan) -> dict[str, int]:
     """The named sizes that real inputs settle."""
     return {
         str(dim): size

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 Array: TypeAlias = "NDArray[Any]"
 
 
-class Program(NamedTuple):
+class RunnableProgram(NamedTuple):
     """One module of a file, in the forms that a runtime may want."""
 
     format: str
@@ -74,10 +74,10 @@ class OutputSpec(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class RunPlan:
     """Everything that an experiment needs."""
 
-    programs: Sequence[Program]
+    programs: Sequence[RunnableProgram]
     """The graph, and perhaps the same model exported at another batch size."""
     inputs: Sequence[InputSpec]
     outputs: Sequence[OutputSpec]
@@ -89,7 +89,7 @@ class Plan:
     """Real data, by the input's position."""
 
 
-class Outcome(StrEnum):
+class RunOutcome(StrEnum):
     """What running showed."""
 
     INDEPENDENT = "independent"
@@ -98,7 +98,7 @@ class Outcome(StrEnum):
     NOT_RUN = "not-run"
 
 
-class Change(Enum):
+class RowChange(Enum):
     """How the second run of a trial differs from the first."""
 
     ONE_ROW = "one row is replaced"
@@ -107,7 +107,7 @@ class Change(Enum):
     SIZE = "the batch has another size"
 
 
-class Difference(NamedTuple):
+class ValueDifference(NamedTuple):
     """How a value differs between two runs, where it should not."""
 
     row: int | None
@@ -122,12 +122,12 @@ class Difference(NamedTuple):
 class Witness(NamedTuple):
     """Two runs that should have agreed on a row, and did not."""
 
-    change: Change
+    change: RowChange
     sizes: tuple[int, int]
     changed_row: int | None
     changed_inputs: Sequence[int]
     output: int
-    difference: Difference
+    difference: ValueDifference
     first_probe: int | None = None
     """The first value to differ."""
 
@@ -136,7 +136,7 @@ class Witness(NamedTuple):
 class Observation:
     """The result of an experiment."""
 
-    outcome: Outcome
+    outcome: RunOutcome
     runtime: str = ""
     """Its name and version."""
     reason: str = ""

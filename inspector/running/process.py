@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from inspector.progress import Progress
-from inspector.running.plan import Observation, Outcome, Plan
+from inspector.running.plan import Observation, RunOutcome, RunPlan
 from inspector.wording import counted
 
 # The child finds modules where this process does, and never in the folder that it is started in.
@@ -25,7 +25,7 @@ _PLAN, _ANSWER, _LOG = "plan", "answer", "log"
 _SECONDS_BETWEEN_REPORTS = 0.1
 
 
-def observe(plan: Plan, time_limit: int, progress: Progress) -> Observation:
+def observe(plan: RunPlan, time_limit: int, progress: Progress) -> Observation:
     """Run the experiment, for at most `time_limit` seconds."""
     with TemporaryDirectory(prefix="graph-inspector-") as name:
         folder = Path(name)
@@ -44,7 +44,7 @@ def observe(plan: Plan, time_limit: int, progress: Progress) -> Observation:
         raise RuntimeError(f"the process that runs the graph failed: {log[-500:]}")
     else:
         reason = f"the runtime crashed, with status {status}"
-    return Observation(Outcome.NOT_RUN, reason=reason)
+    return Observation(RunOutcome.NOT_RUN, reason=reason)
 
 
 def _run_child(folder: Path, time_limit: int, progress: Progress) -> int | None:

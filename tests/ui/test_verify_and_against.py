@@ -9,7 +9,7 @@ from inspector import InspectorError, check
 from inspector.model.teaching.lesson_file import read_lesson
 from inspector.model.workspace.file_format import Workspace, read_workspace, write_workspace
 from inspector.passes.batch.verification import findings
-from inspector.running.plan import Observation, Outcome
+from inspector.running.plan import Observation, RunOutcome
 from tests.support.sessions import BATCH, CENTRED
 from tests.support.windows import press, shown_text
 
@@ -20,7 +20,7 @@ def runs(monkeypatch):
 
     def observe(plan, *_):
         started.append(plan)
-        return Observation(Outcome.NOT_RUN, reason="this is a test")
+        return Observation(RunOutcome.NOT_RUN, reason="this is a test")
 
     monkeypatch.setattr(findings, "observe", observe)
     return started

@@ -16,7 +16,7 @@ from inspector.passes.batch.start.inputs import Axes, batch_options
 from inspector.passes.exhibits import Category, Exhibit, Listing, Tone
 from inspector.passes.findings import Choice, Finding, Rejection, Severity, Step, Verdict
 from inspector.passes.job import Job
-from inspector.passes.pinning import PinForm, Switch, SwitchRow
+from inspector.passes.pinning import PinButton, PinForm, SwitchRow
 from inspector.passes.result import Json, Result
 from inspector.wording import counted, listed, quoted
 
@@ -223,11 +223,11 @@ class BatchResult(Result):
     def pin_form(self, value: int) -> PinForm | None:
         shape, present = self.graph.types[value].shape or (), self.marked_axis(value)
         switches = [
-            Switch(f"axis {axis}", str(axis), axis == present)
+            PinButton(f"axis {axis}", str(axis), axis == present)
             for axis, extent in enumerate(shape)
             if axis == present or self._could_hold_batch(value, extent)
         ]
-        switches.append(Switch("none", "none", self._colour(value) == _UNBATCHED))
+        switches.append(PinButton("none", "none", self._colour(value) == _UNBATCHED))
         return PinForm("batch axis", [SwitchRow("", switches)])
 
     def _could_hold_batch(self, value: int, extent: Dim) -> bool:

@@ -17,7 +17,7 @@ from inspector.passes.fusion.savings import total
 from inspector.passes.fusion.tables import functions_table, rules_table
 from inspector.passes.fusion.tvmscript import TvmScriptPrinter
 from inspector.passes.job import Job
-from inspector.passes.pinning import PinForm, Switch, SwitchRow
+from inspector.passes.pinning import PinButton, PinForm, SwitchRow
 from inspector.passes.result import Json, Result
 from inspector.wording import counted, listed
 
@@ -183,7 +183,7 @@ class FusionResult(Result):
         if plan.partitioner is None or index in plan.dag.sources:
             return None
         current = plan.dag.patterns[index]
-        switches = [Switch(word, word, pattern is current) for pattern, word in WORDS.items()]
+        switches = [PinButton(word, word, pattern is current) for pattern, word in WORDS.items()]
         return PinForm("pattern", [SwitchRow("", switches)])
 
     def fact_json(self, value: int) -> Json:

@@ -28,7 +28,7 @@ from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.annotations.devices import main_mesh
 from inspector.passes.sharding.annotations.pins import pin_choices
 from inspector.passes.sharding.explanation import exhibits, traffic_tables
-from inspector.passes.sharding.explanation.diagnosis import Diagnosis
+from inspector.passes.sharding.explanation.diagnosis import ShardingDiagnosis
 from inspector.passes.sharding.explanation.findings import rejections
 from inspector.passes.sharding.explanation.formatter import (
     ShardingFormatter,
@@ -67,7 +67,7 @@ def _as_annotations(sharding: Sharding) -> str:
 class ShardingResult(Result):
     """Each value's sharding and tiles, and the predicted communication."""
 
-    def __init__(self, analysis: ShardingAnalysis, diagnosis: Diagnosis) -> None:
+    def __init__(self, analysis: ShardingAnalysis, diagnosis: ShardingDiagnosis) -> None:
         loops = loop_findings(analysis.ledger, analysis.executions, analysis.job.names)
         super().__init__(analysis.job, [*diagnosis.findings(), *loops], rejections(analysis))
         self._analysis, self._annotations = analysis, analysis.annotations

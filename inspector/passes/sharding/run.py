@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from inspector.passes.cost.hardware import hardware_of
 from inspector.passes.job import Job
-from inspector.passes.sharding.explanation.diagnosis import Diagnosis
+from inspector.passes.sharding.explanation.diagnosis import ShardingDiagnosis
 from inspector.passes.sharding.interface import analyse
 from inspector.passes.sharding.result import ShardingResult
 
@@ -12,4 +12,4 @@ from inspector.passes.sharding.result import ShardingResult
 def run(job: Job) -> ShardingResult:
     hardware_of(job)  # A wrong name is refused now, though a price may never be asked for.
     analysis = analyse(job)
-    return ShardingResult(analysis, Diagnosis(analysis))
+    return ShardingResult(analysis, ShardingDiagnosis(analysis))

@@ -7,7 +7,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import NamedTuple, Protocol
 
-from inspector.running.plan import Array, InputSpec, Probe, Program
+from inspector.running.plan import Array, InputSpec, Probe, RunnableProgram
 
 _LONGEST_ERROR = 240
 
@@ -45,7 +45,7 @@ RUNTIMES = {
 }
 
 
-def open_runtime(program: Program, inputs: Sequence[InputSpec]) -> Runtime:
+def open_runtime(program: RunnableProgram, inputs: Sequence[InputSpec]) -> Runtime:
     adapter = import_module(f"{__name__}.{RUNTIMES[program.format].module}")
     runtime: Runtime = adapter.load(program, inputs)
     return runtime

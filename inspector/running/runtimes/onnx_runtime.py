@@ -13,7 +13,14 @@ import onnxruntime
 from google.protobuf import text_format
 
 from inspector.readers.onnx import FORMAT, PRINTED_HEAD
-from inspector.running.plan import Array, CannotRunError, InputSpec, Probe, Program, RunError
+from inspector.running.plan import (
+    Array,
+    CannotRunError,
+    InputSpec,
+    Probe,
+    RunError,
+    RunnableProgram,
+)
 from inspector.running.runtimes import brief
 
 _FATAL_ONLY = 4
@@ -28,7 +35,7 @@ _NOISE = re.compile(
 class OnnxRuntime:
     """A model whose declared batch size is freed, as `rebatch` would leave it."""
 
-    def __init__(self, program: Program, inputs: Sequence[InputSpec]) -> None:
+    def __init__(self, program: RunnableProgram, inputs: Sequence[InputSpec]) -> None:
         self.title = f"ONNX Runtime {onnxruntime.__version__}"
         onnxruntime.disable_telemetry_events()
         self._folder = Path(program.path).absolute().parent
@@ -83,7 +90,7 @@ class OnnxRuntime:
 load = OnnxRuntime
 
 
-def _read_model(program: Program) -> onnx.ModelProto:
+def _read_model(program: RunnableProgram) -> onnx.ModelProto:
     try:
         content = program.text.encode()
         if program.is_listing:

@@ -14,7 +14,14 @@ from jaxlib import xla_client
 from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import func, stablehlo
 
-from inspector.running.plan import Array, CannotRunError, InputSpec, Probe, Program, RunError
+from inspector.running.plan import (
+    Array,
+    CannotRunError,
+    InputSpec,
+    Probe,
+    RunError,
+    RunnableProgram,
+)
 from inspector.running.runtimes import brief
 
 _ELIDED = re.compile(r"constant\(\{\.\.\.\}\)|__elided__")
@@ -26,7 +33,7 @@ _ENTRY = re.compile(r"(?ms)^ENTRY [^\n]*+(.*?)^\s*+\}[^\n,)}]*+(?:,[^\n]*+)?$")
 class Xla:
     """A module, which is compiled for each shape of its inputs."""
 
-    def __init__(self, program: Program, inputs: Sequence[InputSpec]) -> None:
+    def __init__(self, program: RunnableProgram, inputs: Sequence[InputSpec]) -> None:
         self.title = f"XLA (jaxlib {jax.lib.__version__})"
         self._proto = program.content if program.format == "hlo" else None
         self._has_whole_text = not _ELIDED.search(program.text) and (
@@ -96,7 +103,7 @@ def _hlo_exposing(text: str, probes: Sequence[Probe]) -> str:
 
 
 def _stablehlo_exposing(
-    program: Program, probes: Sequence[Probe], shapes: Sequence[tuple[int, ...]]
+    program: RunnableProgram, probes: Sequence[Probe], shapes: Sequence[tuple[int, ...]]
 ) -> bytes:
     """The module with the probes as its outputs, and with any open size made that of `shapes`."""
     with make_ir_context(), ir.Location.unknown():

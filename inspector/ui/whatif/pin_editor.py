@@ -11,7 +11,7 @@ from inspector.model.queries.details import Details
 from inspector.model.queries.pins import PinTarget
 from inspector.model.state.analysis import AnalysisState
 from inspector.model.state.selection import Selection
-from inspector.passes.pinning import PinForm, Switch
+from inspector.passes.pinning import PinButton, PinForm
 from inspector.ui.kit import markup
 from inspector.ui.kit.option_controls import OptionField
 from inspector.ui.kit.styling import code_font
@@ -105,7 +105,9 @@ class PinEditor(QFrame):
                 grid.addWidget(self.switches[number, index], top + down, right + 1)
                 grid.setColumnStretch(right + 1, 1)
 
-    def _switch(self, at: SwitchIndex, switch: Switch, title: str, is_pinned: bool) -> QPushButton:
+    def _switch(
+        self, at: SwitchIndex, switch: PinButton, title: str, is_pinned: bool
+    ) -> QPushButton:
         made = button(switch.label, partial(self._press, at), f"Pin it as `{switch.fact}`")
         made.setObjectName("switch")
         made.setProperty("pinned", is_pinned)
@@ -139,7 +141,7 @@ class PinEditor(QFrame):
             self._analysis.remove(pin.setting)
 
 
-def _across(switches: Sequence[Switch], has_title: bool) -> int:
+def _across(switches: Sequence[PinButton], has_title: bool) -> int:
     """How many fit side by side."""
     longest = max((len(switch.label) for switch in switches), default=0)
     width = _CHARACTERS_ACROSS - (_TITLE_CHARACTERS if has_title else 0)

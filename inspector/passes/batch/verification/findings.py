@@ -10,7 +10,7 @@ from inspector.passes.batch.result import BatchResult
 from inspector.passes.batch.verification.planning import Planner
 from inspector.passes.findings import Finding, Severity, Verdict
 from inspector.passes.waivers import waived
-from inspector.running.plan import CannotRunError, Change, Observation, Outcome, Witness
+from inspector.running.plan import CannotRunError, Observation, RowChange, RunOutcome, Witness
 from inspector.running.process import observe
 from inspector.wording import counted, listed
 
@@ -28,7 +28,7 @@ def verified(result: BatchResult) -> BatchResult:
     try:
         observation = observe(planner.plan(), time_limit, job.progress)
     except CannotRunError as error:
-        observation = Observation(Outcome.NOT_RUN, reason=str(error))
+        observation = Observation(RunOutcome.NOT_RUN, reason=str(error))
     return _Reporter(result, observation, planner.probed_values).amended_result()
 
 
@@ -41,11 +41,11 @@ class _Reporter:
 
     def amended_result(self) -> BatchResult:
         outcome, message = self._seen.outcome, self._message()
-        if outcome is Outcome.NOT_RUN:
+        if outcome is RunOutcome.NOT_RUN:
             fix = _NEEDS_DATA if self._seen.needs_data else ""
             remark = "It was not verified by running."
             findings = [Finding(codes.NOT_RUN, Severity.WARNING, None, message, fix)]
-        elif outcome is Outcome.INDEPENDENT:
+        elif outcome is RunOutcome.INDEPENDENT:
             remark, findings = self._without_witness(message)
         else:
             remark, findings = self._with_witness(message)
@@ -77,7 +77,7 @@ class _Reporter:
             return f"Running agrees. {message}", []
         node = None if first is None else self._graph.producer[first]
         finding = Finding(
-            codes.RUN_FAILS if self._seen.outcome is Outcome.FAILS else codes.WITNESS,
+            codes.RUN_FAILS if self._seen.outcome is RunOutcome.FAILS else codes.WITNESS,
             Severity.ERROR,
             node,
             message,
@@ -133,9 +133,9 @@ class _Reporter:
     def _message(self) -> str:
         seen = self._seen
         first = "" if self._first is None else f"`{self._names.short(self._first)}`"
-        if seen.outcome is Outcome.NOT_RUN:
+        if seen.outcome is RunOutcome.NOT_RUN:
             return f"The graph was not run: {seen.reason.rstrip('.')}."
-        if seen.outcome is Outcome.FAILS:
+        if seen.outcome is RunOutcome.FAILS:
             ran, failed = seen.sizes
             where = f", at {first}" if first else ""
             return (
@@ -161,10 +161,10 @@ class _Reporter:
         inputs = listed([f"`{self._names.short(parameters[i])}`" for i in witness.changed_inputs])
         fewer = "each row alone" if other_size == 1 else f"{other_size} rows"
         action = {
-            Change.ONE_ROW: f"changing row {witness.changed_row} of {inputs}",
-            Change.OTHER_ROWS: f"changing every row of {inputs} but row {size - 1}",
-            Change.ORDER: f"rotating the rows of {inputs} by one position",
-            Change.SIZE: f"running {fewer} instead of a batch of {size}",
+            RowChange.ONE_ROW: f"changing row {witness.changed_row} of {inputs}",
+            RowChange.OTHER_ROWS: f"changing every row of {inputs} but row {size - 1}",
+            RowChange.ORDER: f"rotating the rows of {inputs} by one position",
+            RowChange.SIZE: f"running {fewer} instead of a batch of {size}",
         }[witness.change]
         output, difference = self._result.output_name(witness.output), witness.difference
         before, after = (f"`{list(shape)}`" for shape in difference.shapes)
@@ -174,6 +174,6 @@ class _Reporter:
         amount = amount if math.isfinite(difference.amount) else "to or from infinity or NaN"
         if difference.row is None:
             return f"{action} changed {output} ({before}), which has no batch axis, {amount}"
-        if witness.change is Change.ORDER:
+        if witness.change is RowChange.ORDER:
             return f"{action} changed the result of row {difference.row} in {output} {amount}"
         return f"{action} changed row {difference.row} of {output} {amount}"

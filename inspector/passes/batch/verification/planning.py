@@ -25,10 +25,10 @@ from inspector.running.plan import (
     CannotRunError,
     InputSpec,
     OutputSpec,
-    Plan,
     Probe,
-    Program,
     RowLayout,
+    RunnableProgram,
+    RunPlan,
 )
 from inspector.running.runtimes import RUNTIMES
 from inspector.wording import listed
@@ -47,7 +47,7 @@ class Planner:
         self.probed_values: list[int] = []
         """By probe, its value."""
 
-    def plan(self) -> Plan:
+    def plan(self) -> RunPlan:
         inputs = [self._input(value) for value in self._graph.entry.parameters]
         given = self._given_inputs(inputs)
         self._check_runtime()
@@ -57,7 +57,7 @@ class Planner:
             OutputSpec(_layout(self._facts[value]), self._probes_behind(value))
             for value in self._graph.entry.results
         ]
-        return Plan(programs, inputs, outputs, probes, size, _precision(self._graph), given)
+        return RunPlan(programs, inputs, outputs, probes, size, _precision(self._graph), given)
 
     def _check_runtime(self) -> None:
         runtime = RUNTIMES.get(self._graph.module.format)
@@ -75,7 +75,7 @@ class Planner:
                 name = self._job.names.short(value)
                 raise CannotRunError(f"`{name}` is `{type_}`, which is not a tensor of known rank")
 
-    def _programs(self, size: int | None) -> list[Program]:
+    def _programs(self, size: int | None) -> list[RunnableProgram]:
         assert self._job.file
         module, other = self._graph.module, self._result.other_export
         if module.is_resizable or size is None:
@@ -193,7 +193,7 @@ def _check_fit(key: str, array: Array, spec: InputSpec) -> None:
         )
 
 
-def _program(file: File, module: Module, batch_size: int | None) -> Program:
+def _program(file: File, module: Module, batch_size: int | None) -> RunnableProgram:
     text = file.text
     if len(file.modules) > 1:
         starts = [(each.line or 1) - 1 for each in file.modules]
@@ -201,7 +201,9 @@ def _program(file: File, module: Module, batch_size: int | None) -> Program:
         stop = starts[index + 1] if index + 1 < len(starts) else None
         text = "\n".join(text.split("\n")[starts[index] : stop])
     entry, content = module.entry.name, file.content
-    return Program(module.format, file.name, text, file.is_listing, content, entry, batch_size)
+    return RunnableProgram(
+        module.format, file.name, text, file.is_listing, content, entry, batch_size
+    )
 
 
 def _layout(fact: Fact) -> RowLayout | None:

@@ -27,7 +27,7 @@ _MAJOR_SHARE = 0.25
 """Of the traffic. Most plans leave XLA a rematerialization or two, at their embedding table."""
 
 
-class Diagnosis:
+class ShardingDiagnosis:
     """The plan's review, if there is a plan, and the conflicts that it does not account for."""
 
     def __init__(self, analysis: ShardingAnalysis) -> None:

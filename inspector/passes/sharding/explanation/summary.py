@@ -7,7 +7,7 @@ from inspector.passes.result import Result
 from inspector.passes.sharding import DEVICES, MESH, codes
 from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.annotations.devices import main_mesh
-from inspector.passes.sharding.explanation.diagnosis import Diagnosis
+from inspector.passes.sharding.explanation.diagnosis import ShardingDiagnosis
 from inspector.passes.sharding.explanation.formatter import capitalised
 from inspector.sharding.short_text import format_short
 from inspector.wording import counted, format_bytes, listed
@@ -16,7 +16,9 @@ from inspector.wording import counted, format_bytes, listed
 class ShardingSummary:
     """Writes the result's headline, summary and assumption."""
 
-    def __init__(self, result: Result, analysis: ShardingAnalysis, diagnosis: Diagnosis) -> None:
+    def __init__(
+        self, result: Result, analysis: ShardingAnalysis, diagnosis: ShardingDiagnosis
+    ) -> None:
         self._result, self._analysis = result, analysis
         self._roots, self._review = diagnosis.conflicts, diagnosis.review
         self._annotations = analysis.annotations
