@@ -19,7 +19,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 BIN = Path("Scripts" if os.name == "nt" else "bin")
 PYTHON = BIN / ("python.exe" if os.name == "nt" else "python")
-OLDEST_PYTHON = (3, 11)
+OLDEST_PYTHON = (3, 11, 5)
 EXTRAS = {"example": "", "test": "[test]", "dev": "[test,lint]", "oldest": "[test]"}
 
 
@@ -92,7 +92,7 @@ def main(task: str = "example", *arguments: str) -> int | str | None:
     if task not in EXTRAS:
         return __doc__
     if sys.version_info < OLDEST_PYTHON:
-        return f"Graph Inspector needs Python 3.11 or later, and this is {sys.version.split()[0]}."
+        return f"Graph Inspector needs Python 3.11.5 or later, not {sys.version.split()[0]}."
     install_qt_packages()
     venv = ROOT / (".venv-oldest" if task == "oldest" else ".venv")
     python = str(venv / PYTHON)
