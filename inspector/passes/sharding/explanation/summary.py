@@ -78,7 +78,7 @@ class ShardingSummary:
         if mended < total:
             rest = f", which falls to {format_bytes(mended)} once that is fixed"
         elif forced == total:
-            rest = ", all of it due to conflicts"
+            rest = ", all of it at ops where shardings conflict"
         else:
             rest = f", of which {format_bytes(forced)} is due to conflicts" if forced else ""
         return f"Each device receives {format_bytes(total)}{rest}."
