@@ -13,6 +13,8 @@ COMMAND = [sys.executable, "-m", "inspector"]
 REBATCH = [*COMMAND, "rebatch", "-", "--size", "2", "-o"]
 INTERRUPT_AN_IMPORT = """
 import signal, sys
+# A background job inherits a SIGINT that is ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 sys.addaudithook(
     lambda event, arguments: event == "import"
     and arguments[0] == sys.argv[1]
