@@ -120,4 +120,4 @@ def test_every_pass_reports_on_every_example(command, example):
 
 def test_every_code_is_explained(command):
     for name, code in codes().items():
-        assert code.title in command("explain", name)[1]
+        assert code.title in " ".join(command("explain", name)[1].split())
