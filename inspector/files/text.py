@@ -16,8 +16,10 @@ def encoding_of(data: Buffer) -> str:
 
 def decode(data: Buffer, errors: str = "replace") -> str:
     """The text, with no byte order mark and with `\\n` at the end of each line."""
+    if "\r" not in (text := str(data, encoding_of(data), errors)):
+        return text
     # Writing text that already has `\r\n` in Windows' text mode doubles the `\r`.
-    text = str(data, encoding_of(data), errors).replace("\r\r\n", "\n")
+    text = text.replace("\r\r\n", "\n")
     return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
 
 

@@ -14,26 +14,28 @@ def nested_ops(function: Function) -> Iterator[Op]:
     """Yield the ops of a function and of the regions in it, in the file's order."""
     pending = [iter(function.ops)]
     while pending:
-        op = next(pending[-1], None)
-        if op is None:
+        for op in pending[-1]:
+            yield op
+            if op.bodies:
+                pending += [iter(body.ops) for body in reversed(op.bodies) if body.is_region]
+                break
+        else:
             pending.pop()
-            continue
-        yield op
-        if op.bodies:
-            pending.extend(iter(body.ops) for body in reversed(op.bodies) if body.is_region)
 
 
 def captures(op: Op) -> list[Value]:
     """The values that an op's regions read from outside it, in order of first use."""
     read: list[Value] = []
     defined: set[Value] = set()
-    for region in (body for body in op.bodies if body.is_region):
-        for inner in nested_ops(region):
-            read += inner.operands
-            read += [value for body in inner.bodies if body.is_region for value in body.results]
-            defined.update(inner.results)
-        read += region.results
-    return [value for value in dict.fromkeys(read) if value not in defined]
+    for region in op.bodies:
+        if region.is_region:
+            for inner in nested_ops(region):
+                read += inner.operands
+                for body in inner.bodies:
+                    read += body.results if body.is_region else ()
+                defined.update(inner.results)
+            read += region.results
+    return [] if defined.issuperset(read) else [v for v in dict.fromkeys(read) if v not in defined]
 
 
 def dependency_order(function: Function) -> list[Op]:

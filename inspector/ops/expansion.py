@@ -30,7 +30,7 @@ from inspector.progress import REPORT_EVERY, Progress, silent
 from inspector.wording import counted
 
 Leaves: TypeAlias = Sequence[int]
-Scope: TypeAlias = dict[Value, Leaves]
+Scope: TypeAlias = dict[Value, tuple[int, ...]]
 PendingFrame: TypeAlias = tuple[Frame, Scope, Sequence[Leaves]]
 """A frame to fill, the values that it can see, and its arguments."""
 
@@ -109,10 +109,12 @@ class _Expander:
         for op in dependency_order(function):
             if op.bodies:
                 yield from self._add_with_bodies(op, frame, scope)
-            elif op.kind not in _STRUCTURAL and not _copies_tuple(op):
+            elif op.kind not in _STRUCTURAL and (op.kind != "copy" or not _reads_tuple(op)):
                 self._add(op, frame, scope, self._read(op.operands, frame, scope))
+            elif op in argument_of:
+                node_of_parameter[op] = self._forward(op, frame, scope, [argument_of[op]])
             elif op.kind == "parameter":
-                node_of_parameter[op] = self._forward(op, frame, scope, [argument_of.get(op, ())])
+                node_of_parameter[op] = self._add(op, frame, scope, ())
             else:
                 self._forward(op, frame, scope, [self._selected(op, frame, scope)])
         nodes = [node_of_parameter[op] for op in function.parameters if op in node_of_parameter]
@@ -126,7 +128,7 @@ class _Expander:
     ) -> Generator[PendingFrame, None, None]:
         if op.kind in _SCALAR_BODIES or op in self._recursive_calls:
             captured = self._read(captures(op), frame, scope)
-            variables = (v for v in captured if self.graph.op_of(v).kind != "constant")
+            variables = [v for v in captured if self.graph.op_of(v).kind != "constant"]
             self._add(op, frame, scope, (*self._read(op.operands, frame, scope), *variables))
             return
         operands = [self._read([value], frame, scope) for value in op.operands]
@@ -226,6 +228,8 @@ class _Expander:
         return values[offsets[index] : offsets[index + 1]]
 
     def _read(self, values: Sequence[Value], frame: Frame, scope: Scope) -> tuple[int, ...]:
+        if len(values) == 1 and (only := scope.get(values[0])):
+            return only
         read: list[int] = []
         for value in values:
             if value not in scope:
@@ -268,24 +272,28 @@ class _Expander:
     def _add(self, op: Op, frame: Frame, scope: Scope, inputs: tuple[int, ...]) -> int:
         graph = self.graph
         node, types = len(graph.ops), graph.types
-        first = start = len(types)
+        first = len(types)
         for result in op.results:
-            types += leaves(result.type)
-            scope[result] = outputs = range(start, len(types))
-            start = outputs.stop
+            if isinstance(type_ := result.type, Tuple):
+                scope[result] = tuple(range(len(types), len(types) + len(leaves(type_))))
+                types += leaves(type_)
+                graph.producer += [node] * len(leaves(type_))
+            else:
+                scope[result] = (len(types),)
+                types.append(type_)
+                graph.producer.append(node)
         graph.ops.append(op)
         graph.frame_of.append(frame)
         graph.inputs.append(inputs)
-        graph.outputs.append(outputs if len(op.results) == 1 else range(first, start))
+        graph.outputs.append(range(first, len(types)))
         graph.forwards.append(False)
-        graph.producer += [node] * (start - first)
         if node % REPORT_EVERY == 0:
             self._progress("Expanding calls", node / max(self._total, 1))
         return node
 
 
-def _copies_tuple(op: Op) -> bool:
-    return op.kind == "copy" and len(op.operands) == 1 and isinstance(op.operands[0].type, Tuple)
+def _reads_tuple(op: Op) -> bool:
+    return len(op.operands) == 1 and isinstance(op.operands[0].type, Tuple)
 
 
 def _arguments(op: Op, index: int, operands: list[tuple[int, ...]]) -> Sequence[Leaves]:

@@ -98,7 +98,7 @@ class RuleBook:
     def _find(self, node: int) -> Rule | OpError:
         graph = self._graph
         types, outputs = graph.types, graph.outputs[node]
-        operands = [types[value] for value in graph.inputs[node]]
+        operands = list(map(types.__getitem__, graph.inputs[node]))
         found = self._cached(graph.ops[node], operands, types[outputs.start : outputs.stop])
         self._by_node[node] = found
         return found

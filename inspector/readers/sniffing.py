@@ -39,7 +39,8 @@ def detect_format(text: str, start: int = 0) -> SignatureMatch | None:
 
 def detect_after_prefix(text: str, stop: int) -> Iterator[SignatureMatch]:
     """Yield the lines before `stop` that have a signature after something else."""
-    return _matches(_PREFIX, text, 0, min(stop, _SEARCHED_FOR_PREFIXED))
+    if stop:  # The pattern takes milliseconds to compile, and most files start with their graph.
+        yield from _matches(_PREFIX, text, 0, min(stop, _SEARCHED_FOR_PREFIXED))
 
 
 def _matches(lead: str, text: str, start: int, stop: int) -> Iterator[SignatureMatch]:

@@ -285,10 +285,9 @@ class ComputationBuilder:
                 return
 
     def _check_sizes(self) -> None:
-        shapes = self.shapes.items()
-        wrong = {value for value, shape in shapes if "-" in shape and NEGATIVE_SIZE.search(shape)}
+        wrong = set(filter(NEGATIVE_SIZE.search, set(self.shapes.values())))
         for op in self.function.ops if wrong else ():
-            if (result := op.results[0]) in wrong:
+            if self.shapes.get(result := op.results[0]) in wrong:
                 message = f"`{result.name}` is `{result.type}`, which has a negative size."
                 self.module.report("ill-formed", message, op.line, op)
 

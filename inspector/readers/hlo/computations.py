@@ -7,6 +7,7 @@ is parsed token by token, since white space means nothing in HLO.
 from __future__ import annotations
 
 import re
+from sys import intern
 
 from inspector.graph.ir import Function, Op, Value
 from inspector.graph.types import UNKNOWN
@@ -110,10 +111,10 @@ class ComputationReader:
                 template = templates.get((opcode, rest)) or self._checked_template(
                     module, opcode, rest
                 )
-                result = Value(name, parse_shape(shape))
+                result = Value(name, parse_shape(shape := intern(shape)))
                 op = Op(
                     template.opcode, template.kind, (), (result,), template.attributes,
-                    line + 1, line + 1, metadata, locate,
+                    own_line := line + 1, own_line, metadata, locate,
                 )  # fmt: skip
                 if template.is_plain and (operands := _look_up(inside, values, shapes)):
                     op.operands = operands
@@ -121,7 +122,7 @@ class ComputationReader:
                     computation.numbered.append((int(inside), op))
                 else:
                     # A constant reaches its deepest nesting before its first element.
-                    BRACKETS.unclosed(inside[: 4 * cursor.limits.nesting], cursor.limits, line + 1)
+                    BRACKETS.unclosed(inside[: 4 * cursor.limits.nesting], cursor.limits, own_line)
                     computation.complete(op, template, shape, inside)
                 values[name], shapes[result] = result, shape
                 ops.append(op)
@@ -129,7 +130,7 @@ class ComputationReader:
                     computation.link(op, template, bool(is_root))
             except UnreadableError:
                 break
-            position, line = found.end(), line + 1
+            position, line = found.end(), own_line
         self._op_count += line - cursor.line
         cursor.position, cursor.line = position, line
 
@@ -226,12 +227,14 @@ class ComputationReader:
 
 def _look_up(inside: str, values: dict[str, Value], shapes: dict[Value, str]) -> list[Value] | None:
     """The operands, if they are printed plainly, with any shapes as they were defined."""
+    if only := values.get(inside):
+        return [only]
     written: list[str] = []
     if "[" in inside:
         pieces = _SHAPE_BEFORE_OPERAND.split(inside)
         inside, written = "".join(pieces[::2]), pieces[1::2]
     try:
-        operands = [values[name] for name in inside.replace("%", "").split(", ")]
+        operands = list(map(values.__getitem__, inside.replace("%", "").split(", ")))
     except KeyError:
         return None
     return operands if not written or written == list(map(shapes.get, operands)) else None

@@ -18,7 +18,11 @@ ARROWS = r"->| [<>]="
 BRACKETS = Brackets("()[]{}<>", skip=ARROWS)
 
 _FLAT = r'[^"<>()\[\]{}]*+'
-SHALLOW = rf"""(?:[^"<>()\[\]{{}}/\n-]++|<[\w?]*+>|\((?:{STRING}|\#\w++)\))*+"""
+TYPE_ATTRIBUTES = (
+    rf'(?<=>[ ])\{{[\w.]++[ ]=(?:[^{{}}"()\n]++|{STRING}|\{{(?:[^{{}}"\n]++|{STRING})*+\}})*+\}}'
+)
+"""A pattern for a simple dictionary after an argument's or a result's type, such as a sharding."""
+SHALLOW = rf"""(?:[^"<>()\[\]{{}}/\n-]++|<[\w?]*+>|\((?:{STRING}|\#\w++)\)|{TYPE_ATTRIBUTES})*+"""
 """A pattern for a stretch of simple types and locations, to pass over long signatures at once."""
 
 _TOKEN = re.compile(

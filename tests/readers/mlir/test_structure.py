@@ -1,5 +1,7 @@
 """Modules, functions, regions and the names in them."""
 
+import pytest
+
 from inspector.graph.types import tensor
 from inspector.ops.expansion import expand
 from inspector.readers.load import load_text
@@ -20,6 +22,19 @@ def test_arguments_and_results_keep_their_attributes():
     assert x.attributes.written == {"sdy.sharding": '#sdy.sharding<@mesh, [{"x"}, {}]>'}
     assert (x.origin.name, x.line, p.line) == ("tokens", 6, 7)
     assert main.result_attributes[0].written == {"jax.result_info": '"y"'}
+
+
+@pytest.mark.parametrize(
+    "value", ['"}, %z: tensor<f32>"', '#a<[{"x":(1)2}, {}]>', "{b = {c = {d}}}", "(f32) -> f32"]
+)
+def test_an_arguments_attribute_may_hold_any_brackets(value):
+    main = read_module(
+        f'func.func @main(%x: tensor<2xf32> {{a = {value}}} loc("x"), %y: tensor<3xf32>) {{\n'
+        "  return\n}"
+    ).entry
+    x, y = main.parameters
+    assert (x.attributes.written, x.origin.name) == ({"a": value}, "x")
+    assert y.results[0].type is tensor("f32", (3,))
 
 
 def test_regions_see_outer_values_and_reuse_names():

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import TypeAlias
 
 from inspector.graph.attributes import Attributes
@@ -92,6 +93,7 @@ class FunctionBuilder:
 
     def _add_statements(self, scope: _ValueScope, statements: list[Statement]) -> _Work:
         values, add, locate = scope.values, scope.function.ops.append, self._locate
+        value_named, type_of = values.__getitem__, attrgetter("type")
         for s in statements:
             template = s.template
             if not s.line % REPORT_EVERY:
@@ -100,7 +102,7 @@ class FunctionBuilder:
                 yield from self._add_statement(scope, s)
                 continue
             try:
-                operands = [values[name] for name in s.operands]
+                operands = list(map(value_named, s.operands))
             except KeyError:
                 operands = self._read(scope, s.operands, s.line)
             name = s.results[0]
@@ -109,7 +111,7 @@ class FunctionBuilder:
                 template.opcode, template.kind, operands, (result,), template.attributes,
                 s.line, s.last_line, s.location, locate,
             )  # fmt: skip
-            if template.operand_types != [value.type for value in operands]:
+            if template.operand_types != list(map(type_of, operands)):
                 self._check_uses(operands, template.operand_types, s.line, op)
             if template.applies:
                 op.bodies = [self._applied(scope, op, template.applies)]

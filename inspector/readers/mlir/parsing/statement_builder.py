@@ -14,7 +14,15 @@ from inspector.readers.mlir.ops import opcodes
 from inspector.readers.mlir.ops.templates import OpTemplate, TemplateCache
 from inspector.readers.mlir.parsing.scanner import OpScanner
 from inspector.readers.mlir.parsing.statements import BlockArgument, ParsedBlock, Region, Statement
-from inspector.readers.mlir.syntax import NAME, USE, TokenTree, elements, symbol, tokenize
+from inspector.readers.mlir.syntax import (
+    NAME,
+    TYPE_ATTRIBUTES,
+    USE,
+    TokenTree,
+    elements,
+    symbol,
+    tokenize,
+)
 from inspector.readers.mlir.types import CONTROL
 from inspector.readers.scanning import STRING
 
@@ -23,7 +31,8 @@ _RESULT = re.compile(rf"%({NAME})(?::(\d++))?")
 DECLARES = re.compile(rf"\(\s*+%{NAME}\s*+:")
 ARGUMENT = re.compile(rf"[\s,(]*+%({NAME})\s*+:")
 _COMMON_ARGUMENT = re.compile(
-    rf"[\s,(]*+%({NAME}): (tensor<[\w?]*+>)(?: loc\(({STRING}|\#\w++)\))?(?=[,)])"
+    rf"[\s,(]*+%({NAME}): (tensor<[\w?]*+>)(?: ({TYPE_ATTRIBUTES}))?"
+    rf"(?: loc\(({STRING}|\#\w++)\))?(?=[,)])"
 )
 _VISIBILITIES = ("public", "private", "nested")
 
@@ -94,7 +103,8 @@ def read_arguments(text: str, line: int, templates: TemplateCache) -> list[Block
         line += text.count("\n", position, found.end())
         position = found.end()
         if found.re is _COMMON_ARGUMENT:
-            arguments.append(BlockArgument(found[1], templates.type(found[2]), line, found[3]))
+            type_, attributes = templates.type(found[2]), templates.dictionary(found[3] or "")
+            arguments.append(BlockArgument(found[1], type_, line, found[4], attributes))
             continue
         words = []
         for token in tokenize(text, position):
