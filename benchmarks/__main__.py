@@ -15,12 +15,19 @@ import psutil
 from benchmarks import commands, formats, peers, shapes, tasks, window
 from benchmarks.graphs import Graphs
 from benchmarks.measuring import ROOT, MeasurementError
-from benchmarks.tables import Table
+from benchmarks.tables import Section, Table
 
 PAGE = ROOT / "docs" / "speed.md"
+
+
+def _million(graphs: Graphs) -> Section:
+    whole, within = commands.million_section(graphs), window.million_section(graphs)
+    return Section(whole.columns, whole.rows | within.rows)
+
+
 SECTIONS = {
     "commands": commands.section,
-    "million": commands.million_section,
+    "million": _million,
     "formats": formats.section,
     "shapes": shapes.section,
     "window": window.section,

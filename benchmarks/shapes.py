@@ -12,7 +12,8 @@ from benchmarks.graphs import Graphs
 from benchmarks.measuring import cpu_cost_of
 from benchmarks.tables import Cell, Section, cost_cell, growth_cell
 
-SIZES = (1_000, 10_000)
+SIZES = (5_000, 50_000)
+"""Large enough that start-up does not hide the growth."""
 
 
 class Case(NamedTuple):

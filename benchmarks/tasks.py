@@ -20,8 +20,9 @@ def _missharded(graphs: Graphs) -> Cell:
     return cost_cell(cost_of("check", "sharding", graphs["missharded_10k.mlir"]), 1.5, 250)
 
 
-def _pin(graphs: Graphs) -> Cell:
-    return [Figure(in_subprocess(window.seconds_for_a_pin, graphs["sharded_10k.mlir"]), " s", 0.3)]
+def _pin(size: str, target: float, graphs: Graphs) -> Cell:
+    seconds = in_subprocess(window.seconds_for_a_pin, graphs[f"sharded_{size}.mlir"])
+    return [Figure(seconds, " s", target)]
 
 
 def _scroll(graphs: Graphs) -> Cell:
@@ -58,7 +59,8 @@ def _weights(suffix: str, graphs: Graphs) -> Cell:
 _TASKS: dict[str, Callable[[Graphs], Cell]] = {
     "`check batch`, one fault in 10,000 ops": _faulty,
     "`check sharding`, one odd annotation in 10,000 ops": _missharded,
-    "a changed pin shown in the window, 10,000 ops": _pin,
+    "a changed pin shown in the window, 10,000 ops": partial(_pin, "10k", 0.3),
+    "a changed pin shown in the window, 100,000 ops": partial(_pin, "100k", 2),
     "a jump in the text of a 50 MB file": _scroll,
     "`check batch --json`, 100,000 ops": _json,
     "`diff batch`, 100,000 ops with every name changed": _diff,

@@ -102,24 +102,44 @@ def tour(path: Path) -> dict[str, float]:
         waits = {
             "cancel_load": [*_cancel(driver, partial(session.open, DocumentSource(str(path))))]
         }
-        waits["scope"] = [*_open_scopes(driver)]
-        driver.time(session.search.prepare)
-        waits["search"] = [driver.time(partial(driver.tab.search.setText, s)) for s in SEARCHES]
-        waits["jump"] = [*_jump_to_hits(driver)]
+        waits |= _navigate(driver)
         waits["cancel_pass"], waits["filter"] = [], []
         for name in reversed(list(passes())):
             waits["cancel_pass"] += _cancel(driver, partial(session.analysis.choose, name))
             waits["filter"] += _filter_cards(driver)
         driver.time(session.viewer.expand_all)
         waits["freeze"] = [driver.longest_freeze]
-        driver.canvas.fit()
-        whole = driver.canvas.viewport().scale
-        distant = [whole, *(scale for scale in DISTANT_SCALES if scale > whole)]
-        waits["reading"] = [_slow_frame(driver, scale) for scale in READING_SCALES]
-        waits["zoomed"] = [_slow_frame(driver, scale) for scale in distant]
+        waits |= _frames(driver)
         helpers = psutil.Process().children(recursive=True)
     left = len(psutil.wait_procs(helpers, timeout=0)[1])
     return {"left": left} | {kind: max(times) for kind, times in waits.items() if times}
+
+
+def browse(path: Path) -> dict[str, float]:
+    """As `tour`, but with no pass, and without opening every scope at once."""
+    with driven_window() as driver:
+        driver.time(partial(driver.session.open, DocumentSource(str(path))))
+        waits = _navigate(driver)
+        waits["freeze"] = [driver.longest_freeze]
+        waits |= _frames(driver)
+    return {kind: max(times) for kind, times in waits.items()}
+
+
+def _navigate(driver: Driver) -> dict[str, list[float]]:
+    scopes = [*_open_scopes(driver)]
+    driver.time(driver.session.search.prepare)
+    searches = [driver.time(partial(driver.tab.search.setText, words)) for words in SEARCHES]
+    return {"scope": scopes, "search": searches, "jump": [*_jump_to_hits(driver)]}
+
+
+def _frames(driver: Driver) -> dict[str, list[float]]:
+    driver.canvas.fit()
+    whole = driver.canvas.viewport().scale
+    distant = [whole, *(scale for scale in DISTANT_SCALES if scale > whole)]
+    return {
+        "reading": [_slow_frame(driver, scale) for scale in READING_SCALES],
+        "zoomed": [_slow_frame(driver, scale) for scale in distant],
+    }
 
 
 def change_pins(path: Path) -> float:

@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.commands import COLUMNS
 from benchmarks.graphs import SIZES, Graphs
 from benchmarks.measuring import in_subprocess
-from benchmarks.tables import Cell, Figure, Section
+from benchmarks.tables import Cell, Figure, Section, with_target
 
 _TARGETS = {
     "reading": ("a frame at reading size", (16, 16, 16)),
@@ -21,6 +21,7 @@ _TARGETS = {
     "cancel_load": ("cancelling a load", (200, 200, 200)),
     "cancel_pass": ("cancelling a pass", (200, 200, 200)),
 }
+_MILLION_TARGETS = {"reading": 16, "zoomed": 33, "scope": 500, "search": 500, "freeze": 250}
 
 
 def section(graphs: Graphs) -> Section:
@@ -41,6 +42,24 @@ def section(graphs: Graphs) -> Section:
 
     rows = {title: partial(waits, key, targets) for key, (title, targets) in _TARGETS.items()}
     return Section([*COLUMNS, "target"], {**rows, "processes left after closing": processes_left})
+
+
+def million_section(graphs: Graphs) -> Section:
+    @cache
+    def waits() -> dict[str, float]:
+        return in_subprocess(_browse, graphs["infer_1m.hlo"])
+
+    def row(key: str, target: int) -> list[Cell]:
+        return with_target([Figure(waits()[key] * 1000, " ms", target)])
+
+    rows = {_TARGETS[key][0]: partial(row, key, n) for key, n in _MILLION_TARGETS.items()}
+    return Section(["1,000,000 ops", "target"], dict(rows))
+
+
+def _browse(path: Path) -> dict[str, float]:
+    from benchmarks.tour import browse
+
+    return browse(path)
 
 
 def _tour(path: Path) -> dict[str, float]:
