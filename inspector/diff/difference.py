@@ -119,8 +119,8 @@ def compare(before: Result, after: Result, progress: Progress = silent) -> Diffe
         before,
         after,
         dict(_changed_values(before, after, matching, progress)),
-        [node for node, partner in enumerate(matching.backwards) if partner is None],
-        [node for node, partner in enumerate(matching.forwards) if partner is None],
+        matching.added,
+        matching.removed,
         _unmatched_findings(after, before, matching.backwards),
         _unmatched_findings(before, after, matching.forwards),
     )

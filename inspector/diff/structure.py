@@ -41,13 +41,7 @@ def compare_structure(
             differences += _rewirings(before, after, old, new, matching)
             if differences:
                 changed[new] = "; ".join(differences)
-    return StructureDifference(
-        matching, _unpaired(matching.backwards), _unpaired(matching.forwards), changed
-    )
-
-
-def _unpaired(partners: Sequence[int | None]) -> list[int]:
-    return [node for node, partner in enumerate(partners) if partner is None]
+    return StructureDifference(matching, matching.added, matching.removed, changed)
 
 
 def _op_differences(old: Op, new: Op) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""What a result can put on show, as plain data. Views draw these and know no pass."""
+"""The tables, charts and labels of a result, as plain data, so that no view depends on a pass."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from inspector.sharding.costs import CollectiveKind
+if TYPE_CHECKING:
+    from inspector.sharding.costs import CollectiveKind
 
 STATED_MARK = "● "
 """Starts the badge of a fact that the file itself states."""

@@ -1,4 +1,4 @@
-"""What a pass has to say: findings, rejected propagations and steps.
+"""The diagnostics of a pass: findings, rejected propagations and steps.
 
 In every sentence here, names and types from the graph stand between backticks. Views may style
 those spans, but must show all text as text.
@@ -88,7 +88,7 @@ class Finding:
     copies: Sequence[int] = ()
     """The other nodes that it stands for."""
     shares_fix: bool = False
-    """One change cures all such findings, so a report need show only the first in full."""
+    """One change fixes all such findings, so a report need show only the first in full."""
     is_waived: bool = False
     """It is a note only because of `--allow`."""
     draft_rule: str = ""

@@ -1,4 +1,4 @@
-"""How a pass offers the pins of one value, as plain data. Views draw this and know no pass."""
+"""The controls for pinning one value, as plain data, so that no view depends on a pass."""
 
 from __future__ import annotations
 

@@ -16,6 +16,8 @@ from inspector.passes.job import ALLOW, PIN, Job, Option
 from inspector.passes.result import Result
 from inspector.passes.waivers import split_waiver
 
+_HOW_TO_LIST_CODES = "Run `graph-inspector explain` to list the codes."
+
 
 @dataclass(frozen=True, slots=True)
 class Pass:
@@ -39,7 +41,8 @@ class Pass:
         return self.name.capitalize()
 
     def run(self, job: Job) -> Result:
-        _check_allowed_codes(job)
+        for code, _ in map(split_waiver, job.texts(ALLOW)):
+            code_named(code)
         result: Result = import_module(f"{__package__}.{self.name}.run").run(job)
         return result
 
@@ -75,13 +78,11 @@ def codes() -> Mapping[str, Code]:
     return {code.name: code for code in found if isinstance(code, Code)}
 
 
-def _check_allowed_codes(job: Job) -> None:
-    for code, _ in map(split_waiver, job.texts(ALLOW)):
-        if code not in codes():
-            close = get_close_matches(code, codes(), 1)
-            hint = (
-                f"Did you mean {close[0]}?"
-                if close
-                else "Run `graph-inspector explain` to list the codes."
-            )
-            raise OptionError(f"--allow takes a finding's code, and `{code}` is not one. {hint}")
+def code_named(name: str) -> Code:
+    if name not in codes():
+        close = [code for code in codes() if name in code][:3] or get_close_matches(
+            name, codes(), 2
+        )
+        hint = f"Did you mean {' or '.join(close)}?" if close else _HOW_TO_LIST_CODES
+        raise OptionError(f"there is no finding code `{name}`. {hint}")
+    return codes()[name]

@@ -1,4 +1,4 @@
-"""The one shape of result that every pass returns, and every view reads."""
+"""The interface of the result that every pass returns and every view reads."""
 
 from __future__ import annotations
 
@@ -234,5 +234,5 @@ class Result(ABC):
         return ""
 
     def step(self, value: int) -> Step:
-        """The last of `why(value)`. Override it where the whole chain is dear to make."""
+        """The last of `why(value)`. Override it where the whole chain is expensive to build."""
         return self.why(value)[-1]

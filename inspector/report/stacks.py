@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from pathlib import PureWindowsPath
-
+from inspector.files.source_files import file_name
 from inspector.graph.ir import Origin
 from inspector.readers.call_stacks import is_model_source
 
@@ -16,8 +15,3 @@ def format_stack(origin: Origin) -> str:
     if len(frames) > _MOST_FRAMES:
         frames[_MOST_FRAMES - 2 : -1] = [f"({len(frames) - _MOST_FRAMES + 1} more)"]
     return " <- ".join(frames) if len(frames) > 1 else ""
-
-
-def file_name(source: str) -> str:
-    """Without its folders. A Windows path takes either kind of slash."""
-    return PureWindowsPath(source).name

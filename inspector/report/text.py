@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from inspector.files.source_files import file_name
 from inspector.graph.ir import File
 from inspector.passes.exhibits import Devices, Exhibit, Tiles
 from inspector.passes.findings import Code, Finding, Severity, Verdict
@@ -13,7 +14,7 @@ from inspector.report.exhibits import exhibit_lines
 from inspector.report.page import TextPage
 from inspector.report.places import line_of, place_of, public_line, quoted_line, source_of
 from inspector.report.selection import first_of_each_code
-from inspector.report.stacks import file_name, format_stack
+from inspector.report.stacks import format_stack
 from inspector.wording import counted
 
 _MOST_LISTED_BRIEFLY = 4
@@ -47,7 +48,7 @@ def write_check(page: TextPage, file: File, result: Result) -> None:
 
 
 def _write_briefly(page: TextPage, result: Result, findings: Sequence[Finding]) -> None:
-    """One line for each finding that the same fix cures."""
+    """One line for each finding that has the same fix."""
     for index, finding in enumerate(findings[:_MOST_LISTED_BRIEFLY]):
         source = source_of(result.graph, finding.node)
         count = counted(len(finding.copies) + 1, "op") if finding.copies else ""

@@ -18,6 +18,7 @@ FAULTY = EXAMPLES / "batch" / "batch_norm_in_training.hlo"
         (["why", "batch", FAULTY, "tanh"], "Did you mean main.3/tanh.1?"),
         (["batch", FAULTY], "Did you mean `check batch`?"),
         (["explain", "axis-red"], "Did you mean batch-axis-reduced?"),
+        (["check", "batch", FAULTY, "--allow", "axis-red"], "Did you mean batch-axis-reduced?"),
         (["render", FAULTY, "--pin", "frames=0", "-o", "x.svg"], "Choose a pass with --run."),
         (["missing.hlo"], "missing.hlo does not exist."),
         (["check", "batch", "-"], "standard input is closed."),

@@ -34,6 +34,16 @@ class Matching:
     """By node of the earlier version, its partner in the later one."""
     backwards: Sequence[int | None]
 
+    @property
+    def added(self) -> list[int]:
+        """The nodes that only the later version has."""
+        return [node for node, partner in enumerate(self.backwards) if partner is None]
+
+    @property
+    def removed(self) -> list[int]:
+        """The nodes that only the earlier version has."""
+        return [node for node, partner in enumerate(self.forwards) if partner is None]
+
 
 def match(before: Instances, after: Instances, progress: Progress = silent) -> Matching:
     if before is after or _are_wired_alike(before, after):

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 import re
-import struct
 from collections.abc import Callable, Sequence
 from itertools import islice
 
 from inspector.graph.attributes import MAX_LITERAL_ELEMENTS, Literal, Number
+from inspector.graph.mlir_types import from_mlir_dtype
 from inspector.graph.types import Tensor, Type, element_bits, element_kind
+from inspector.readers.literals import unpack
 from inspector.readers.mlir.syntax import string, tokenize
 from inspector.readers.scanning import STRING, count_listed, excerpt
 
@@ -19,7 +20,6 @@ _SHORT_BLOB = 256
 _LABEL_WIDTH = 40
 
 ELEMENT = re.compile(r"\([^()]*+\)|[^\s,\[\]()]++")
-_FLOAT_CODES = {"f16": "e", "f32": "f", "f64": "d"}
 
 
 def parse_literal(
@@ -117,20 +117,10 @@ def _width(dtype: str) -> int:
 
 
 def _unpack(data: bytes, dtype: str) -> list[Number]:
-    kind, width = element_kind(dtype), _width(dtype)
-    if len(data) % width:
-        raise ValueError(dtype)
-    starts = range(0, len(data), width)
-    if kind == "boolean":
-        return [bool(byte) for byte in data]
-    if kind == "integer" and element_bits(dtype) % 8 == 0:
-        signed = not dtype.startswith("u")
-        return [int.from_bytes(data[i : i + width], "little", signed=signed) for i in starts]
-    if kind == "complex":
+    if element_kind(dtype) == "complex":
         parts = _unpack(data, dtype[8:-1])
         return [complex(*pair) for pair in zip(parts[::2], parts[1::2], strict=True)]
-    if dtype == "bf16":  # The upper half of an `f32`.
-        return _unpack(b"".join(b"\0\0" + data[i : i + width] for i in starts), "f32")
-    if dtype not in _FLOAT_CODES:
+    name = from_mlir_dtype("i64" if dtype == "index" else dtype.removeprefix("s"))
+    if (numbers := unpack(data, name, len(data) // _width(dtype))) is None:
         raise ValueError(dtype)
-    return list(struct.unpack(f"<{len(starts)}{_FLOAT_CODES[dtype]}", data))
+    return list(numbers)
