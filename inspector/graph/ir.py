@@ -47,6 +47,16 @@ class Origin(NamedTuple):
 NOWHERE = Origin()
 
 
+class Locator:
+    """An `Op.locate` that can find an origin's name sooner than the whole origin."""
+
+    def __call__(self, location: Any) -> Origin:
+        raise NotImplementedError
+
+    def name(self, location: Any) -> str:
+        raise NotImplementedError
+
+
 def _nowhere(location: object) -> Origin:
     return NOWHERE
 
@@ -85,6 +95,12 @@ class Op:
     @property
     def origin(self) -> Origin:
         return self.locate(self.location)
+
+    @property
+    def origin_name(self) -> str:
+        """`origin.name`, for code that asks it of every op."""
+        locate = self.locate
+        return locate.name(self.location) if isinstance(locate, Locator) else self.origin.name
 
     @property
     def short_opcode(self) -> str:

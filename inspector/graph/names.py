@@ -107,7 +107,7 @@ class Names:
         op = self._graph.ops[node]
         is_input = op.kind == "parameter" and self._graph.frame_of[node].caller is None
         # TensorFlow and PyTorch give every argument one name, and JAX may give an op's path.
-        name = op.origin.name if is_input else ""
+        name = op.origin_name if is_input else ""
         if name in ("", "XLA_Args", "xla__device_data") or name.startswith(("jit(", "pjit(")):
             return ""
         return dotted_keys(name)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from inspector.layout.arrays import ints
 from inspector.layout.elision import elide
 from inspector.layout.scene import NONE, BoxKind, Colouring, FactColumns, Flags, Ints, Scene
-from inspector.layout.tree.box_graph import ints
 from inspector.layout.view import ViewTree
 from inspector.passes.findings import Severity
 from inspector.passes.replay import PartialResult

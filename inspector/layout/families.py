@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from inspector.layout.arrays import ints
 from inspector.layout.scene import NONE, Family, Ints
-from inspector.layout.tree.box_graph import ints
 from inspector.layout.tree.features import Feature, OpFeatures
 from inspector.ops.roles import Role
 

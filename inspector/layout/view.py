@@ -11,6 +11,7 @@ import numpy as np
 from inspector.graph.instances import Instances
 from inspector.graph.names import Names
 from inspector.graph.types import Leaf
+from inspector.layout.arrays import ints
 from inspector.layout.captions import CaptionBuilder
 from inspector.layout.composition.result_index import ResultIndex
 from inspector.layout.composition.scene_builder import SceneBuilder
@@ -22,7 +23,7 @@ from inspector.layout.placement.dot import DOT
 from inspector.layout.scene import NONE, BoxKind, Highlight, Ints, Scene
 from inspector.layout.state import OutlineEntry, ViewState
 from inspector.layout.summaries import ScopeSummaries
-from inspector.layout.tree.box_graph import BoxGraph, UseGraph, ints
+from inspector.layout.tree.box_graph import BoxGraph, UseGraph
 from inspector.layout.tree.features import OpFeatures
 from inspector.layout.tree.file_scopes import ScopeKind
 from inspector.layout.tree.members import Wiring

@@ -106,8 +106,24 @@ func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {{
   %0 = stablehlo.negate %x : tensor<2xf32> loc({location})
   return %0 : tensor<2xf32>
 }}"""
-    origin = load_text(text).modules[0].entry.ops[-1].origin
-    assert (origin.name, list(origin.stack)) == ("f/neg", stack)
+    op = load_text(text).modules[0].entry.ops[-1]
+    assert (op.origin_name, op.origin.name, list(op.origin.stack)) == ("f/neg", "f/neg", stack)
+
+
+@pytest.mark.parametrize(
+    ("metadata", "name"),
+    [
+        ('op_name="f/neg" stack_frame_id=1', "f/neg"),
+        (r'op_name="w[\'a\']"', "w['a']"),
+        (r'op_name="a\"b\\" source_line=3', 'a"b\\'),
+        ('op_type="Neg" op_name="f/neg"', "f/neg"),
+        ("", ""),
+    ],
+)
+def test_the_name_alone_is_that_of_the_whole_origin(metadata, name):
+    text = f"HloModule m\nENTRY e {{\n  ROOT x = f32[2] parameter(0), metadata={{{metadata}}}\n}}"
+    op = load_text(text).modules[0].entry.ops[-1]
+    assert op.origin_name == op.origin.name == name
 
 
 def test_hlo_keeps_the_whole_stack():

@@ -22,8 +22,10 @@ _MIN_UPDATES = 3
 def phases(graph: MemberGraph) -> list[Block]:
     """The phases, or nothing if most weights have no gradient or new value among the outputs."""
     types = graph.wiring.graph.types
-    first_uses = _first_uses(graph)
     returned = {types[value].shape for member, value in graph.outputs if graph.is_active[member]}
+    if returned.isdisjoint(types[weight].shape for _, weight in graph.weights):
+        return []
+    first_uses = _first_uses(graph)
     if 2 * sum(types[weight].shape in returned for weight in first_uses) <= len(first_uses):
         return []
     forward = graph.upstream(first_uses.values())
@@ -71,7 +73,9 @@ def _first_uses(graph: MemberGraph) -> dict[int, int]:
         if graph.products[member]:
             next_product[member] = member
         elif not graph.features[member] & Feature.EMBEDDING:
-            next_product[member] = min([never, *map(next_product.__getitem__, graph.after[member])])
+            for other in graph.after[member]:
+                if next_product[other] < next_product[member]:
+                    next_product[member] = next_product[other]
     uses = {
         (next_product[member], weight)
         for member, weight in graph.weights
@@ -90,12 +94,9 @@ def _optimizer(graph: MemberGraph, matrices: set[int]) -> set[int]:
     types = graph.wiring.graph.types
     sizes = {1, *(_size(types[weight]) for _, weight in graph.weights)}
     reads = zip(graph.edge_heads.tolist(), graph.edge_values.tolist(), strict=True)
+    larger = {member for member, value in reads if _size(types[value]) not in sizes}
     earlier = [member for member, count in enumerate(graph.products) if count]
-    earlier += [
-        member
-        for member, value in reads
-        if _size(types[value]) not in sizes and not has_kind(graph.members[member], ScopeKind.NAMED)
-    ]
+    earlier += [m for m in larger if not has_kind(graph.members[m], ScopeKind.NAMED)]
     optimizer = set(range(len(graph))) - graph.upstream(earlier)
     # Without one, this is the running statistics of batch norms.
     updates_matrix = any(m in optimizer and weight in matrices for m, weight in graph.weights)

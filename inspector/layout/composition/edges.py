@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from inspector.layout.arrays import distinct
 from inspector.layout.captions import Caption
 from inspector.layout.elision import elide
 from inspector.layout.placement.clusters import ClusterTree
@@ -50,8 +51,8 @@ def edges_between(box_graph: BoxGraph, box_of_item: Ints, node_count: int) -> li
     rows = np.flatnonzero((tails != heads) & (tails != NONE) & (heads != NONE))
     pairs = tails[rows] * len(box_of_item) + heads[rows]
     _, firsts, edge_of = np.unique(pairs, return_index=True, return_inverse=True)
-    distinct = np.unique(edge_of * len(box_graph.shown) + box_graph.values[rows])
-    counts = np.bincount(distinct // max(len(box_graph.shown), 1))
+    carried = distinct(edge_of * len(box_graph.shown) + box_graph.values[rows])
+    counts = np.bincount(carried // max(len(box_graph.shown), 1))
     # In the order of their readers' operands, which is the order that placement starts from.
     order = np.argsort(firsts)
     rows = rows[firsts[order]]

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from inspector.layout.arrays import ints
 from inspector.layout.composition.stacks import LayerComparer
 from inspector.layout.scene import NONE, Ints
-from inspector.layout.tree.box_graph import BoxGraph, UseGraph, ints
+from inspector.layout.tree.box_graph import BoxGraph, UseGraph
 from inspector.layout.tree.scopes import ROOT, ScopeTree
 from inspector.passes.exhibits import Tone
 from inspector.passes.result import Result

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inspector.layout import metrics
+from inspector.layout.arrays import ints
 from inspector.layout.captions import Caption, CaptionBuilder
 from inspector.layout.composition import box_sizes
 from inspector.layout.composition.edges import BoxEdge, LongEdgeCutter, attach_labels, edges_between
@@ -33,7 +34,7 @@ from inspector.layout.scene import (
     Scene,
 )
 from inspector.layout.summaries import ScopeSummaries
-from inspector.layout.tree.box_graph import BoxGraph, UseGraph, ints
+from inspector.layout.tree.box_graph import BoxGraph, UseGraph
 from inspector.layout.tree.features import OpFeatures
 from inspector.passes.exhibits import EdgeLabel
 from inspector.progress import REPORT_EVERY, Progress

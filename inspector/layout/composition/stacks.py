@@ -8,8 +8,9 @@ from itertools import groupby
 
 import numpy as np
 
+from inspector.layout.arrays import ints
 from inspector.layout.scene import Ints
-from inspector.layout.tree.box_graph import BoxGraph, UseGraph, ints
+from inspector.layout.tree.box_graph import BoxGraph, UseGraph
 from inspector.layout.tree.scopes import ScopeTree
 from inspector.passes.result import Result
 

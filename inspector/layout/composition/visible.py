@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from inspector.layout.arrays import ints
 from inspector.layout.composition.result_index import ResultIndex
 from inspector.layout.composition.stacks import similar_runs
 from inspector.layout.scene import NONE, BoxKind, Flags, Ints
 from inspector.layout.state import ViewState
-from inspector.layout.tree.box_graph import BoxGraph, ints
+from inspector.layout.tree.box_graph import BoxGraph
 from inspector.layout.tree.file_scopes import ScopeKind
 from inspector.layout.tree.scopes import ROOT, ScopeTree
 from inspector.passes.exhibits import Group

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from itertools import pairwise
 
+from inspector.layout.arrays import ints
 from inspector.layout.blocks import naming, phases
 from inspector.layout.blocks.stages import stages
 from inspector.layout.grouping import stacking
 from inspector.layout.grouping.repeats import find_repeats
-from inspector.layout.tree.box_graph import ints
 from inspector.layout.tree.file_scopes import ScopeKind, ScopeNode
 from inspector.layout.tree.members import Member, MemberGraph, has_kind, set_members
 

@@ -22,6 +22,7 @@ from inspector.layout.grouping.cycles import cycles, without_cycles
 from inspector.layout.grouping.ports import group_inputs
 from inspector.layout.grouping.stretches import StretchFinder
 from inspector.layout.grouping.tidying import finish_titles, tidy
+from inspector.layout.scene import Ints
 from inspector.layout.tree.file_scopes import GENERATED, ScopeKind, ScopeNode
 from inspector.layout.tree.members import (
     Block,
@@ -30,7 +31,7 @@ from inspector.layout.tree.members import (
     Wiring,
     has_kind,
     items_of,
-    members_of,
+    position_of,
     set_members,
     size_of,
     without_names,
@@ -53,13 +54,13 @@ class ScopeGrouper:
     def __init__(self, wiring: Wiring) -> None:
         self._wiring = wiring
         self._stretches = StretchFinder(wiring.graph, wiring.box_graph)
-        self._fingerprints = _fingerprints(wiring)
+        self._fingerprints = _fingerprints(wiring).data
         self._products = int(wiring.is_heavy.sum())
         self._backward: set[ScopeNode] = set()
         self._in_loop: set[ScopeNode] = set()
         self._unchanged: set[object] = set()
         self._plans: dict[object, _Plan] = {}
-        self._is_fixed = wiring.features.of_kind("parameter", "while").tobytes()
+        self._is_fixed = wiring.uses.of_kind("parameter", "while").tobytes()
         """By item. A loop's state and result stay in the loop's own scope."""
 
     def tidy(self, root: ScopeNode) -> None:
@@ -96,10 +97,11 @@ class ScopeGrouper:
         if plan := self._plans.get(key):
             set_members(scope, plan.applied(members))
             return
-        sizes, children = list(map(size_of, members)), scope.children
-        self._group_one(scope, members_of(scope), total)
-        if sizes != list(map(size_of, members)):
-            return
+        children = scope.children
+        sizes = [child.size for child in children]
+        self._group_one(scope, total)
+        if 2 * scope.size > total or sizes != [child.size for child in children]:
+            return  # No other can be like it, or one of its children was changed.
         if scope.children == children:
             self._unchanged.add(key)
         elif plan := _Plan.of(scope, {one: n for n, one in enumerate(members)}):
@@ -116,11 +118,12 @@ class ScopeGrouper:
             scope.fingerprint = hash((scope.kind is ScopeKind.PART, *items, *children))
         return scope.fingerprint
 
-    def _group_one(self, scope: ScopeNode, members: list[Member], total: int) -> None:
-        fixed = [one for one in members if isinstance(one, int) and self._is_fixed[one]]
-        if len(members) - len(fixed) < 2:
+    def _group_one(self, scope: ScopeNode, total: int) -> None:
+        fixed = sorted(item for item in scope.items if self._is_fixed[item])
+        free: list[Member] = [item for item in scope.items if not self._is_fixed[item]]
+        free = sorted([*free, *scope.children], key=position_of)
+        if len(free) < 2:
             return
-        free = [one for one in members if not (isinstance(one, int) and self._is_fixed[one])]
         graph = MemberGraph(self._wiring, free)
         if graph.has_cycle:
             graph = MemberGraph(self._wiring, without_cycles(graph))
@@ -267,17 +270,14 @@ class _Plan(NamedTuple):
         return ScopeNode(self.scope.kind, self.scope.title, detail=self.scope.detail)
 
 
-def _fingerprints(wiring: Wiring) -> list[int]:
+def _fingerprints(wiring: Wiring) -> Ints:
     """By item, a number for its kind, its features and how far back its near operands are."""
     distances = wiring.heads - wiring.tails
     operands = np.bincount(
         wiring.heads, np.where(distances < _NEAR, distances**2, 0), wiring.uses.item_count
     )
-    features = wiring.features
-    prints: list[int] = (
-        features.bits + features.kinds * 1009 + operands.astype(np.int64) * 1_000_003
-    ).tolist()
-    return prints
+    prints: Ints = wiring.features.bits + wiring.uses.kinds * 1009
+    return prints + operands.astype(np.int64) * 1_000_003
 
 
 def _indices(graph: MemberGraph, members: set[Member]) -> set[int]:

@@ -8,12 +8,13 @@ from itertools import pairwise
 import numpy as np
 
 from inspector.graph.instances import Instances
+from inspector.layout.arrays import ints
 from inspector.layout.grouping.repeats import RepeatedRun, find_repeats
 from inspector.layout.grouping.stacking import MIN_STACK_SIZE, title_pattern
 from inspector.layout.scene import NONE, Ints
-from inspector.layout.tree.box_graph import BoxGraph, ints
+from inspector.layout.tree.box_graph import BoxGraph
 from inspector.layout.tree.file_scopes import ScopeKind, ScopeNode
-from inspector.layout.tree.members import Member, has_kind, items_of, size_of
+from inspector.layout.tree.members import Member, has_kind, items_and_owners, size_of
 
 PART_LENGTH = 24
 FEW_NAMED = 4
@@ -70,9 +71,7 @@ class StretchFinder:
 
     def _cut_widths(self, members: Sequence[Member]) -> Ints:
         """For the gap before each member, how many earlier members are read after it."""
-        inside = list(map(items_of, members))
-        items = ints(item for own in inside for item in own)
-        owners = np.repeat(np.arange(len(members)), ints(map(len, inside)))
+        items, owners = items_and_owners(members)
         order = np.argsort(items)
         readers = self._last_reader[items]
         found = order[np.minimum(np.searchsorted(items, readers, sorter=order), len(items) - 1)]

@@ -15,13 +15,13 @@ from inspector.ops.registry import has_trait
 _MAX_STEPS_TO_PRODUCT = 8
 
 
-def activations(graph: Instances, uses: UseGraph, reads_shape: Flags, products: Ints) -> Flags:
-    """By value, whether it depends on the elements of a real input. `reads_shape` is by node."""
+def activations(graph: Instances, uses: UseGraph, products: Ints) -> Flags:
+    """By value, whether it depends on the elements of a real input."""
     inputs = [value for value in graph.entry.parameters if value not in uses.weights]
     weights = _used_as_weights(graph, uses, inputs)
     real = [value for value in inputs if value not in weights] or inputs
     real += [v for frame in graph.frames[1:] if frame.parent is None for v in frame.parameters]
-    dependencies = uses.dependencies(~reads_shape)
+    dependencies = uses.dependencies(~uses.with_trait(Trait.READS_SHAPE))
     is_active = _dependents(real, *dependencies, len(graph.types))
     # Among many inputs without names, the real one may have been taken for a weight.
     idle = products[~np.isin(products, uses.producer[is_active])].tolist()
@@ -36,7 +36,7 @@ def _dependents(starts: list[int], sources: Ints, targets: Ints, count: int) -> 
         is_reached[value] = True
     sweeps = 2 if (sources >= targets).any() else 1  # A loop's state depends on its own body.
     for _ in range(sweeps):
-        for source, target in zip(sources.tolist(), targets.tolist(), strict=True):
+        for source, target in zip(sources.data, targets.data, strict=True):
             if is_reached[source]:
                 is_reached[target] = True
     return np.frombuffer(is_reached, dtype=bool)

@@ -5,7 +5,7 @@ An *item* is a node, or one of the entry function's outputs, which are numbered 
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import chain
 
@@ -14,30 +14,13 @@ import numpy as np
 from inspector.graph.instances import Instances
 from inspector.graph.names import Names
 from inspector.graph.types import holds_floats
+from inspector.layout.arrays import find_roots, ints, ranges
 from inspector.layout.scene import NONE, Flags, Ints
 from inspector.layout.tree.weights import weights
 from inspector.ops.definition import Trait
-from inspector.ops.registry import kinds_with
+from inspector.ops.registry import KINDS, kinds_with
 
-_WRAPPERS = kinds_with(Trait.MOVES_DATA)
-"""Ops that join the chip of the constant that they are applied to."""
-
-
-def ints(numbers: Iterable[int]) -> Ints:
-    return np.fromiter(numbers, np.int64)
-
-
-def ranges(starts: Ints, counts: Ints) -> Ints:
-    """The ranges with those starts and lengths, end to end."""
-    joined: Ints = np.repeat(starts - (np.cumsum(counts) - counts), counts)
-    return joined + np.arange(len(joined))
-
-
-def _find_roots(step: Ints) -> Ints:
-    """Each index's root in a forest of parent pointers. A root points to itself."""
-    while not np.array_equal(further := step[step], step):
-        step = further
-    return step
+_KIND_IDS = {kind: number for number, kind in enumerate(sorted(KINDS))}
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,10 +51,14 @@ class UseGraph:
         self._graph = graph
         self.node_count = len(graph.ops)
         self.item_count = self.node_count + len(graph.entry.results)
+        self.kinds = np.full(self.item_count, NONE)
+        """By item, a number for its kind of op."""
+        self.kinds[: self.node_count] = [_KIND_IDS[op.kind] for op in graph.ops]
         self.producer = ints(graph.producer)
         self._output_count = np.bincount(self.producer, minlength=self.node_count)
         self._first_output = np.cumsum(self._output_count) - self._output_count
-        self._forwards = np.array(graph.forwards, dtype=bool)
+        self._forwards = np.zeros(self.item_count, dtype=bool)
+        self._forwards[: self.node_count] = np.frombuffer(bytes(graph.forwards), dtype=bool)
 
         reads = self._reads()
         counts = ints(map(len, reads))
@@ -87,12 +74,12 @@ class UseGraph:
         """Ops that only hold a region, each with the last node in it. Their scope shows them."""
 
         self._wrapped = self._copy_of.copy()
-        has_one_each = (counts[: self.node_count] == 1) & (self._output_count == 1)
-        wrappers = np.flatnonzero(has_one_each & [op.kind in _WRAPPERS for op in graph.ops])
+        """As `_copy_of`, but an op that moves a constant's data also joins its chip."""
+        wrappers = np.flatnonzero(self.with_trait(Trait.MOVES_DATA) & (counts == 1))
+        wrappers = wrappers[self._output_count[wrappers] == 1]
         self._wrapped[self._first_output[wrappers]] = self.values[starts[wrappers]]
 
-        is_constant = np.array([op.kind == "constant" for op in graph.ops], dtype=bool)
-        self._is_weight = (is_constant & (counts[: self.node_count] == 0))[self.producer]
+        self._is_weight = (self.of_kind("constant") & (counts == 0))[self.producer]
         self.weights = frozenset(weights(graph, names))
         """The entry function's parameters that are not the model's real inputs."""
         self._is_weight[list(self.weights)] = True
@@ -104,14 +91,24 @@ class UseGraph:
         self.salience = np.minimum(self.ranks, 1 + self.holds_floats)
         """By value: 2 if it looks like an activation, 1 if like a mask or ids, 0 for a scalar."""
 
+    def of_kind(self, *kinds: str) -> Flags:
+        """By item, whether it is an op of one of those kinds."""
+        is_wanted = np.zeros(len(_KIND_IDS) + 1, dtype=bool)
+        is_wanted[[_KIND_IDS[kind] for kind in kinds]] = True
+        by_item: Flags = is_wanted[self.kinds]
+        return by_item
+
+    def with_trait(self, traits: Trait) -> Flags:
+        return self.of_kind(*kinds_with(traits))
+
     def box_graph(self, boxes: Collection[int] = (), values: Collection[int] = ()) -> BoxGraph:
         """Join the boxes. Those nodes, and the producers of those values, will be among them."""
         is_kept = self._unread | np.isin(self.producer, list(boxes))
         is_kept[list(values)] = True
         everything = np.arange(len(self.producer))
-        root = _find_roots(np.where(is_kept, everything, self._wrapped))
+        root = find_roots(np.where(is_kept, everything, self._wrapped))
         is_chip = (self._is_weight & ~is_kept)[root]
-        shown = np.where(is_chip, root, _find_roots(np.where(is_kept, everything, self._copy_of)))
+        shown = np.where(is_chip, root, find_roots(np.where(is_kept, everything, self._copy_of)))
 
         is_drawn = (shown == everything) & ~is_chip
         is_box = np.ones(self.item_count, dtype=bool)
@@ -160,7 +157,7 @@ class UseGraph:
         """By value, the value that it is drawn as. By read, the output that it is passed on as."""
         graph = self._graph
         passed_as = np.full(len(self.values), NONE)
-        passing = np.flatnonzero(np.append(self._forwards, False)[self._clamped(self.readers)])
+        passing = np.flatnonzero(self._forwards[self.readers])
         nodes = self.readers[passing]
         offsets = (passing - starts[nodes]) % self._output_count[nodes]
         passed_as[passing] = self._first_output[nodes] + offsets
@@ -192,14 +189,11 @@ class UseGraph:
                 copy_of[value] = value if copy_of[state] == state else state
             copy_of[condition.parameters] = body.parameters
 
-    def _clamped(self, items: Ints) -> Ints:
-        return np.minimum(items, self.node_count)
-
     def _unread_values(self) -> Flags:
         """The values that no chip could show, since only forwarding nodes read them."""
         is_read = np.zeros(len(self.producer), dtype=bool)
         is_copy = np.append(self._copy_of != np.arange(len(is_read)), False)
-        is_read[_find_roots(self._copy_of)[self.values[~is_copy[self._passed_as]]]] = True
+        is_read[find_roots(self._copy_of)[self.values[~is_copy[self._passed_as]]]] = True
         unread: Flags = ~is_read & ~is_copy[:-1]
         return unread
 

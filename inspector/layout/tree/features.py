@@ -6,22 +6,19 @@ exponential that is summed, and gets the feature that the composite op would hav
 
 from __future__ import annotations
 
-from enum import IntEnum
-from operator import attrgetter
-
 import numpy as np
 
 from inspector.graph.instances import Instances
+from inspector.layout.arrays import ints
 from inspector.layout.scene import NONE, Flags, Ints
 from inspector.layout.tree.activations import activations
-from inspector.layout.tree.box_graph import BoxGraph, UseGraph, ints
-from inspector.ops.definition import Trait
-from inspector.ops.registry import KINDS, kinds_with
+from inspector.layout.tree.box_graph import BoxGraph, UseGraph
+from inspector.ops.registry import KINDS
 from inspector.ops.roles import LIBRARY_KINDS, Role, role_of
 
 
-class Feature(IntEnum):
-    """A bit in a set of features. Sets are plain integers, since numpy combines them by scope."""
+class Feature:
+    """The bits of a set of features: plain integers, for numpy and for speed."""
 
     PRODUCT = 1 << Role.PRODUCT
     CONVOLUTION = 1 << Role.CONVOLUTION
@@ -62,7 +59,6 @@ HEAVY = Feature.PRODUCT | Feature.CONVOLUTION | Feature.ATTENTION | Feature.RECU
 JOINS = Feature.SUM | Feature.CONCATENATION
 """The ops at which a skip connection ends."""
 
-_KIND_IDS = {kind: number for number, kind in enumerate(sorted(KINDS))}
 _ELEMENTWISE = Feature.MOVEMENT | Feature.ARITHMETIC
 _STEPS_IN_A_NORM = 8
 _STEPS_OF_MOVEMENT = 4
@@ -75,14 +71,10 @@ class OpFeatures:
 
     def __init__(self, graph: Instances, uses: UseGraph, box_graph: BoxGraph) -> None:
         self._graph = graph
-        self.kinds = np.full(uses.item_count, NONE)
-        self.kinds[: uses.node_count] = ints(
-            map(_KIND_IDS.__getitem__, map(attrgetter("kind"), graph.ops))
-        )
-        self.roles = self._roles()
-        reads_shape = self.of_kind(*kinds_with(Trait.READS_SHAPE))
+        self._of_kind = uses.of_kind
+        self.roles = self._roles(uses.kinds)
         products = np.flatnonzero((1 << self.roles) & HEAVY)
-        self.is_activation = activations(graph, uses, reads_shape, products)
+        self.is_activation = activations(graph, uses, products)
         """By value."""
 
         self._is_active = np.zeros(uses.item_count, dtype=bool)
@@ -99,7 +91,7 @@ class OpFeatures:
         self._source[box_graph.heads[carrying]] = box_graph.tails[carrying]
         self._reads_weight = np.zeros(uses.item_count, dtype=bool)
         chips = box_graph.chip_values
-        is_weight = self.of_kind("parameter")[uses.producer[chips]] & (uses.ranks[chips] > 0)
+        is_weight = self._of_kind("parameter")[uses.producer[chips]] & (uses.ranks[chips] > 0)
         self._reads_weight[box_graph.chip_users[is_weight]] = True
 
         self.bits: Ints = np.where(self._is_active, (1 << self.roles) | Feature.ACTIVE, 0)
@@ -111,13 +103,13 @@ class OpFeatures:
         self._mark_hints()
         self.bits[~box_graph.is_box] = 0
 
-    def _roles(self) -> Ints:
+    def _roles(self, kinds: Ints) -> Ints:
         ops = self._graph.ops
-        sample = np.full(len(_KIND_IDS) + 1, NONE)
-        sample[self.kinds[: len(ops)]] = np.arange(len(ops))
+        sample = np.full(len(KINDS) + 1, NONE)
+        sample[kinds[: len(ops)]] = np.arange(len(ops))
         by_kind = ints(Role.OTHER if n == NONE else role_of(ops[n]) for n in sample.tolist())
-        roles: Ints = by_kind[self.kinds]
-        by_name = np.flatnonzero(self.of_kind(*LIBRARY_KINDS))
+        roles: Ints = by_kind[kinds]
+        by_name = np.flatnonzero(self._of_kind(*LIBRARY_KINDS))
         roles[by_name] = [role_of(ops[node]) for node in by_name.tolist()]
         return roles
 
@@ -125,17 +117,17 @@ class OpFeatures:
         is_float = self._is_active & self._has_floats
         is_reduction = is_float & (self.roles == Role.REDUCTION)
         is_plain = ((self.bits & _ELEMENTWISE) != 0) & ~self._reads_weight
-        is_exponential = is_float & self.of_kind("exponential")
-        is_moved = (self.roles == Role.MOVEMENT) | self.of_kind("select")
+        is_exponential = is_float & self._of_kind("exponential")
+        is_moved = (self.roles == Role.MOVEMENT) | self._of_kind("select")
         summed = self._trace_back(is_reduction, is_moved, _STEPS_OF_MOVEMENT)
         self.bits[is_exponential] = Feature.ACTIVATION | Feature.SIGMOID | Feature.ACTIVE
         self.bits[summed[is_exponential[summed]]] = Feature.SOFTMAX | Feature.ACTIVE
 
         # A clamp before a conversion is a part of quantising.
         is_quantising = np.zeros_like(is_float)
-        is_quantising[self._source[self.of_kind("convert")]] = True
-        is_root = self.of_kind("rsqrt", "sqrt") & (self._ranks > 0)
-        is_bound = self.of_kind("maximum") | (self.of_kind("clamp") & ~is_quantising)
+        is_quantising[self._source[self._of_kind("convert")]] = True
+        is_root = self._of_kind("rsqrt", "sqrt") & (self._ranks > 0)
+        is_bound = self._of_kind("maximum") | (self._of_kind("clamp") & ~is_quantising)
         is_bound &= is_float & (self._active_operands == 1)
         of_statistic = np.zeros_like(is_root)
         of_statistic[is_root | is_bound] = is_reduction[
@@ -156,7 +148,7 @@ class OpFeatures:
 
         by_weight = is_product & (self._active_operands == 1)
         sources = self._trace_back(by_weight, self.roles == Role.MOVEMENT, _STEPS_OF_MOVEMENT)
-        of_one_hot = np.flatnonzero(by_weight)[self.of_kind("compare", "one_hot")[sources]]
+        of_one_hot = np.flatnonzero(by_weight)[self._of_kind("compare", "one_hot")[sources]]
         self.bits[of_one_hot] = Feature.EMBEDDING | Feature.ACTIVE
         is_lookup = self._is_active & self._has_floats & (self.roles == Role.LOOKUP)
         self.bits[is_lookup & ~self._has_floats[self._source]] |= Feature.EMBEDDING
@@ -169,29 +161,23 @@ class OpFeatures:
 
     def _mark_hints(self) -> None:
         is_float = self._is_active & self._has_floats
-        self.bits[is_float & self.of_kind("add")] |= Feature.SUM
-        self.bits[is_float & self.of_kind("concatenate")] |= Feature.CONCATENATION
-        self.bits[is_float & self.of_kind("log")] |= Feature.LOGARITHM
-        self.bits[is_float & self.of_kind("logistic")] |= Feature.SIGMOID
-        self.bits[is_float & self.of_kind("tanh")] |= Feature.TANH
+        self.bits[is_float & self._of_kind("add")] |= Feature.SUM
+        self.bits[is_float & self._of_kind("concatenate")] |= Feature.CONCATENATION
+        self.bits[is_float & self._of_kind("log")] |= Feature.LOGARITHM
+        self.bits[is_float & self._of_kind("logistic")] |= Feature.SIGMOID
+        self.bits[is_float & self._of_kind("tanh")] |= Feature.TANH
         # XLA has spelt a sigmoid as `0.5 * tanh(0.5 * x) + 0.5`.
         is_unary = is_float & (self._active_operands == 1)
-        is_scaled = is_unary & self.of_kind("multiply")
+        is_scaled = is_unary & self._of_kind("multiply")
         scaled = self._source[
-            self._source[is_unary & self.of_kind("add") & is_scaled[self._source]]
+            self._source[is_unary & self._of_kind("add") & is_scaled[self._source]]
         ]
-        is_sigmoid = self.of_kind("tanh")[scaled] & is_scaled[self._source[scaled]]
+        is_sigmoid = self._of_kind("tanh")[scaled] & is_scaled[self._source[scaled]]
         self.bits[scaled[is_sigmoid]] ^= Feature.TANH | Feature.SIGMOID
-        self.bits[self.of_kind("sine", "cosine")] |= Feature.SINUSOID
-        self.bits[self.of_kind("compare", "triangle") & (self._ranks > 1)] |= Feature.MASK
+        self.bits[self._of_kind("sine", "cosine")] |= Feature.SINUSOID
+        self.bits[self._of_kind("compare", "triangle") & (self._ranks > 1)] |= Feature.MASK
         # JAX's random numbers are spelt out as rounds of `xor`.
-        self.bits[(self.roles == Role.RANDOM) | self.of_kind("xor")] |= Feature.RANDOM
-
-    def of_kind(self, *kinds: str) -> Flags:
-        is_wanted = np.zeros(len(_KIND_IDS) + 1, dtype=bool)
-        is_wanted[[_KIND_IDS[kind] for kind in kinds]] = True
-        by_item: Flags = is_wanted[self.kinds]
-        return by_item
+        self.bits[(self.roles == Role.RANDOM) | self._of_kind("xor")] |= Feature.RANDOM
 
     def _trace_back(self, starts: Flags, passes: Flags, steps: int) -> Ints:
         """For each start, the first box before it that is not one to pass through."""

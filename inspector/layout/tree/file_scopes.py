@@ -5,13 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 
 from inspector.graph.instances import Frame, Instances
 from inspector.graph.names import Names
 from inspector.graph.scope_paths import scope_path
-from inspector.layout.scene import NONE
+from inspector.layout.arrays import find_roots, grouped, ints
+from inspector.layout.scene import NONE, Flags, Ints
 from inspector.layout.tree.box_graph import BoxGraph, UseGraph
 from inspector.layout.tree.paths import end_of_path
 
@@ -89,24 +91,24 @@ class ScopeNode:
 
 
 def file_scopes(
-    graph: Instances, names: Names, uses: UseGraph, box_graph: BoxGraph, left_out: set[int]
+    graph: Instances, names: Names, uses: UseGraph, box_graph: BoxGraph, left_out: list[int]
 ) -> list[ScopeNode]:
     """The tree of the entry function, then those of the functions that nothing calls."""
     frame_scopes = {frame: ScopeNode(ScopeKind.BODY, frame.function.name) for frame in graph.frames}
-    is_box = box_graph.is_box.tolist()
-    scopes = _named_scopes(graph, is_box, frame_scopes)
-    if any(scopes):
-        _place_unnamed(graph, uses, scopes)
+    frames = _Frames.of(graph)
+    is_box = box_graph.is_box[: uses.node_count].copy()
+    scopes, scope_of = _named_scopes(graph, _nameable(graph, uses, frames, is_box), frame_scopes)
+    if scopes:
+        scope_of = _place_unnamed(graph, uses, frames, scope_of)
     used = set(scopes)
-    bases = {
-        frame: _skip_shared_prefix(frame_scope, used) for frame, frame_scope in frame_scopes.items()
-    }
-    for node, (scope, frame) in enumerate(zip(scopes, graph.frame_of, strict=True)):
-        scope = scope or bases[frame]
-        if node in graph.bodies:
-            scope = _add_bodies(graph, names, node, scope, frame_scopes)
-        if is_box[node] and node not in left_out:
-            scope.items.append(node)
+    scope_of = np.where(scope_of == NONE, len(scopes) + frames.of_node, scope_of)
+    scopes += [_skip_shared_prefix(frame_scope, used) for frame_scope in frame_scopes.values()]
+    callers = sorted(graph.bodies)
+    for node, around in zip(callers, scope_of[callers].tolist(), strict=True):
+        scopes.append(_add_bodies(graph, names, node, scopes[around], frame_scopes))
+    scope_of[callers] = range(len(scopes) - len(callers), len(scopes))
+    is_box[left_out] = False
+    _add_items(scopes, scope_of, np.flatnonzero(is_box))
     roots = [frame_scope for frame, frame_scope in frame_scopes.items() if frame.parent is None]
     for root in roots:
         for parent in reversed(root.descendants()):
@@ -114,65 +116,99 @@ def file_scopes(
     return roots
 
 
-def _named_scopes(
-    graph: Instances, is_box: list[bool], frame_scopes: dict[Frame, ScopeNode]
-) -> list[ScopeNode | None]:
-    scopes: list[ScopeNode | None] = [None] * len(graph.ops)
-    by_folder: dict[tuple[Frame, str], ScopeNode] = {}
-    by_title: dict[tuple[ScopeNode, str], ScopeNode] = {}
+class _Frames(NamedTuple):
+    """A graph's frames, by their indices."""
+
+    of_node: Ints
+    callers: Ints
+
+    @classmethod
+    def of(cls, graph: Instances) -> _Frames:
+        indices = {frame: index for index, frame in enumerate(graph.frames)}
+        callers = ints(NONE if frame.caller is None else frame.caller for frame in graph.frames)
+        return cls(ints(map(indices.__getitem__, graph.frame_of)), callers)
+
+
+def _nameable(graph: Instances, uses: UseGraph, frames: _Frames, is_box: Flags) -> Ints:
+    """The nodes whose names say which scope they are in."""
+    is_drawn = is_box.copy()
+    is_drawn[list(graph.bodies)] = True
     # The ops of a fusion have names from all over the model.
-    fused = {
-        b for n, bodies in graph.bodies.items() if graph.ops[n].kind == "fusion" for b in bodies
-    }
-    candidates = 0
-    location: object = None
-    frame_before = scope = None
-    for node, (op, frame) in enumerate(zip(graph.ops, graph.frame_of, strict=True)):
-        if not (is_box[node] or op.bodies) or op.kind == "parameter" or frame in fused:
-            continue
-        candidates += 1
+    is_fused = np.append(uses.of_kind("fusion"), False)[frames.callers[frames.of_node]]
+    return np.flatnonzero(is_drawn & ~is_fused & ~uses.of_kind("parameter")[: len(is_box)])
+
+
+def _named_scopes(
+    graph: Instances, nodes: Ints, frame_scopes: dict[Frame, ScopeNode]
+) -> tuple[list[ScopeNode], Ints]:
+    """The scopes that the names of those nodes give, and by node an index among them."""
+    indices: dict[tuple[Frame, str], int] = {}
+    found = []
+    ops, frame_of = graph.ops, graph.frame_of
+    location = frame = None
+    index = NONE
+    for node in nodes.tolist():
         # One line of the model often makes several ops in a row.
-        if op.location is None or op.location != location or frame is not frame_before:
-            location, frame_before = op.location, frame
-            folder, slash, _ = op.locate(location).name.rpartition("/")
-            scope = by_folder.get((frame, folder)) if slash else None
-            if slash and scope is None:
-                scope = frame_scopes[frame]
-                for title in scope_path(folder):
-                    if (scope, title) not in by_title:
-                        by_title[scope, title] = scope.add(ScopeKind.NAMED, title)
-                    scope = by_title[scope, title]
-                by_folder[frame, folder] = scope
-        scopes[node] = scope
-    is_informative = len(scopes) - scopes.count(None) >= _MIN_NAMED_SHARE * candidates
-    return scopes if is_informative else [None] * len(scopes)
+        if (op := ops[node]).location != location or frame_of[node] is not frame:
+            location, frame = op.location, frame_of[node]
+            folder, slash, _ = op.origin_name.rpartition("/")
+            index = indices.setdefault((frame, folder), len(indices)) if slash else NONE
+        found.append(index)
+    scope_of = np.full(len(ops), NONE)
+    if len(found) - found.count(NONE) < _MIN_NAMED_SHARE * len(found):
+        return [], scope_of
+    scope_of[nodes] = ints(found)
+
+    scopes = []
+    by_title: dict[tuple[ScopeNode, str], ScopeNode] = {}
+    for frame, folder in indices:
+        scope = frame_scopes[frame]
+        for title in scope_path(folder):
+            if (child := by_title.get((scope, title))) is None:
+                child = by_title[scope, title] = scope.add(ScopeKind.NAMED, title)
+            scope = child
+        scopes.append(scope)
+    return scopes, scope_of
 
 
-def _skip_shared_prefix(parent: ScopeNode, used: set[ScopeNode | None]) -> ScopeNode:
+def _skip_shared_prefix(parent: ScopeNode, used: set[ScopeNode]) -> ScopeNode:
     """Every name in a loop's body starts with the path to the loop, which adds no scope."""
     while len(parent.children) == 1 and parent not in used:
         (parent,) = parent.children
     return parent
 
 
-def _place_unnamed(graph: Instances, uses: UseGraph, scopes: list[ScopeNode | None]) -> None:
+def _place_unnamed(graph: Instances, uses: UseGraph, frames: _Frames, scope_of: Ints) -> Ints:
     """Put each op that has no name beside its first user, or else beside what it reads."""
-    first_reader = np.full(uses.item_count, NONE)
+    nodes = np.arange(uses.node_count)
+    readers = nodes.copy()
     reads = np.flatnonzero(uses.readers < uses.node_count)[::-1]
-    first_reader[uses.producer[uses.values[reads]]] = uses.readers[reads]
-    readers = first_reader.tolist()
-    frame_of = graph.frame_of
-    unnamed = [node for node, scope in enumerate(scopes) if scope is None]
-    for node in reversed(unnamed):
-        reader = readers[node]
-        if reader != NONE and frame_of[reader].parent is frame_of[node]:
-            reader = frame_of[reader].caller
-        if reader != NONE and frame_of[reader] is frame_of[node]:
-            scopes[node] = scopes[reader]
-    for node in unnamed:
-        if scopes[node] is None and graph.inputs[node]:
-            producer = graph.producer[graph.inputs[node][0]]
-            scopes[node] = scopes[producer] if frame_of[producer] is frame_of[node] else None
+    readers[uses.producer[uses.values[reads]]] = uses.readers[reads]
+    callers = frames.callers[frames.of_node[readers]]
+    is_in_body = (callers != NONE) & (frames.of_node[callers] == frames.of_node)
+    scope_of = _inherited(scope_of, frames, np.where(is_in_body, callers, readers), np.greater)
+    producers = nodes.copy()
+    for node in np.flatnonzero(scope_of == NONE).tolist():
+        if operands := graph.inputs[node]:
+            producers[node] = graph.producer[operands[0]]
+    return _inherited(scope_of, frames, producers, np.less)
+
+
+def _inherited(scope_of: Ints, frames: _Frames, neighbours: Ints, is_onward: np.ufunc) -> Ints:
+    """Give each node without a scope that of its neighbour, if they are in the same frame."""
+    nodes = np.arange(len(scope_of))
+    follows = (scope_of == NONE) & (frames.of_node[neighbours] == frames.of_node)
+    follows &= is_onward(neighbours, nodes) | (scope_of[neighbours] != NONE)  # Never round a loop.
+    inherited: Ints = scope_of[find_roots(np.where(follows, neighbours, nodes))]
+    return inherited
+
+
+def _add_items(scopes: list[ScopeNode], scope_of: Ints, nodes: Ints) -> None:
+    """Give each scope its nodes, in order. A scope may be listed more than once."""
+    firsts: dict[ScopeNode, int] = {}
+    owners = ints(firsts.setdefault(scope, len(firsts)) for scope in scopes)[scope_of[nodes]]
+    for scope, items in zip(firsts, grouped(nodes, owners, len(firsts)), strict=True):
+        scope.items = items
 
 
 def _add_bodies(

@@ -11,9 +11,10 @@ from typing import NamedTuple, TypeAlias, TypeGuard
 import numpy as np
 
 from inspector.graph.instances import Instances
+from inspector.layout.arrays import distinct, grouped, ints, ranges
 from inspector.layout.placement.diagram import acyclic_order
 from inspector.layout.scene import NONE, Flags, Ints
-from inspector.layout.tree.box_graph import BoxGraph, UseGraph, ints, ranges
+from inspector.layout.tree.box_graph import BoxGraph, UseGraph
 from inspector.layout.tree.features import HEAVY, Feature, OpFeatures
 from inspector.layout.tree.file_scopes import ScopeKind, ScopeNode
 
@@ -45,6 +46,19 @@ def items_of(member: Member) -> list[int]:
     if not member.children:
         return member.items
     return list(chain.from_iterable([scope.items for scope in member.descendants()]))
+
+
+def items_and_owners(members: Sequence[Member]) -> tuple[Ints, Ints]:
+    """The items in some members, and for each the index of its member."""
+    items: list[int] = []
+    counts = np.ones(len(members), dtype=np.int64)
+    for index, member in enumerate(members):
+        if isinstance(member, int):
+            items.append(member)
+        else:
+            items += (inside := items_of(member))
+            counts[index] = len(inside)
+    return ints(items), np.repeat(np.arange(len(members)), counts)
 
 
 def members_of(scope: ScopeNode) -> list[Member]:
@@ -110,38 +124,42 @@ class MemberGraph:
 
     def __init__(self, wiring: Wiring, members: Sequence[Member]) -> None:
         self.wiring = wiring
-        inside = list(map(items_of, members))
-        self._items = ints(chain.from_iterable(inside))
-        owners = np.repeat(np.arange(len(members)), ints(map(len, inside)))
+        self._items, owners = items_and_owners(members)
         edges = wiring.edges_into(self._items)
         tails, heads = (
             wiring.owners(self._items, owners, ends[edges]) for ends in (wiring.tails, wiring.heads)
         )
         is_between = (tails != heads) & (tails != NONE)
-        pairs = np.sort(tails[is_between] * len(members) + heads[is_between])
-        sources, targets = np.divmod(pairs[np.diff(pairs, prepend=NONE) != 0], len(members))
-        arrows = list(zip(sources.tolist(), targets.tolist(), strict=True))
+        pairs = distinct(tails[is_between] * len(members) + heads[is_between])
+        sources, targets = np.divmod(pairs, len(members))
         positions = list(map(position_of, members))
-        is_sorted = (tails <= heads).all() and positions == sorted(positions)
-        order = list(range(len(members))) if is_sorted else acyclic_order(positions, arrows)
-        index = np.append(ints(order), NONE)
-
-        self.members = [members[n] for n in np.argsort(order).tolist()]
+        if (tails <= heads).all() and positions == sorted(positions):
+            self.members, order = list(members), np.arange(len(members))
+        else:
+            arrows = list(zip(sources.tolist(), targets.tolist(), strict=True))
+            order = ints(acyclic_order(positions, arrows))
+            self.members = [members[n] for n in np.argsort(order).tolist()]
+        index = np.append(order, NONE)
         self._owners = index[owners]
         is_entering = tails != heads
         self.edge_tails: Ints = index[tails[is_entering]]
         self.edge_heads: Ints = index[heads[is_entering]]
         self.edge_values: Ints = wiring.values[edges[is_entering]]
         """Every read of a value from another member, or from elsewhere, when the tail is -1."""
-        self.before: list[list[int]] = [[] for _ in members]
-        self.after: list[list[int]] = [[] for _ in members]
-        for tail, head in arrows:
-            self.before[order[head]].append(order[tail])
-            self.after[order[tail]].append(order[head])
-        self.has_cycle = bool((index[sources] > index[targets]).any())
+        self._sources, self._targets = index[sources], index[targets]
+        self.has_cycle = bool((self._sources > self._targets).any())
 
     def __len__(self) -> int:
         return len(self.members)
+
+    @cached_property
+    def before(self) -> list[list[int]]:
+        """By member, those that it reads."""
+        return grouped(self._sources, self._targets, len(self))
+
+    @cached_property
+    def after(self) -> list[list[int]]:
+        return grouped(self._targets, self._sources, len(self))
 
     @cached_property
     def features(self) -> list[int]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from operator import attrgetter
+from functools import cache
 
 import numpy as np
 
@@ -25,13 +25,13 @@ def op_counts(graph: Instances) -> Ints:
     An argument is no op in most formats, and a function that is called twice counts twice.
     """
     counted = graph.module.opcodes
-    is_counted = map(counted.__contains__, map(attrgetter("opcode"), graph.ops))
-    counts = np.fromiter(is_counted, np.int64)
+    is_counted = bytes([op.opcode in counted for op in graph.ops])
+    counts = np.frombuffer(is_counted, dtype=bool).astype(np.int64)
     seen: set[Function] = {frame.function for frame in graph.frames}
-    has_bodies = np.fromiter(map(bool, map(attrgetter("bodies"), graph.ops)), bool)
-    for node in np.flatnonzero(has_bodies).tolist():
+    size_of = cache(lambda body: len([op for op in nested_ops(body) if op.opcode in counted]))
+    for node in [node for node, op in enumerate(graph.ops) if op.bodies]:
         for body in graph.ops[node].bodies:
             if body not in seen or (body.is_region and node not in graph.bodies):
                 seen.add(body)
-                counts[node] += len([op for op in nested_ops(body) if op.opcode in counted])
+                counts[node] += size_of(body)
     return counts

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from inspector.graph.names import Names
+from inspector.layout.arrays import ints
 from inspector.layout.metrics import ROWS_PER_SCREEN
 from inspector.layout.placement.diagram import longest_path
 from inspector.layout.scene import NONE, Ints
-from inspector.layout.tree.box_graph import ints
 from inspector.layout.tree.file_scopes import ScopeKind, ScopeNode, file_scopes
 from inspector.layout.tree.members import Wiring, items_of
 from inspector.layout.tree.op_counts import op_counts
@@ -72,7 +73,7 @@ class ScopeTree:
 
         of_item = np.full(uses.item_count, ROOT)
         counts = ints(len(scope_node.items) for scope_node in scope_nodes)
-        listed = ints(item for scope_node in scope_nodes for item in scope_node.items)
+        listed = ints(chain.from_iterable([scope_node.items for scope_node in scope_nodes]))
         of_item[listed] = np.repeat(np.arange(len(scope_nodes)), counts)
         of_item[list(loose_ports)] = of_item[list(loose_ports.values())]
         self.of_item: Ints = of_item[box_graph.owner]
@@ -144,7 +145,7 @@ def _build_tree(wiring: Wiring, names: Names, grouper: Grouper) -> _Tree:
     graph, uses, box_graph = wiring.graph, wiring.uses, wiring.box_graph
     producers = dict.fromkeys(graph.producer[value] for value in graph.entry.parameters)
     inputs = [node for node in producers if box_graph.is_box[node]]
-    root, *uncalled = file_scopes(graph, names, uses, box_graph, set(inputs))
+    root, *uncalled = file_scopes(graph, names, uses, box_graph, inputs)
     if uncalled:
         title = f"{len(uncalled)} functions that nothing calls"
         holder = ScopeNode(ScopeKind.UNUSED, title, children=[top for top in uncalled if top.size])

@@ -63,12 +63,16 @@ def read_document(source: DocumentSource, limits: Limits, progress: Progress) ->
 
 
 def read(context: WorkerContext, source: DocumentSource, limits: Limits) -> FileSummary:
-    document = read_document(source, limits, context.progress)
-    context.set_document(document)
-    # Made now, while the window is still starting and while cancelling can simply end the worker.
-    context.progress("Finding the scopes", 0)
-    context.cached(view_tree)
-    gc.freeze()
+    gc.disable()  # Nearly all that is made here is kept for as long as the worker lives.
+    try:
+        document = read_document(source, limits, context.progress)
+        context.set_document(document)
+        # Made now, while the window is still starting and cancelling can simply end the worker.
+        context.progress("Finding the scopes", 0)
+        context.cached(view_tree)
+        gc.freeze()
+    finally:
+        gc.enable()
     return summary_of(document)
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from array import array
+from bisect import bisect_left
+from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from inspector.graph.order import nested_ops
@@ -13,6 +14,8 @@ from inspector.model.worker.context import WorkerContext
 if TYPE_CHECKING:
     from inspector.graph.instances import Instances
     from inspector.model.document import Document
+
+_BLOCK_LENGTH = 16_384
 
 
 class Excerpt(NamedTuple):
@@ -27,8 +30,7 @@ class Excerpt(NamedTuple):
 
 
 def excerpt(context: WorkerContext, lines: range, columns: range) -> Excerpt:
-    text, starts = context.document.file.text, context.cached(_line_starts)
-    spans = [(starts[n - 1], starts[n] - 1) for n in lines if 1 <= n < len(starts)]
+    text, spans = context.document.file.text, context.cached(_LineIndex).spans(lines)
     texts = [text[a + columns.start : min(b, a + columns.stop)] for a, b in spans]
     return Excerpt(lines, columns, texts, max((b - a for a, b in spans), default=0))
 
@@ -68,10 +70,26 @@ def _stand_in_nodes(graph: Instances, line: int) -> list[int]:
     return [node for node, op in enumerate(graph.ops) if not holders.isdisjoint(op.bodies)]
 
 
-def _line_starts(document: Document) -> array[int]:
-    text = document.file.text
-    starts = array("q", [0])
-    starts.extend(found.end() for found in re.finditer("\n", text))
-    if not text.endswith("\n"):
-        starts.append(len(text) + 1)
-    return starts
+class _LineIndex:
+    """Finds lines in a long text. It counts the line ends in each block, and lists none."""
+
+    def __init__(self, document: Document) -> None:
+        self._text = text = document.file.text
+        starts = range(0, len(text), _BLOCK_LENGTH)
+        counts = (text.count("\n", start, start + _BLOCK_LENGTH) for start in starts)
+        self._ends_before = [0, *accumulate(counts)]
+
+    def spans(self, lines: range) -> list[tuple[int, int]]:
+        """Where each of those lines starts and ends, if the text has it."""
+        text = self._text
+        block = max(bisect_left(self._ends_before, lines.start - 1) - 1, 0)
+        start, spans = block * _BLOCK_LENGTH, []
+        for line in range(self._ends_before[block] + 1, lines.stop):
+            if start >= len(text):
+                break
+            end = text.find("\n", start)
+            end = len(text) if end < 0 else end
+            if line >= lines.start:
+                spans.append((start, end))
+            start = end + 1
+        return spans

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from inspector.graph.ir import NOWHERE, Origin, StackFrame
+from inspector.graph.ir import NOWHERE, Locator, Origin, StackFrame
 from inspector.readers.call_stacks import DEEPEST_STACK, origin_from_stack
 from inspector.readers.hlo.syntax import HloCursor
 from inspector.readers.scanning import STRING, unquote
@@ -15,16 +15,15 @@ _TITLE = re.compile(r"(FileNames|FunctionNames|FileLocations|StackFrames)\b(?=\s
 _ROW = re.compile(rf"\s*+([0-9]++)[ \t]++({STRING}|\{{[^{{}}\n]*+\}})")
 _FIELD = re.compile(rf"(\w++)(?:\s*+=\s*+({STRING}?|[\w\-]++))?")
 _NAME_AND_FRAME = re.compile(r'op_name="([^"\\]*+)" stack_frame_id=([0-9]++)\}')
+_PLAIN_NAME = re.compile(r"""op_name="((?:[^"\\]++|\\')*+)"[ }]""")
 
 
 class OriginResolver:
-    """Resolves one module's metadata. Nothing is parsed until an op's origin is asked for."""
+    """Collects one module's stack frame tables, with which `locate` resolves its ops' metadata."""
 
     def __init__(self) -> None:
         self._tables: dict[str, dict[str, str]] = defaultdict(dict)
-        self._frames: dict[str, tuple[StackFrame, str | None]] = {}
-        self._stacks: dict[str, Origin] = {}
-        self._known: dict[str | None, Origin] = {None: NOWHERE, "": NOWHERE}
+        self.locate = _MetadataLocator(self._tables)
 
     def take_table(self, cursor: HloCursor) -> bool:
         """Read the table at the cursor, if there is one."""
@@ -33,7 +32,21 @@ class OriginResolver:
                 self._tables[title[1]][row[1]] = row[2]
         return title is not None
 
-    def locate(self, metadata: str | None) -> Origin:
+
+class _MetadataLocator(Locator):
+    """Parses nothing until an op's origin is asked for."""
+
+    def __init__(self, tables: dict[str, dict[str, str]]) -> None:
+        self._tables = tables
+        self._frames: dict[str, tuple[StackFrame, str | None]] = {}
+        self._stacks: dict[str, Origin] = {}
+        self._known: dict[str | None, Origin] = {None: NOWHERE, "": NOWHERE}
+
+    def name(self, metadata: str | None) -> str:
+        plain = _PLAIN_NAME.match(metadata or "")
+        return plain[1].replace("\\'", "'") if plain else self(metadata).name
+
+    def __call__(self, metadata: str | None) -> Origin:
         if (origin := self._known.get(metadata)) is None:
             origin = self._known[metadata] = self._parse(metadata or "")
         return origin

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable
 from functools import cached_property
 
-from inspector.graph.ir import NOWHERE, Origin, StackFrame
+from inspector.graph.ir import NOWHERE, Locator, Origin, StackFrame
 from inspector.readers.call_stacks import is_model_source, origin_from_stack
 from inspector.readers.mlir.syntax import NAME, string
 from inspector.readers.scanning import STRING
@@ -20,6 +19,7 @@ _PART = re.compile(
 _Part = tuple[str, str, str, str, str]
 """A match of `_PART`: a string and its line or its `(`; an alias; or a comma."""
 _NAMED = re.compile(r'"([^"\\@]++)(?<!:)"\((\#\w++)\)')
+_LEADING_NAME = re.compile(r'"([^"\\@]++)(?<!:)"(?:\(\#\w++\))?(?:\)|$)')
 _FUNCTION_SUFFIX = re.compile(r"@\w*+$")
 
 
@@ -33,20 +33,13 @@ class Locations:
         """Note that `text[start:end]`, which starts on `line`, is definitions, one to a line."""
         self._runs.append((text, start, end, line))
 
-    def locator(self, line: int) -> Callable[[str | None], Origin]:
+    def locator(self, line: int) -> Locator:
         """`Op.locate` for the module that starts on `line`."""
-        table: _LocationTable | None = None
+        return _ModuleLocator(self, line)
 
-        def locate(location: str | None) -> Origin:
-            nonlocal table
-            if not location:
-                return NOWHERE
-            if table is None:
-                starts, tables = self._tables
-                table = tables[bisect_right(starts, line) - 1]
-            return table.origin(location)
-
-        return locate
+    def table_at(self, line: int) -> _LocationTable:
+        starts, tables = self._tables
+        return tables[bisect_right(starts, line) - 1]
 
     @cached_property
     def _tables(self) -> tuple[list[int], list[_LocationTable]]:
@@ -63,6 +56,23 @@ class Locations:
                 definitions[name] = value
                 last_line = line
         return starts, tables
+
+
+class _ModuleLocator(Locator):
+    def __init__(self, locations: Locations, line: int) -> None:
+        self._locations = locations
+        self._line = line
+
+    @cached_property
+    def _table(self) -> _LocationTable:
+        return self._locations.table_at(self._line)
+
+    def __call__(self, location: str | None) -> Origin:
+        return self._table.origin(location) if location else NOWHERE
+
+    def name(self, location: str | None) -> str:
+        named = location and _LEADING_NAME.match(self._table.definitions.get(location, location))
+        return named[1] if named else self(location).name
 
 
 class _LocationTable:

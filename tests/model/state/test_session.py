@@ -265,6 +265,17 @@ def test_only_the_part_of_a_long_line_in_view_is_fetched(session):
     assert max(map(len, session.text.excerpt.value.texts)) < 1000
 
 
+def test_lines_are_found_in_every_block_of_a_long_text(session):
+    text = layered(200)
+    lines, fetched = text.splitlines(), []
+    assert len(text) > 40_000
+    open_text(session, text)
+    for first in range(1, len(lines) + 1, 7):
+        session.text.request_lines(range(first, first + 7), fetched.append)
+        session.client.wait()
+    assert "\n".join(fetched).split("\n") == lines
+
+
 def test_a_changed_file_is_read_again_with_the_view_and_selection_kept(session, tmp_path):
     path, text = tmp_path / "model.hlo", layered(30)
     path.write_text(text)
