@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 import numpy as np
 
 from inspector.layout.arrays import ints
@@ -47,6 +49,7 @@ def families_of_items(features: OpFeatures, items: Ints) -> Ints:
     return np.where(features.bits[items] & Feature.ACTIVATION, Family.ACTIVATION, families)
 
 
+@cache
 def family_of_block(bits: int) -> int:
     """The family of the op that says most about a block with those features."""
     return next((family for wanted, family in _BY_PRECEDENCE if bits & wanted), NONE)

@@ -28,11 +28,11 @@ _MAX_BLOCK_PRODUCTS = 12
 _ATTENTION_TITLE = re.compile(r"attn|attention", re.IGNORECASE)
 _MLP_TITLE = re.compile(r"mlp|ffn|feed_?forward", re.IGNORECASE)
 _ABBREVIATIONS = {
-    "attention": "att",
-    "norm": "norm|bn|ln",
-    "embedding": "emb",
-    "experts": "expert|moe",
-    "residual": r"res(idual|net)?_?block",
+    "attention": re.compile("att"),
+    "norm": re.compile("norm|bn|ln"),
+    "embedding": re.compile("emb"),
+    "experts": re.compile("expert|moe"),
+    "residual": re.compile("res(idual|net)?_?block"),
 }
 _NUMBER = re.compile(r" \d+$")
 
@@ -49,33 +49,26 @@ class ScopeSummaries:
     def detail(self, scope: int) -> str:
         """What is in it that its title does not say. A stack is described by a middling layer."""
         scopes = self._scopes
-        if (
-            scopes.kinds[scope] is ScopeKind.UNUSED
-            or self._is_mixed(scope)
-            or scopes.titles[scope] == LOSS
-        ):
+        if self._is_nondescript(scope) or scopes.titles[scope] == LOSS:
             return ""
-        is_stack = scopes.kinds[scope] is ScopeKind.STACK
-        layers = sorted(
-            scopes.children[scope] if is_stack else [scope], key=scopes.products.__getitem__
-        )
-        scope = layers[(len(layers) - 1) // 2]
-        bits = reduce(and_, map(self.features.__getitem__, layers))
-        parts = naming.contents(bits, scopes.products[scope], self._convolutions[scope])
-        if scopes.kinds[scope] is ScopeKind.STAGE:
-            parts = [self._commonest_block(scope), *parts[1:]]
+        bits, is_stack = self.features[scope], scopes.kinds[scope] is ScopeKind.STACK
+        if is_stack:
+            layers = sorted(scopes.children[scope], key=scopes.products.__getitem__)
+            scope = layers[(len(layers) - 1) // 2]
+            bits = reduce(and_, map(self.features.__getitem__, layers))
+        kind, products = scopes.kinds[scope], scopes.products[scope]
+        parts = list(naming.contents(bits, products, self._convolutions[scope]))
+        if kind is ScopeKind.STAGE:
+            parts[:1] = [self._commonest_block(scope)]
         elif scopes.details[scope]:
-            parts = [scopes.details[scope], *parts[1:]]
-        elif scopes.kinds[scope] is ScopeKind.PART and scopes.products[scope] <= 1:
-            parts = [*parts[1:]] if bits & Feature.CONVOLUTION else []
+            parts[:1] = [scopes.details[scope]]
+        elif products <= 1 and kind is ScopeKind.PART:
+            parts = parts[1:] if bits & Feature.CONVOLUTION else []
             parts += [] if is_stack else [self._weight_name(scope) or self._purpose_of(scope)]
-        elif bits & Feature.CONVOLUTION and scopes.products[scope] > 1 and self._has_skip(scope):
+        elif bits & Feature.CONVOLUTION and products > 1 and self._has_skip(scope):
             parts.append("residual")
-        title = scopes.titles[scope]
-        unsaid = [
-            p for p in parts if not re.search(_ABBREVIATIONS.get(p, re.escape(p)), title, re.I)
-        ]
-        return ", ".join(unsaid[:_MAX_PARTS])
+        title = scopes.titles[scope].lower()
+        return ", ".join([part for part in parts if not _says(title, part)][:_MAX_PARTS])
 
     def open_title(self, scope: int, title: str) -> str:
         """A small graph has no closed boxes, so an open function says if it is a norm."""
@@ -123,12 +116,13 @@ class ScopeSummaries:
         return items[(around >= scope) & (around < self._scopes.ends[scope])]
 
     def family(self, scope: int) -> int:
-        is_plain = self._is_mixed(scope) or self._scopes.kinds[scope] is ScopeKind.UNUSED
-        return NONE if is_plain else family_of_block(self.features[scope])
+        return NONE if self._is_nondescript(scope) else family_of_block(self.features[scope])
 
-    def _is_mixed(self, scope: int) -> bool:
-        """A long stretch without products has a little of everything, which says nothing."""
-        return self._scopes.boxes[scope] > _MAX_UNMIXED and not self._scopes.products[scope]
+    def _is_nondescript(self, scope: int) -> bool:
+        """Whether it is unused, or is a long stretch without products, which has a bit of all."""
+        scopes = self._scopes
+        is_mixed = scopes.boxes[scope] > _MAX_UNMIXED and not scopes.products[scope]
+        return is_mixed or scopes.kinds[scope] is ScopeKind.UNUSED
 
     @cached_property
     def features(self) -> list[int]:
@@ -168,7 +162,7 @@ class ScopeSummaries:
         counts: list[int] = np.bincount(
             scopes.of_item[is_convolution], minlength=len(scopes)
         ).tolist()
-        for scope in reversed(range(len(scopes))):
+        for scope in reversed(range(len(scopes) if is_convolution.any() else 0)):
             # Only one branch of a conditional runs.
             inside = [counts[child] for child in scopes.children[scope]]
             is_choice = scopes.titles[scope + 1 : scope + 2] == [FIRST_BRANCH]
@@ -223,3 +217,9 @@ class ScopeSummaries:
         weights = np.full(len(self._scopes), NONE)
         weights[self._scopes.of_item[box_graph.chip_users[chips]]] = box_graph.chip_values[chips]
         return weights
+
+
+def _says(title: str, part: str) -> bool:
+    """Whether a title, in lower case, makes that part of a description needless."""
+    short = _ABBREVIATIONS.get(part)
+    return bool(short.search(title)) if short else part.lower() in title

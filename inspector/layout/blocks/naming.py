@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import islice
 from operator import or_
 
@@ -131,7 +131,8 @@ def _salience(bits: int) -> int:
     return -1 if not bits & Feature.ACTIVE else 0 if is_movement else 1 if is_plain else 2
 
 
-def contents(bits: int, products: int, convolutions: int) -> list[str]:
+@lru_cache(maxsize=1024)
+def contents(bits: int, products: int, convolutions: int) -> tuple[str, ...]:
     """What a closed box holds, the most telling first."""
     has_attention = is_attention(bits, products) or bits & Feature.HOLDS_ATTENTION
     names = {
@@ -142,8 +143,8 @@ def contents(bits: int, products: int, convolutions: int) -> list[str]:
         counted(convolutions, "conv") if convolutions > 1 else "conv": convolutions,
         "depthwise": bits & Feature.DEPTHWISE,
     }
-    if major := [name for name, applies in names.items() if applies]:
+    if major := tuple(name for name, applies in names.items() if applies):
         return major
     linear = [counted(products, "matmul") if products > 1 else "matmul"] if products else []
     others = layer(bits, is_in_attention=False) or ("" if bits & Feature.ACTIVE else _hints(bits))
-    return [*linear, *filter(None, others.split(", "))]
+    return (*linear, *filter(None, others.split(", ")))

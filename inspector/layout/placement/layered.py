@@ -15,14 +15,9 @@ import numpy as np
 
 from inspector.layout import metrics
 from inspector.layout.placement.clusters import AncestorPaths, ClusterTree
+from inspector.layout.placement.columns import lay_out_in_columns
 from inspector.layout.placement.diagram import Diagram, Placement, Point
-from inspector.layout.placement.levels import (
-    MIN_CONVERGING,
-    Endpoint,
-    Level,
-    LevelLayout,
-    lay_out_level,
-)
+from inspector.layout.placement.levels import MIN_CONVERGING, Endpoint, Level, LevelLayout
 from inspector.layout.scene import Floats
 from inspector.progress import Progress
 
@@ -80,13 +75,9 @@ class _LayeredLayout:
         self, up: list[int], down: list[int], bundle: int
     ) -> list[tuple[_Cluster, int]]:
         """Add an arrow's link to each cluster that it runs through, from top to bottom."""
-        ends = [
-            *((member, _PORT) for member in up[:-1]),
-            (up[-1], down[-1]),
-            *((_PORT, member) for member in down[-2::-1]),
-        ]
+        uppers, lowers = up + [_PORT] * (len(down) - 1), [_PORT] * (len(up) - 1) + down[::-1]
         segments = []
-        for upper, lower in ends:
+        for upper, lower in zip(uppers, lowers, strict=True):
             cluster = self._clusters[self._parents[max(upper, lower)]]
             link = cluster.links.setdefault((upper, lower, bundle), len(cluster.links))
             segments.append((cluster, link))
@@ -111,7 +102,7 @@ class _LayeredLayout:
             tuple((end(up, bundle), end(low, bundle)) for up, low, bundle in cluster.links),
         )
         if level not in cache:
-            cache[level] = lay_out_level(level)
+            cache[level] = lay_out_in_columns(level)
         cluster.layout = cache[level]
         if index >= 0:
             self._add_border(index)

@@ -1,4 +1,4 @@
-"""Lays out the members of one cluster: ranking, crossing reduction, then x coordinates."""
+"""Lays out the members of one cluster in their rows: crossing reduction, then x coordinates."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from inspector.layout import metrics
-from inspector.layout.placement.components import packed_ranks
 from inspector.layout.placement.diagram import Point
 from inspector.layout.placement.ordering import initial_order, reduce_crossings
 from inspector.layout.placement.slots import DUMMY_GAP, Slot, is_over_box, pack, preferred_x
@@ -52,9 +51,7 @@ class LevelLayout(NamedTuple):
     """By link, the points at which it runs straight down."""
 
 
-def lay_out_level(level: Level) -> LevelLayout:
-    arrows = [(t.member, h.member) for t, h in level.links if t.member >= 0 and h.member >= 0]
-    row_of = packed_ranks(level.sizes, arrows)
+def lay_out_level(level: Level, row_of: Sequence[int]) -> LevelLayout:
     members = [Slot(row + 1, size) for row, size in zip(row_of, level.sizes, strict=True)]
     last_row = max(row_of) + 2
     chains = _chains(level, members, last_row)
