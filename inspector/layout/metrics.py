@@ -60,3 +60,6 @@ MARGIN = 24
 
 ROWS_PER_SCREEN = 11.2
 """Rows of boxes that can be read at once, in a window of the default size."""
+SMALL_SCENE = 32
+SMALL_SCENE_HEIGHT = 1300
+"""That window shows a scene of so few boxes whole, if it is no taller than this."""

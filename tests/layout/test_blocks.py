@@ -146,6 +146,26 @@ def test_a_training_step_has_its_four_phases():
     assert (products["forward"], products["backward"], products["optimizer"]) == (12, 24, 0)
 
 
+def test_a_scalar_with_its_gradient_by_an_input_has_two_passes():
+    net = Network()
+    x = forward = net.input((4, 4), "x")
+    for _ in range(30):
+        forward = net.each("tanh", forward)
+    forward = backward = net.dot(forward, x, (4, 4), (1, 0))
+    for _ in range(30):
+        backward = net.each("cosine", net.dot(backward, x, (4, 4), (1, 1)))
+    loss = net.op("reduce", (), forward, net.zero, attributes="dimensions={0,1}, to_apply=sum")
+    assert children(net.tree(loss, backward)) == ["forward", "backward"]
+
+
+def test_a_product_that_a_tpu_runs_as_a_convolution_is_still_a_product():
+    net = Network()
+    labels = 'dim_labels=bf_io->bf, metadata={op_name="jit(f)/dot_general"}'
+    y = net.op("convolution", (4, 8), net.input((4, 4), "x"), net.weight(4, 8), attributes=labels)
+    tree = net.tree(y)
+    assert Family.PRODUCT in tree.scene(tree.initial()).boxes.families
+
+
 def test_weights_that_are_used_twice_do_not_make_a_backward_pass():
     net = Network()
     x, shared = net.input((5, 8), "x"), [net.weight(8, 8) for _ in range(4)]

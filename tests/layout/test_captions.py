@@ -106,13 +106,14 @@ def test_an_exported_pytorch_module_is_named_by_its_attribute():
     assert tree_of(lines).scopes.titles[1:] == ["stem", "body.0.conv"]
 
 
-def test_a_branch_back_to_a_label_makes_a_loop():
-    chain = "\n".join(f"%v{n + 1} = stablehlo.tanh %v{n} : tensor<f32>" for n in range(34))
+@pytest.mark.parametrize("length", [2, 34])
+def test_a_branch_back_to_a_label_makes_a_loop(length):
+    chain = "\n".join(f"%v{n + 1} = stablehlo.tanh %v{n} : tensor<f32>" for n in range(length))
     tree = tree_of_text(f"""func.func @main(%p: i1, %x: tensor<f32>) -> tensor<f32> {{
       cf.br ^again(%x : tensor<f32>)
     ^again(%v0: tensor<f32>):
       {chain}
-      cf.cond_br %p, ^again(%v34 : tensor<f32>), ^done(%v34 : tensor<f32>)
+      cf.cond_br %p, ^again(%v{length} : tensor<f32>), ^done(%v{length} : tensor<f32>)
     ^done(%y: tensor<f32>):
       return %y : tensor<f32>
     }}""")

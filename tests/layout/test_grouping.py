@@ -6,7 +6,7 @@ import pytest
 from inspector.graph.scope_paths import scope_path
 from inspector.layout.elision import elide
 from inspector.layout.grouping.repeats import RepeatedRun, find_repeats
-from inspector.layout.metrics import BOX_HEIGHT, ROW_GAP, ROWS_PER_SCREEN
+from inspector.layout.metrics import BOX_HEIGHT, ROW_GAP, ROWS_PER_SCREEN, SMALL_SCENE_HEIGHT
 from inspector.layout.scene import BoxKind
 from inspector.layout.tree.paths import end_of_path
 from tests.support.scenes import (
@@ -49,6 +49,14 @@ def test_a_small_graph_opens_whole():
     scene = tree.scene(tree.initial())
     assert (scene.boxes.scopes < 0).all()
     assert scene.outlines.titles[:3] == ["layer_0", "mlp", "norm"]
+
+
+def test_a_small_graph_that_is_a_little_too_tall_for_the_window_has_closer_rows():
+    chain = [f"v{n + 1} = f32[4] tanh(v{n})" for n in range(16)]
+    tree = tree_of(["v0 = f32[4] parameter(0)", *chain])
+    scene = tree.scene(tree.initial())
+    assert scene.height == pytest.approx(SMALL_SCENE_HEIGHT)
+    check_geometry(scene)
 
 
 def test_layers_stack_and_one_shows_what_they_hold():

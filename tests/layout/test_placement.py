@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from inspector.layout.metrics import OUTLINE_PADDING
+from inspector.layout.placement import columns
 from inspector.layout.placement.diagram import Diagram, acyclic_order
 from inspector.layout.placement.dot import DOT, DotProcess
 from inspector.layout.placement.layered import place_in_layers
@@ -49,6 +50,17 @@ def test_clusters_that_form_a_cycle_have_room_for_their_titles():
 def test_unconnected_shapes_do_not_make_one_endless_row():
     width, height = place_in_layers(diagram(400, []), silent).vertices[:, 2:].max(axis=0)
     assert width < 3 * height
+
+
+def test_a_long_run_of_boxes_is_placed_in_one_column_as_it_would_be_box_by_box(monkeypatch):
+    arrows = [*itertools.pairwise(range(100)), (0, 2), (50, 53), (100, 1)]
+    chain = diagram(101, arrows, clusters=[-1] * 5 + [0] * 90 + [-1] * 6)
+    chain.sizes = [(100 + 20 * (n % 3), 48 + n % 2) for n in range(101)]
+    quick = place_in_layers(chain, silent)
+    monkeypatch.setattr(columns, "_MIN_RUN", 1000)
+    plain = place_in_layers(chain, silent)
+    assert np.allclose(quick.vertices, plain.vertices)
+    assert np.allclose(np.vstack(quick.splines), np.vstack(plain.splines))
 
 
 def test_dot_declines_a_large_or_a_nested_diagram():

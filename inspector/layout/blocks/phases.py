@@ -20,6 +20,24 @@ _MIN_UPDATES = 3
 
 
 def phases(graph: MemberGraph) -> list[Block]:
+    return _of_training(graph) or _of_differentiation(graph)
+
+
+def _of_differentiation(graph: MemberGraph) -> list[Block]:
+    """The two passes of a function that returns a scalar and its gradients by some inputs."""
+    types, parameters = graph.wiring.graph.types, graph.wiring.graph.entry.parameters
+    scalars = [member for member, value in graph.outputs if _size(types[value]) == 1]
+    others = {types[value] for _, value in graph.outputs if _size(types[value]) != 1}
+    if not (scalars and others and others <= {types[value] for value in parameters}):
+        return []
+    forward = graph.upstream(scalars)
+    backward = [member for member in range(len(graph)) if member not in forward]
+    if not 0 < graph.products_in(forward) <= graph.products_in(backward):
+        return []
+    return [Block(FORWARD, sorted(forward)), Block(BACKWARD, backward)]
+
+
+def _of_training(graph: MemberGraph) -> list[Block]:
     """The phases, or nothing if most weights have no gradient or new value among the outputs."""
     types = graph.wiring.graph.types
     returned = {types[value].shape for member, value in graph.outputs if graph.is_active[member]}

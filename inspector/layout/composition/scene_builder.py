@@ -21,6 +21,7 @@ from inspector.layout.families import families_of_items
 from inspector.layout.placement.diagram import Diagram, Placement, Point
 from inspector.layout.placement.dot import DOT
 from inspector.layout.placement.layered import place_in_layers
+from inspector.layout.placement.squeezing import squeezed
 from inspector.layout.scene import (
     NONE,
     Boxes,
@@ -102,10 +103,11 @@ class SceneBuilder:
         diagram = self._diagram.transposed() if is_left_to_right else self._diagram
         # The many edges between closed boxes read better in bundles than as `dot` spreads them.
         placement = _place(diagram, progress, may_use_dot=not self._visible.collapsed)
-        scene = self._scene(
-            placement.transposed() if is_left_to_right else placement, edges, routes
-        )
-        return replace(scene, is_left_to_right=is_left_to_right)
+        if is_left_to_right:
+            placement = placement.transposed()
+        elif 0 < len(self._captions) <= metrics.SMALL_SCENE:
+            placement = squeezed(placement, metrics.SMALL_SCENE_HEIGHT - 2 * metrics.MARGIN)
+        return replace(self._scene(placement, edges, routes), is_left_to_right=is_left_to_right)
 
     # The diagram.
 

@@ -13,12 +13,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from inspector.graph.ir import UNKNOWN_KIND
 from inspector.layout.blocks import naming, phases
 from inspector.layout.blocks.ends import ends
 from inspector.layout.blocks.layers import index_arithmetic, layers
 from inspector.layout.blocks.skips import skip_blocks
 from inspector.layout.grouping import alike, stacking
 from inspector.layout.grouping.cycles import cycles, without_cycles
+from inspector.layout.grouping.loops import gather_loops
 from inspector.layout.grouping.ports import group_inputs
 from inspector.layout.grouping.stretches import StretchFinder
 from inspector.layout.grouping.tidying import finish_titles, tidy
@@ -44,6 +46,8 @@ _FEW_MAJOR_MEMBERS = 8
 _MAX_MAJOR_MEMBERS, _MAX_MEMBERS = 32, 128
 """With more, repeated runs of ops are stacked though nothing in them is recognised."""
 _MAX_UNCUT = 300
+_MAX_UNTIDIED = 32
+"""Boxes. With no more, there is room to outline every call and region."""
 _MAX_TRUNKS = 4
 _NEAR = 64
 
@@ -64,7 +68,11 @@ class ScopeGrouper:
         """By item. A loop's state and result stay in the loop's own scope."""
 
     def tidy(self, root: ScopeNode) -> None:
-        tidy(self._wiring.graph, root)
+        graph = self._wiring.graph
+        if root.size > _MAX_UNTIDIED:
+            tidy(graph, root)
+        for scope in root.descendants() if self._wiring.uses.of_kind(UNKNOWN_KIND).any() else ():
+            gather_loops(graph, scope)
 
     def group_inputs(self, names: dict[int, str]) -> list[ScopeNode]:
         return group_inputs(names)

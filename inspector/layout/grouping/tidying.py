@@ -6,11 +6,9 @@ import re
 from collections import Counter, defaultdict
 
 from inspector.graph.instances import Instances
-from inspector.graph.ir import UNKNOWN_KIND
 from inspector.layout.blocks.phases import BACKWARD
 from inspector.layout.grouping.stacking import shared_prefix
 from inspector.layout.tree.file_scopes import ScopeKind, ScopeNode
-from inspector.layout.tree.members import members_of, position_of, set_members
 from inspector.ops.loops import ExecutionCounts
 
 _TRACING = "eval_jaxpr"
@@ -30,28 +28,6 @@ def tidy(graph: Instances, root: ScopeNode) -> None:
             scope.title = f"{graph.ops[scope.caller].short_opcode} ×{trips.steps:,}"
         if scope.children:
             _tidy_one(graph, scope)
-        if scope.kind is ScopeKind.BODY:
-            _gather_loops(graph, scope)
-
-
-def _gather_loops(graph: Instances, scope: ScopeNode) -> None:
-    """Put the basic blocks between a label and a branch back to it in a scope of their own."""
-    ops = graph.ops
-    unknown = [node for node in scope.items if ops[node].kind == UNKNOWN_KIND]
-    starts = {ops[node].attributes.get("label"): node for node in unknown}
-    ends = {
-        label: node
-        for node in unknown
-        for label in ops[node].attributes.get("successors", ())
-        if starts.get(label, node) < node
-    }
-    for label in sorted(ends, key=lambda label: ends[label] - starts[label]):
-        members = members_of(scope)
-        inside = [one for one in members if starts[label] <= position_of(one) <= ends[label]]
-        loop = set_members(ScopeNode(ScopeKind.CONTROL, f"loop ^{label}"), inside)
-        if loop.size:
-            taken = set(inside)
-            set_members(scope, [*(one for one in members if one not in taken), loop])
 
 
 def _tidy_one(graph: Instances, scope: ScopeNode) -> None:

@@ -111,6 +111,11 @@ class OpFeatures:
         roles: Ints = by_kind[kinds]
         by_name = np.flatnonzero(self._of_kind(*LIBRARY_KINDS))
         roles[by_name] = [role_of(ops[node]) for node in by_name.tolist()]
+        # For a TPU, XLA turns every matrix product into a convolution.
+        convolutions = np.flatnonzero(roles == Role.CONVOLUTION).tolist()
+        roles[[n for n in convolutions if ops[n].origin_name.endswith("dot_general")]] = (
+            Role.PRODUCT
+        )
         return roles
 
     def _mark_composites(self) -> None:

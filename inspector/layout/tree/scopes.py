@@ -24,8 +24,6 @@ SMALL_GRAPH = 80
 """A graph of no more boxes than this is shown whole, unless it is very long."""
 _MIN_LONG_GRAPH, _FEW_OPS = 48, 100
 _MAX_SMALL_ROWS = 2 * ROWS_PER_SCREEN
-_MAX_UNTIDIED = 32
-"""Boxes. With no more, there is room to outline every call and region."""
 _FEW_INPUTS_OR_OUTPUTS = 6
 """More outputs than this stay beside their producers, and more unused inputs get a scope."""
 _MAX_DISPLAY_PATH_LENGTH = 200
@@ -157,8 +155,7 @@ def _build_tree(wiring: Wiring, names: Names, grouper: Grouper) -> _Tree:
     is_large = _is_large(root, wiring, len(inputs) + len(graph.entry.results))
     for top in (root, *uncalled):
         top.sort()
-        if top.size > _MAX_UNTIDIED:
-            grouper.tidy(top)
+        grouper.tidy(top)
         if top.size > SMALL_GRAPH or (top is root and is_large):
             grouper.group(top)
     root.children += uncalled

@@ -105,7 +105,8 @@ class ModuleBuilder:
 
     def finish(self, last_line: int) -> Module:
         self._link_calls()
-        entry = self.entry or self.functions[-1]
+        is_cut_short = any(problem.code == "file-cut-short" for problem in self.problems)
+        entry = self.entry or (self._largest_function() if is_cut_short else self.functions[-1])
         if not (self.entry or self.is_damaged or self._fits_header(entry)):
             message = "The module ends before its ENTRY computation."
             self.report("file-cut-short", message, last_line)
@@ -135,6 +136,14 @@ class ModuleBuilder:
                 self.report("undefined-function", message, op.line, op)
             else:
                 op.bodies = [by_name[name] for name in callees]
+
+    def _largest_function(self) -> Function:
+        """Counting those that it calls, which are printed before it."""
+        sizes: dict[Function, int] = {}
+        for function in self.functions:
+            called = {body for op in function.ops for body in op.bodies}
+            sizes[function] = len(function.ops) + sum(sizes.get(body, 0) for body in called)
+        return max(reversed(sizes), key=sizes.__getitem__)
 
     def _fits_header(self, function: Function) -> bool:
         """Whether a computation has the signature that the header gives to the entry."""

@@ -267,6 +267,14 @@ def test_wherever_a_dump_is_cut_that_is_said():
         assert "file-cut-short" in dict(problems_in(ZOO[:end])), end
 
 
+def test_a_dump_that_is_cut_before_its_entry_opens_on_its_largest_computation():
+    text = """HloModule m
+    inner {\n a = f32[2] parameter(0)\n b = f32[2] abs(a)\n ROOT c = f32[2] abs(b)\n}
+    outer {\n d = f32[2] parameter(0)\n ROOT e = f32[2] call(d), to_apply=inner\n}
+    last {\n f = f32[2] parameter(0)\n"""
+    assert load_text(text).modules[0].entry.name == "outer"
+
+
 def test_a_dump_that_lacks_its_beginning():
     assert "file-cut-short" in dict(problems_in(ZOO[ZOO.index("  %b = ") :]))
 
