@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from inspector.graph.ir import Function, Op
-from inspector.passes.exhibits import Exhibit, Listing, Prose, Table
-from inspector.passes.findings import Finding, Rejection, Step, Verdict
-from inspector.passes.fusion.plan import FusionPlan
-from inspector.passes.fusion.result import FusionResult
-from inspector.passes.job import Job
+from inspector.passes.exhibits import Exhibit, Listing, Table
+from inspector.passes.findings import Step, Verdict
+from inspector.passes.fusion.result import READ_FROM_FILE, FusionResult, saving_exhibit
 from inspector.wording import counted
 
 _NOISE = re.compile(r", (?:metadata|backend_config)=.*")
@@ -20,33 +18,19 @@ _NOISE = re.compile(r", (?:metadata|backend_config)=.*")
 class CompiledFusionResult(FusionResult):
     """Shows XLA's fusions in HLO, and says nothing of TVM's patterns."""
 
-    def __init__(
-        self,
-        job: Job,
-        findings: Iterable[Finding],
-        rejected: Sequence[Rejection],
-        plans: list[FusionPlan],
-    ) -> None:
-        super().__init__(job, findings, rejected, plans)
-        self._file = job.file
-
     def headline(self) -> str:
         if self.verdict is not Verdict.ACCEPTED:
             return super().headline()
         return f"XLA made {counted(len(self.functions), 'fusion')}."
 
     def summary(self) -> str:
-        if self.verdict is not Verdict.ACCEPTED or any(
-            f.kernels[1:] for f in self.functions.values()
-        ):
+        fuses = any(len(fused.kernels) > 1 for fused in self.functions)
+        if fuses or self.verdict is not Verdict.ACCEPTED:
             return super().summary()
         return "Each op runs as a separate kernel."
 
     def assumption(self) -> str:
-        return "These fusions are read from the file, not predicted."
-
-    def overview(self) -> Sequence[Exhibit]:
-        return [table for table in (self._functions_table, self._unfused_table()) if table.rows]
+        return READ_FROM_FILE
 
     def _unfused_table(self) -> Table:
         """The kernels outside any fusion, such as library calls, the commonest first."""
@@ -97,8 +81,7 @@ class CompiledFusionResult(FusionResult):
         if fusion and fusion.bodies and (text := self._text_of(fusion.bodies[0])):
             shown.append(Listing("Fused computation", text))
         if fused := self.function_of(node):
-            saved = f"It avoids writing {fused.saving} of intermediate values to memory."
-            shown.append(Prose("Memory traffic saved", saved))
+            shown.append(saving_exhibit(fused))
         return shown
 
     def _text_of(self, computation: Function) -> str:
@@ -114,4 +97,4 @@ class CompiledFusionResult(FusionResult):
 
     @cached_property
     def _lines(self) -> list[str]:
-        return (self._file.text or "").split("\n") if self._file else []
+        return self._job.file.text.split("\n") if self._job.file else []

@@ -50,7 +50,7 @@ class FusionFormatter:
 
     def how_fused(self, index: int) -> str:
         """The step that moved the op into its group, if one did."""
-        step = self._plan.partitioner.steps.get(index) if self._plan.partitioner else None
+        step = self._plan.partitioner.step_of(index) if self._plan.partitioner else None
         if step is None:
             return ""
         source, sink = self.name(step.source), self.name(step.sink)

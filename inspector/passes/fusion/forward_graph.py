@@ -32,9 +32,11 @@ def _size_arithmetic(ops: Sequence[Op]) -> set[Op]:
     """The ops that read a shape, and those that only make other shapes of it."""
     reading_shapes = kinds_with(Trait.READS_SHAPE)
     found = {op for op in ops if op.kind in reading_shapes}
+    if not found:
+        return found
     sizes = {value for op in found for value in op.results}
-    constants = {v for op in (ops if found else ()) if op.kind == "constant" for v in op.results}
-    for op in ops if found else ():
+    constants = {value for op in ops if op.kind == "constant" for value in op.results}
+    for op in ops:
         varying = set(op.operands).difference(constants)
         if varying and varying <= sizes and not op.bodies and all(map(_could_be_shape, op.results)):
             found.add(op)
@@ -60,31 +62,43 @@ class IndexedForwardGraph:
         sizes = set() if is_relax else _size_arithmetic(ops)
         self.sources = {i for i, op in enumerate(ops) if op.kind in SOURCES or op in sizes}
         """The ops that compute no tensor, so that there is nothing to fuse on their edges."""
-        opaque = OpPattern(FusionPattern.OPAQUE)
-        self.op_patterns = [opaque if op in sizes else annotator.annotate(op) for op in ops]
+        opaque, annotate = OpPattern(FusionPattern.OPAQUE), annotator.annotate
+        self.op_patterns = [opaque if op in sizes else annotate(op) for op in ops]
         self.patterns = [p.pattern for p in self.op_patterns]
-        self.producer = {value: index for index, op in enumerate(ops) for value in op.results}
-        outputs = function.attributes.get("externals", function.results)
-        self.externals = {self.producer[value] for value in outputs if value in self.producer}
-        self.users: list[list[int]] = [[] for _ in ops]
         self.casts: dict[int, list[int]] = {}
         """The `match_cast`s of each op, which FuseOps does not count among its users."""
-        for index, op in enumerate(ops):
+        producer = {value: index for index, op in enumerate(ops) for value in op.results}
+        outputs = function.attributes.get("externals", function.results)
+        self.externals = {producer[value] for value in outputs if value in producer}
+        self.users = self._find_users(producer)
+        constants = (ops[index] for index in self.sources if ops[index].kind == "constant")
+        self.constants = {value: op for op in constants for value in op.results}
+
+    def _find_users(self, producer: dict[Value, int]) -> list[tuple[int, ...]]:
+        users_of: list[list[int]] = [[] for _ in self.ops]
+        for index, op in enumerate(self.ops):
             for value in () if index in self.sources else values_read(op):
-                source = self.producer.get(value, index)
+                source = producer.get(value, index)
                 if source >= index:
                     continue
                 is_cast = op.kind == "match_cast"
-                users = self.casts.setdefault(source, []) if is_cast else self.users[source]
+                users = self.casts.setdefault(source, []) if is_cast else users_of[source]
                 if not users or users[-1] != index:
                     users.append(index)
+        return list(map(tuple, users_of))
 
     def is_kernel(self, index: int) -> bool:
         """Whether the op would be a kernel if it were not fused."""
         return index not in self.sources and self.ops[index].kind not in NO_KERNELS
 
-    def all_users(self, index: int) -> list[int]:
-        return self.users[index] + self.casts[index] if index in self.casts else self.users[index]
+    @property
+    def kernel_count(self) -> int:
+        kinds = [op.kind for op in self.ops if op.kind not in NO_KERNELS]
+        return len(kinds) - sum(self.ops[index].kind not in NO_KERNELS for index in self.sources)
+
+    def all_users(self, index: int) -> Sequence[int]:
+        users = self.users[index]
+        return (*users, *self.casts[index]) if index in self.casts else users
 
 
 class PostDominatorTree:
@@ -94,35 +108,34 @@ class PostDominatorTree:
         """The search gives up after `limit` ops, which keeps it linear."""
         count = len(dag.ops)
         self.parent = [NO_PARENT] * count
-        self.max_pattern_op = list(range(count))
+        self.max_pattern_op = [0] * count
         """The op with the highest pattern up to the parent; without one, where a path ends."""
-        self._patterns = dag.patterns
+        self._patterns = patterns = dag.patterns
         self._limit = limit
         for index in reversed(range(count)):
             users = dag.users[index]
             if not users or index in dag.externals:
+                self.max_pattern_op[index] = index
                 continue
             parent = highest = users[0]
             for user in users[1:]:
-                parent, highest = self._common_ancestor(
-                    parent, user, self._max_pattern(highest, user)
-                )
+                highest = user if patterns[user] > patterns[highest] else highest
+                parent, highest = self._common_ancestor(parent, user, highest)
                 if parent < 0:
                     break
             self.parent[index], self.max_pattern_op[index] = parent, highest
 
     def _common_ancestor(self, first: int, second: int, highest: int) -> tuple[int, int]:
         """Two ops' least common ancestor, and the op with the highest pattern up to it."""
+        parent, max_pattern_op, patterns = self.parent, self.max_pattern_op, self._patterns
         for _ in range(self._limit):
             if first == second:
                 return first, highest
             if first > second:
                 first, second = second, first
-            if self.parent[first] < 0:
-                return self.parent[first], self.max_pattern_op[first]
-            highest = self._max_pattern(highest, self.max_pattern_op[first])
-            first = self.parent[first]
+            first, candidate = parent[first], max_pattern_op[first]
+            if first < 0:
+                return first, candidate
+            if patterns[candidate] > patterns[highest]:
+                highest = candidate
         return TOO_FAR, highest
-
-    def _max_pattern(self, first: int, second: int) -> int:
-        return second if self._patterns[second] > self._patterns[first] else first

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
-from functools import cached_property, lru_cache
+from functools import cached_property
+from itertools import count
 
-from inspector.graph.attributes import Attributes
 from inspector.graph.ir import Op, Value
 from inspector.ops.definition import Trait
 from inspector.ops.registry import kinds_with
@@ -19,37 +19,31 @@ _LONGEST_NAME = 64
 _TRIVIAL = kinds_with(Trait.KEEPS_ORDER) | {"broadcast", "fill"}
 
 
-@lru_cache(maxsize=4096)
-def _kernel_name(opcode: str, kind: str, attributes: Attributes) -> str:
-    """TVM's name for the op, or else its opcode without a suffix such as `_in_dim`."""
-    short = opcode.rpartition(".")[2].lower().replace("-", "_")
-    return attributes.get("kernel") or (kind if short.startswith(f"{kind}_") else short)
-
-
-@lru_cache(maxsize=4096)
-def _settings(attributes: Attributes) -> str:
-    return attributes.get("template") or repr(dict(attributes))
-
-
 class FusedFunction:
     """A group's ops, with the parameters, results and symbolic variables that they need."""
 
     def __init__(self, plan: FusionPlan, members: list[int]) -> None:
         self.plan = plan
         self.members = members
-        self.ops = [plan.dag.ops[index] for index in members]
-        self.kernels = [op for op in self.ops if op.kind not in NO_KERNELS]
         self.name = ""
-        """Set by `assign_names`."""
+        """Set by `make_functions`, as `prototype` is."""
+        self.prototype = self
+        """The first function that differs from this one only in its values' names."""
+
+    @cached_property
+    def ops(self) -> list[Op]:
+        return [self.plan.dag.ops[index] for index in self.members]
+
+    @cached_property
+    def kernels(self) -> list[Op]:
+        return [op for op in self.ops if op.kind not in NO_KERNELS]
 
     @cached_property
     def results(self) -> list[Value]:
+        dag = self.plan.dag
         if self.plan.is_fused:
-            return self.plan.dag.function.results
-        needed = (
-            op for i, op in zip(self.members, self.ops, strict=True) if self.plan.is_result(i)
-        )
-        return [value for op in needed for value in op.results]
+            return dag.function.results
+        return [v for i in self.members if i in self.plan.needed for v in dag.ops[i].results]
 
     @cached_property
     def fields(self) -> dict[Value, Op]:
@@ -74,14 +68,10 @@ class FusedFunction:
         )
         return [v for v in dict.fromkeys(read) if v not in inside and not self.is_inlined(v)]
 
-    def producer(self, value: Value) -> Op | None:
-        dag = self.plan.dag
-        return dag.ops[dag.producer[value]] if value in dag.producer else None
-
     def is_inlined(self, value: Value) -> bool:
         """Whether the value is a scalar constant that its user's kernel holds as a literal."""
-        op = self.producer(value)
-        return op is not None and op.kind == "constant" and "is_inlined" in op.attributes
+        op = self.plan.dag.constants.get(value)
+        return op is not None and "is_inlined" in op.attributes
 
     @cached_property
     def symbols(self) -> list[str]:
@@ -102,11 +92,10 @@ class FusedFunction:
     @cached_property
     def saving(self) -> BytesSaved:
         """The bytes of the values that stay inside. A tuple counts by its items."""
-        made = {value for op in self.kernels for value in op.results}
+        computed = {value for op in self.kernels for value in op.results}
+        made = set(computed)
         for op in self.ops:
-            if op.kind == "get_tuple_element" and any(
-                self.producer(v) in self.kernels for v in op.operands
-            ):
+            if op.kind == "get_tuple_element" and not computed.isdisjoint(op.operands):
                 made = made.union(op.results).difference(op.operands)
             elif op.kind == "tuple":  # It gathers the results of a fusion in the file.
                 made.difference_update(op.operands)
@@ -115,7 +104,7 @@ class FusedFunction:
     def base_name(self) -> str:
         """TVM's name for it. One that is too long keeps only each computing op, once."""
         kernels = self.kernels
-        names = [_kernel_name(op.opcode, op.kind, op.attributes) for op in kernels]
+        names = list(map(_kernel_name, kernels))
         if len(full := "_".join(["fused", *names])) <= _LONGEST_NAME:
             return full
         computing = [n for n, op in zip(names, kernels, strict=True) if op.kind not in _TRIVIAL]
@@ -123,35 +112,57 @@ class FusedFunction:
         name = "_".join(["fused", *dict.fromkeys(computing or names), ""])
         return name[: _LONGEST_NAME - len(ending)].rpartition("_")[0] + ending
 
-    def structure(self) -> Hashable:
-        """A key that is equal for functions that differ only in names."""
-        numbers: dict[Value, int] = {}
-        return tuple(
-            (
-                op.opcode,
-                _settings(op.attributes),
-                *[body.ops[-1].opcode for body in op.bodies if body.ops],
-                *[
-                    (v.type, numbers.setdefault(v, len(numbers)))
-                    for v in (*op.operands, *op.results)
-                ],
-            )
-            for op in self.ops
-        )
 
-
-def assign_names(functions: Iterable[FusedFunction], taken: Iterable[str]) -> None:
-    """Name the functions. Identical ones share a name, and other clashes get a number."""
-    used = set(taken)
-    numbers: Counter[str] = Counter()
-    names: dict[Hashable, str] = {}
+def make_functions(plans: Iterable[FusionPlan], taken: Iterable[str]) -> list[FusedFunction]:
+    """The groups' functions. Identical ones share a name, and other clashes get a number."""
+    functions = [FusedFunction(plan, ops) for plan in plans for ops in plan.members.values()]
+    hasher, used, numbers = _StructuralHasher(), set(taken), Counter[str]()
+    prototypes: dict[Hashable, FusedFunction] = {}
     for fused in functions:
         if fused.plan.is_fused:
             fused.name = fused.plan.dag.function.name
-        elif (key := (stem := fused.base_name(), fused.structure())) in names:
-            fused.name = names[key]
-        else:
+            continue
+        fused.prototype = prototypes.setdefault(hasher.key(fused), fused)
+        if fused.prototype is fused:
+            stem = fused.base_name()
             while (name := f"{stem}{numbers[stem] or ''}") in used:
                 numbers[stem] += 1
             used.add(name)
-            fused.name = names[key] = name
+            fused.name = name
+        else:
+            fused.name = fused.prototype.name
+    return functions
+
+
+class _StructuralHasher:
+    """Gives equal keys to the functions that differ only in names."""
+
+    def __init__(self) -> None:
+        self._settings: dict[Hashable, str] = {}
+
+    def key(self, fused: FusedFunction) -> Hashable:
+        ops, needed = fused.plan.dag.ops, fused.plan.needed
+        parts: list[Hashable] = []
+        values: list[Value] = []
+        for index in fused.members:
+            op = ops[index]
+            values += op.operands
+            values += op.results
+            settings = self._settings.get(op.attributes.meaning) or self._describe(op)
+            parts += (op.opcode, settings, len(values), index in needed)
+            if op.bodies:
+                parts += [body.ops[-1].opcode for body in op.bodies if body.ops]
+        first_places = map(dict[Value, int]().setdefault, values, count())
+        return *parts, *first_places, *[value.type for value in values]
+
+    def _describe(self, op: Op) -> str:
+        attributes = op.attributes
+        settings = f"{attributes.get('kernel')} {attributes.get('template') or dict(attributes)}"
+        self._settings[attributes.meaning] = settings
+        return settings
+
+
+def _kernel_name(op: Op) -> str:
+    """TVM's name for the op, or else its opcode without a suffix such as `_in_dim`."""
+    short = op.short_opcode.lower().replace("-", "_")
+    return op.attributes.get("kernel") or (op.kind if short.startswith(f"{op.kind}_") else short)

@@ -14,7 +14,7 @@ from inspector.passes.fusion.forward_graph import (
     PostDominatorTree,
 )
 
-ANCHOR = FusionPattern.OUT_ELEMENTWISE_FUSABLE
+ANCHOR, OPAQUE = FusionPattern.OUT_ELEMENTWISE_FUSABLE, FusionPattern.OPAQUE
 
 
 class FuseCondition(NamedTuple):
@@ -29,9 +29,7 @@ _FROM_ANCHOR = FuseCondition(
     FusionPattern.ELEMENTWISE, FusionPattern.BROADCAST, FusionPattern.BROADCAST
 )
 _FROM_ELEMENTWISE = FuseCondition(FusionPattern.REDUCE, FusionPattern.INJECTIVE, ANCHOR)
-_FROM_INJECTIVE = FuseCondition(
-    FusionPattern.OPAQUE, FusionPattern.INJECTIVE, FusionPattern.INJECTIVE
-)
+_FROM_INJECTIVE = FuseCondition(OPAQUE, FusionPattern.INJECTIVE, FusionPattern.INJECTIVE)
 _SIMPLE = dict.fromkeys((FusionPattern.ELEMENTWISE, FusionPattern.BROADCAST), _FROM_ELEMENTWISE)
 _PHASES = (
     _SIMPLE | {ANCHOR: _FROM_ANCHOR},
@@ -68,8 +66,10 @@ class GraphPartitioner:
         self.dag = dag
         self.max_depth = max_depth
         self.dominators = PostDominatorTree(dag, max(max_depth, DEFAULT_MAX_DEPTH) + 1)
-        self.steps: dict[int, FuseStep] = {}
-        """By op, the step that first moved it, in the order in which they were made."""
+        self.moved_by: dict[int, int] = {}
+        """By op, the source of the step that moved it, in the order of the steps."""
+        self._phases = bytearray(count)
+        """By source, the phase of its step."""
         self.blockers: dict[int, FusionBlocker] = {}
         """What stopped each op's last attempt."""
         self.anchors: dict[int, int] = {}
@@ -78,26 +78,36 @@ class GraphPartitioner:
         self._parents = list(range(count))
         self._patterns = list(dag.patterns)
         self._counts = [1] * count
-        self._heights = [0] * count
+        self._heights = heights = [0] * count
         """By op, the length of its longest path to an output."""
         for index in reversed(range(count)):
             for user in dag.users[index]:
-                if self._heights[user] >= self._heights[index]:
-                    self._heights[index] = self._heights[user] + 1
+                if heights[user] >= heights[index]:
+                    heights[index] = heights[user] + 1
 
     def run(self) -> list[int]:
         """Return the root of each op's group."""
-        patterns, sinks = self._patterns, self.dominators.parent
-        tuples = {index for index, pattern in enumerate(patterns) if pattern is FusionPattern.TUPLE}
+        patterns, parents, sinks = self._patterns, self._parents, self.dominators.parent
+        tuple_pattern = FusionPattern.TUPLE
+        tuples = {index for index, pattern in enumerate(patterns) if pattern is tuple_pattern}
         for phase, conditions in enumerate(_PHASES if tuples else _PHASES[:_TUPLE_PHASE]):
             for index, sink in enumerate(sinks):
-                condition = conditions.get(patterns[index])
-                if condition is None or sink < 0:
+                # A root is its group's last op, so any other op is already with its sink.
+                if sink < 0 or parents[index] != index:
                     continue
-                is_in_phase = (sink in tuples) == (phase == _TUPLE_PHASE)
-                if is_in_phase and self._find_root(index) != self._find_root(sink):
-                    self._try_fuse(FuseStep(phase, index, sink), condition)
-        return [self._find_root(index) for index in range(len(sinks))]
+                condition = conditions.get(patterns[index])
+                if condition and (sink in tuples) == (phase == _TUPLE_PHASE):
+                    self._phases[index] = phase
+                    self._try_fuse(index, sink, condition)
+        for index in reversed(range(len(parents))):
+            parents[index] = parents[parents[index]]
+        return parents
+
+    def step_of(self, index: int) -> FuseStep | None:
+        """The step that moved the op into its group, if one did."""
+        if (source := self.moved_by.get(index)) is None:
+            return None
+        return FuseStep(self._phases[source], source, self.dominators.parent[source])
 
     def blocker(self, index: int) -> FusionBlocker:
         """Why an op that is neither opaque nor external did not join its users."""
@@ -110,8 +120,7 @@ class GraphPartitioner:
             return FusionBlocker(codes.TOO_LARGE, index)
         return self.blockers.get(index) or FusionBlocker(codes.PATH_BLOCKED, sink)
 
-    def _try_fuse(self, step: FuseStep, condition: FuseCondition) -> None:
-        _, source, sink = step
+    def _try_fuse(self, source: int, sink: int, condition: FuseCondition) -> None:
         highest = self.dominators.max_pattern_op[source]
         if self.dag.patterns[highest] > condition.max_op:
             self._block(source, highest, highest)
@@ -138,20 +147,20 @@ class GraphPartitioner:
                     seen.add(user)
                     path.append(user)
         for index in path:
-            self.steps.setdefault(index, step)
-            self._merge(self._find_root(index), target)
+            if self._parents[index] == index:
+                self.moved_by[index] = source
+                self._merge(index, target)
 
     def _merge(self, root: int, target: int) -> None:
-        if root != target:
-            self._parents[root] = target
-            self._counts[target] += self._counts[root]
-            if self._patterns[root] is ANCHOR:
-                self._patterns[target] = ANCHOR
-                self.anchors[target] = self.anchors.get(root, root)
+        self._parents[root] = target
+        self._counts[target] += self._counts[root]
+        if self._patterns[root] is ANCHOR:
+            self._patterns[target] = ANCHOR
+            self.anchors[target] = self.anchors.get(root, root)
 
     def _block(self, source: int, op: int, pattern_op: int) -> None:
         own, other = self._patterns[source], self.dag.patterns[pattern_op]
-        if other is FusionPattern.OPAQUE:
+        if other is OPAQUE:
             code = codes.OPAQUE
         elif own is ANCHOR:
             code = codes.TWO_ANCHORS if other is ANCHOR else codes.AFTER_ANCHOR

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from operator import attrgetter
 
 from inspector.errors import OptionError
 from inspector.graph.ir import Op
@@ -25,7 +26,7 @@ PHRASES = WORDS | {
 }
 """For sentences, after "is"."""
 
-
+_TYPE_OF = attrgetter("type")
 _REASONS = {"call": "it calls a function", "fusion": "it is already a kernel"}
 
 
@@ -39,8 +40,7 @@ class PatternAnnotator:
     def annotate(self, op: Op) -> OpPattern:
         if op in self._pinned:
             return self._pinned[op]
-        types = [value.type for value in (*op.results, *op.operands)]
-        key = (op.kind, op.attributes.meaning, *types)
+        key = (op.kind, op.attributes.meaning, *map(_TYPE_OF, (*op.results, *op.operands)))
         if (found := self._cache.get(key)) is None:
             found = self._cache[key] = _op_pattern(op)
         return found

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from inspector.graph.instances import Frame
-from inspector.ops.definition import FusionPattern
 from inspector.passes.fusion import codes
 from inspector.passes.fusion.forward_graph import IndexedForwardGraph
-from inspector.passes.fusion.partitioner import FusionBlocker, GraphPartitioner
+from inspector.passes.fusion.partitioner import OPAQUE, FusionBlocker, GraphPartitioner
 from inspector.readers.relax.types import defined_by
 
 
@@ -31,7 +30,7 @@ class FusionPlan:
         """What sort of function it is, if that keeps it from being fused."""
         self.is_compiled = is_compiled
         """XLA has chosen the kernels of its whole module."""
-        self.frames: dict[Frame, list[int]] = {}
+        self.frames: dict[Frame, Sequence[int]] = {}
         """For each call of it, the node of each op."""
         is_decided = is_fused or never_fused or is_compiled
         self.partitioner = None if is_decided else GraphPartitioner(dag, max_depth)
@@ -45,7 +44,7 @@ class FusionPlan:
                 self.roots[index] = inside[-1]
 
     @property
-    def nodes(self) -> list[int]:
+    def nodes(self) -> Sequence[int]:
         """The node of each op in the first call."""
         return next(iter(self.frames.values()))
 
@@ -53,25 +52,19 @@ class FusionPlan:
     def members(self) -> dict[int, list[int]]:
         """By root, the ops of each group that becomes a function."""
         groups: dict[int, list[int]] = {}
+        keeps_single_ops = self.is_compiled and self.is_fused
         for index, root in enumerate(self.roots):
-            is_kernel = self.is_compiled and self.is_fused and index not in self.dag.sources
-            if index != root or root in groups or is_kernel:
-                groups.setdefault(root, []).append(index)
-        return {
-            root: members
-            for root, members in groups.items()
-            if self.is_fused or any(map(self.is_result, reversed(members)))
-        }
-
-    def is_result(self, index: int) -> bool:
-        """Whether the op's value is needed outside its group."""
-        dag = self.dag
+            if root in groups:
+                groups[root].append(index)
+            elif index != root or (keeps_single_ops and index not in self.dag.sources):
+                groups[root] = [index]
         if self.is_fused:
-            return any(value in dag.function.results for value in dag.ops[index].results)
-        return index in self._needed
+            return groups
+        return {root: ops for root, ops in groups.items() if not self.needed.isdisjoint(ops)}
 
     @cached_property
-    def _needed(self) -> set[int]:
+    def needed(self) -> set[int]:
+        """The ops whose values are needed outside their groups."""
         return self.dag.externals.union(source for source, _ in self.cut_edges)
 
     @cached_property
@@ -116,12 +109,12 @@ class FusionPlan:
         dag = self.dag
         if self.partitioner is None:
             return FusionBlocker(codes.COMPILED if self.is_compiled else codes.NOT_TRIED, source)
-        if dag.patterns[source] is FusionPattern.OPAQUE:
+        if dag.patterns[source] is OPAQUE:
             return FusionBlocker(codes.OPAQUE, source)
-        is_returned = dag.ops[user].kind == "tuple" and user in dag.externals
-        if source in dag.externals or is_returned:
+        kind = dag.ops[user].kind
+        if source in dag.externals or (kind == "tuple" and user in dag.externals):
             return FusionBlocker(codes.OUTPUT, source)
-        if dag.patterns[user] is FusionPattern.OPAQUE or dag.ops[user].kind == "match_cast":
+        if dag.patterns[user] is OPAQUE or kind == "match_cast":
             return FusionBlocker(codes.OPAQUE, user)
         return self.partitioner.blocker(source)
 
@@ -149,7 +142,7 @@ class FusionPlan:
         """The `match_cast`s through which a group would read its own result."""
         roots = self.roots
         casts = [(s, c) for s, listed in self.dag.casts.items() for c in listed if roots[s] > c]
-        if not casts or self.partitioner is None:
+        if not casts:
             return []
         import networkx  # Slow to import, and seldom needed.
 

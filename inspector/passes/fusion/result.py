@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import product
 
 from inspector.ops.definition import FusionPattern
 from inspector.passes.exhibits import Category, Exhibit, Group, Listing, Prose, Table, Tone
 from inspector.passes.findings import Finding, Rejection, Severity, Step, Verdict
 from inspector.passes.fusion.colouring import COLOURS, colour_apart
 from inspector.passes.fusion.formatter import FusionFormatter
-from inspector.passes.fusion.fused_function import FusedFunction, assign_names
+from inspector.passes.fusion.fused_function import FusedFunction, make_functions
+from inspector.passes.fusion.partitioner import OPAQUE
 from inspector.passes.fusion.patterns import NAMES, WORDS
 from inspector.passes.fusion.plan import FusionPlan
 from inspector.passes.fusion.savings import total
@@ -28,6 +32,7 @@ _CATEGORIES = (
     Category("fault", Tone.FAULT),
 )
 _ALONE, _OPAQUE, _FAULT = range(COLOURS, len(_CATEGORIES))
+READ_FROM_FILE = "These fusions are read from the file, not predicted."
 
 
 class FusionResult(Result):
@@ -43,28 +48,27 @@ class FusionResult(Result):
         plans: list[FusionPlan],
     ) -> None:
         super().__init__(job, findings, rejected)
-        self._pins = job.pins
+        self._job = job
         self._plans = plans
         self._plan_of = {frame: plan for plan in plans for frame in plan.frames}
         self._formatters = {plan: FusionFormatter(plan, self.names) for plan in plans}
-        self._index_of = [0] * len(self.graph.ops)
-        for nodes in (nodes for plan in plans for nodes in plan.frames.values()):
-            for index, node in enumerate(nodes):
-                self._index_of[node] = index
 
     @cached_property
-    def functions(self) -> dict[tuple[FusionPlan, int], FusedFunction]:
-        """By plan and root."""
-        made = [FusedFunction(plan, ops) for plan in self._plans for ops in plan.members.values()]
-        assign_names(made, (function.name for function in self.graph.module.functions))
-        return {(fused.plan, fused.members[-1]): fused for fused in made}
+    def functions(self) -> list[FusedFunction]:
+        return make_functions(self._plans, (f.name for f in self.graph.module.functions))
+
+    @cached_property
+    def _by_root(self) -> dict[tuple[FusionPlan, int], FusedFunction]:
+        return {(fused.plan, fused.members[-1]): fused for fused in self.functions}
 
     def function_of(self, node: int) -> FusedFunction | None:
         plan, index = self._locate(node)
-        return self.functions.get((plan, plan.roots[index]))
+        return self._by_root.get((plan, plan.roots[index]))
 
     def _locate(self, node: int) -> tuple[FusionPlan, int]:
-        return self._plan_of[self.graph.frame_of[node]], self._index_of[node]
+        """The plan of the node's function, and the index of its op there."""
+        plan = self._plan_of[frame := self.graph.frame_of[node]]
+        return plan, bisect_left(plan.frames[frame], node)
 
     # The graph as a whole.
 
@@ -78,26 +82,33 @@ class FusionResult(Result):
     def summary(self) -> str:
         if self.verdict is not Verdict.ACCEPTED:
             return self.findings[0].message
-        ops = sum(map(self._is_kernel, range(len(self.graph.ops))))
-        runs = [fused for fused in self.functions.values() for _ in fused.plan.frames]
-        if not runs:
+        ops = self._kernel_count()
+        if not self.functions:
             return (
                 f"Of {counted(ops, 'op')}, no two can share a kernel." if ops else "It has no ops."
             )
-        kernels = ops - sum(max(len(fused.kernels) - 1, 0) for fused in runs)
+        runs = Counter(fused.prototype for fused in self.functions for _ in fused.plan.frames)
+        kernels = ops - sum(max(len(fused.kernels) - 1, 0) * n for fused, n in runs.items())
+        saving = total(fused.saving.times(n) for fused, n in runs.items())
         return (
             f"{counted(ops, 'op')} run as {counted(kernels, 'kernel')}, which avoids writing "
-            f"{total(fused.saving for fused in runs)} of intermediate values to memory."
+            f"{saving} of intermediate values to memory."
         )
+
+    def _kernel_count(self) -> int:
+        """How many nodes would be kernels if nothing were fused."""
+        computing = sum(plan.dag.kernel_count * len(plan.frames) for plan in self._plans)
+        callers = map(self._locate, self.graph.bodies)
+        return computing - sum(plan.dag.is_kernel(index) for plan, index in callers)
 
     def _is_kernel(self, node: int) -> bool:
         plan, index = self._locate(node)
         return plan.dag.is_kernel(index) and node not in self.graph.bodies
 
     def assumption(self) -> str:
-        existing = sum(fused.plan.is_fused for fused in self.functions.values())
+        existing = sum(fused.plan.is_fused for fused in self.functions)
         if existing and existing == len(self.functions):
-            return "These fusions are read from the file, not predicted."
+            return READ_FROM_FILE
         if existing:
             return f"The file already has {existing:,} of these fusions."
         if self.graph.module.defaults.get("compiler") == "TVM":
@@ -107,14 +118,17 @@ class FusionResult(Result):
         )
 
     def overview(self) -> Sequence[Exhibit]:
-        return [table for table in (self._functions_table, rules_table(self)) if table.rows]
+        return [table for table in (self._functions_table, self._unfused_table()) if table.rows]
+
+    def _unfused_table(self) -> Table:
+        return rules_table(self)
 
     def focus_node(self) -> int | None:
         return next(iter(self._functions_table.nodes), None)
 
     @cached_property
     def _functions_table(self) -> Table:
-        return functions_table(self.functions.values())
+        return functions_table(self.functions)
 
     def groups(self) -> Sequence[Group]:
         return self._groups
@@ -122,7 +136,7 @@ class FusionResult(Result):
     @cached_property
     def _groups(self) -> list[Group]:
         graph = self.graph
-        runs = [(f, nodes) for f in self.functions.values() for nodes in f.plan.frames.values()]
+        runs = [(f, nodes) for f in self.functions for nodes in f.plan.frames.values()]
         members = [[nodes[index] for index in fused.members] for fused, nodes in runs]
         group_of = {node: group for group, nodes in enumerate(members) for node in nodes}
         neighbours: list[set[int]] = [set() for _ in runs]
@@ -137,10 +151,10 @@ class FusionResult(Result):
         return [Group(fused.name, nodes, colour) for (fused, _), nodes, colour in coloured]
 
     def extra_json(self) -> Json:
-        return {"groups": [self._json(f) for f in self.functions.values() if len(f.kernels) > 1]}
+        return {"groups": [self._json(f) for f in self.functions if len(f.kernels) > 1]}
 
     def _json(self, fused: FusedFunction) -> Json:
-        node, (saved, is_exact) = fused.plan.nodes[fused.members[0]], fused.saving
+        node, (saved, is_exact) = fused.plan.nodes[fused.members[0]], fused.prototype.saving
         return {
             "name": fused.name,
             "members": [
@@ -160,9 +174,11 @@ class FusionResult(Result):
     def colours(self) -> Sequence[int]:
         graph = self.graph
         of_node = [_ALONE] * len(graph.ops)
-        for node in range(len(graph.ops)):
-            if self._is_kernel(node) and self._pattern(node) is FusionPattern.OPAQUE:
-                of_node[node] = _OPAQUE
+        for plan in self._plans:
+            opaque = (i for i, pattern in enumerate(plan.dag.patterns) if pattern is OPAQUE)
+            for index, nodes in product(filter(plan.dag.is_kernel, opaque), plan.frames.values()):
+                if nodes[index] not in graph.bodies:
+                    of_node[nodes[index]] = _OPAQUE
         for group in self._groups:
             for node in group.nodes:
                 of_node[node] = group.category
@@ -176,7 +192,7 @@ class FusionResult(Result):
         return plan.dag.patterns[index]
 
     def badge(self, value: int) -> str:
-        return ("pin " if value in self._pins else "") + self.rule(self.graph.producer[value])
+        return ("pin " if value in self._job.pins else "") + self.rule(self.graph.producer[value])
 
     def pin_form(self, value: int) -> PinForm | None:
         plan, index = self._locate(self.graph.producer[value])
@@ -242,7 +258,7 @@ class FusionResult(Result):
         """Merges in the order in which they were made, and then the ops that joined nothing."""
         values: list[int] = []
         for plan in self._plans:
-            moved = plan.partitioner.steps if plan.partitioner else {}
+            moved = plan.partitioner.moved_by if plan.partitioner else {}
             others = set(range(len(plan.dag.ops))).difference(moved, plan.dag.sources)
             order = [*moved, *sorted(others)]
             for nodes in plan.frames.values():
@@ -258,16 +274,14 @@ class FusionResult(Result):
             exhibits.append(Listing(f"Its call in {fused.plan.dag.function.name}", script.call()))
         if fused.symbols:
             exhibits.append(script.symbols(self.graph, self.graph.frame_of[node]))
-        saved = f"It avoids writing {fused.saving} of intermediate values to memory."
-        return [*exhibits, Prose("Memory traffic saved", saved)]
+        return [*exhibits, saving_exhibit(fused)]
 
     # Edges.
 
     def explain(self, rejection: Rejection) -> str:
         plan, user = self._locate(rejection.target)
-        return self._formatters[plan].not_fused(
-            self._index_of[self.graph.producer[rejection.source]], user
-        )
+        _, source = self._locate(self.graph.producer[rejection.source])
+        return self._formatters[plan].not_fused(source, user)
 
     def explain_edge(self, source: int, target: int) -> str:
         plan, index = self._locate(self.graph.producer[source])
@@ -280,7 +294,7 @@ class FusionResult(Result):
         both = listed([f"`{self.names.short_of_node(node)}`" for node in (first, second)])
         if self.graph.frame_of[first] is not self.graph.frame_of[second]:
             return f"{both} are in different functions or regions, which are fused separately."
-        (plan, start), goal = self._locate(first), self._index_of[second]
+        (plan, start), (_, goal) = self._locate(first), self._locate(second)
         fmt = self._formatters[plan]
         if plan.roots[start] == plan.roots[goal]:
             fused = self.function_of(first)
@@ -301,3 +315,8 @@ class FusionResult(Result):
             else ""
         )
         return f"{both} are in different kernels. {fmt.not_fused(*edges[0])}{more}"
+
+
+def saving_exhibit(fused: FusedFunction) -> Prose:
+    text = f"It avoids writing {fused.saving} of intermediate values to memory."
+    return Prose("Memory traffic saved", text)

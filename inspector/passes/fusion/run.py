@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Iterator
 
-from inspector.graph.instances import Frame, Instances
+from inspector.graph.instances import Instances
 from inspector.graph.ir import UNKNOWN_KIND, Function
 from inspector.passes.findings import Finding, Rejection, Severity
 from inspector.passes.fusion import DEFAULT_MAX_DEPTH, MAX_DEPTH, codes
@@ -20,7 +21,12 @@ from inspector.passes.job import Job
 def run(job: Job) -> FusionResult:
     graph = job.graph
     plans = _plan_functions(job)
-    findings = [finding for plan in plans for finding in _findings(job, plan)]
+    findings = [
+        finding
+        for plan in plans
+        if plan.partitioner
+        for finding in (*_cast_findings(job, plan), *_unknown_op_findings(job, plan))
+    ]
     rejected = [rejection for plan in plans for rejection in _rejections(graph, plan)]
     result = CompiledFusionResult if any(plan.is_compiled for plan in plans) else FusionResult
     return result(job, findings, rejected, plans)
@@ -30,7 +36,7 @@ def _plan_functions(job: Job) -> list[FusionPlan]:
     graph = job.graph
     max_depth = job.integer(MAX_DEPTH) or DEFAULT_MAX_DEPTH
     annotator = PatternAnnotator({graph.op_of(value): text for value, text in job.pins.items()})
-    nodes_of: dict[Frame, list[int]] = {frame: [] for frame in graph.frames}
+    nodes_of = {frame: array("i") for frame in graph.frames}
     for node, frame in enumerate(graph.frame_of):
         nodes_of[frame].append(node)
     fusions = {body for op in graph.ops if op.kind == "fusion" for body in op.bodies}
@@ -59,7 +65,8 @@ def _rejections(graph: Instances, plan: FusionPlan) -> Iterator[Rejection]:
             yield Rejection(value, nodes[user], plan.blocker(source, user).code)
 
 
-def _findings(job: Job, plan: FusionPlan) -> Iterator[Finding]:
+def _cast_findings(job: Job, plan: FusionPlan) -> Iterator[Finding]:
+    """Where TVM goes wrong because it does not count a `match_cast` as a user."""
     graph, nodes, dag = job.graph, plan.nodes, plan.dag
     for cast in plan.cyclic_casts():
         name, operand = job.names.short_of_node(nodes[cast]), dag.ops[cast].operands[0].name
@@ -69,7 +76,7 @@ def _findings(job: Job, plan: FusionPlan) -> Iterator[Finding]:
         )
         path = [*graph.inputs[nodes[cast]][:1], *graph.outputs[nodes[cast]][:1]]
         yield Finding(codes.CYCLE, Severity.ERROR, nodes[cast], message, codes.CYCLE.fix, path)
-    for members in plan.members.values() if dag.casts and plan.partitioner else ():
+    for members in plan.members.values() if dag.casts else ():
         for name, cast in plan.late_casts(members, FusedFunction(plan, members).symbols).items():
             first, late = (job.names.short_of_node(nodes[i]) for i in (members[0], cast))
             message = (
@@ -79,7 +86,14 @@ def _findings(job: Job, plan: FusionPlan) -> Iterator[Finding]:
             )
             fix = f"Move `{late}` above `{first}`."
             yield Finding(codes.LATE_SYMBOL, Severity.WARNING, nodes[cast], message, fix)
-    for index, op in enumerate(dag.ops if plan.partitioner else ()):
+
+
+def _unknown_op_findings(job: Job, plan: FusionPlan) -> Iterator[Finding]:
+    graph, nodes, dag = job.graph, plan.nodes, plan.dag
+    distinct = {op.attributes.meaning: op.attributes for op in dag.ops}.values()
+    if not any(each.get("unread") or each.get("needs_type") for each in distinct):
+        return
+    for index, op in enumerate(dag.ops):
         reason = op.attributes.get("unread")
         if "needs_type" in op.attributes and op.kind == UNKNOWN_KIND:
             reason = "the op is not known, and its result has no annotation"

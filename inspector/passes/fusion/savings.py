@@ -31,6 +31,11 @@ class BytesSaved(NamedTuple):
             return amount
         return f"at least {amount}" if known else "an unknown number of bytes"
 
+    def times(self, count: int) -> BytesSaved:
+        known = dims.multiply(self.known, count)
+        assert isinstance(known, Size)
+        return BytesSaved(known, self.is_exact)
+
     @property
     def estimate(self) -> int:
         """The bytes with a typical size for each symbol, for sorting."""

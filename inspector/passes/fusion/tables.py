@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 
 from inspector.passes.exhibits import Table
 from inspector.passes.findings import Rejection
@@ -15,7 +17,7 @@ def functions_table(functions: Iterable[FusedFunction]) -> Table:
     """A row for each distinct function, the one that saves most over all its calls first."""
     by_name: dict[str, list[FusedFunction]] = {}
     for fused in functions:
-        by_name.setdefault(fused.name, []).extend(fused for _ in fused.plan.frames)
+        by_name.setdefault(fused.name, []).extend([fused] * len(fused.plan.frames))
     ranked = sorted(by_name.values(), key=lambda calls: -calls[0].saving.estimate * len(calls))
     has_symbols = any(calls[0].symbols for calls in ranked)
     rows, nodes, captions = [], [], []
@@ -33,13 +35,15 @@ def functions_table(functions: Iterable[FusedFunction]) -> Table:
 def rules_table(result: Result) -> Table:
     """A row for each rule that keeps ops apart, the commonest first."""
     graph, name = result.graph, result.names.short_of_node
+    users = Counter(chain.from_iterable(map(set, graph.inputs)))
+    users.update(graph.controls.values())
     by_rule: dict[str, list[Rejection]] = {}
     for rejection in result.rejected:
         by_rule.setdefault(rejection.code.title, []).append(rejection)
     rows, nodes, captions = [], [], []
     for title, edges in sorted(by_rule.items(), key=lambda item: -len(item[1])):
         # Where a value has one user, the blocker is at one end of the edge.
-        clearest = next((e for e in edges if len(graph.users[e.source]) == 1), edges[0])
+        clearest = next((e for e in edges if users[e.source] == 1), edges[0])
         nodes.append(graph.producer[clearest.source])
         example = f"{name(nodes[-1])} → {name(clearest.target)}"
         rows.append((title, f"{len(edges):,}", example))

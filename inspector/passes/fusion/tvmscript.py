@@ -134,8 +134,8 @@ class TvmScriptPrinter:
 
     def _inline(self, value: Value) -> str:
         """The text of a constant that has no name of its own."""
-        op = self._fused.producer(value)
-        return op.attributes.get("inline", "") if op and op.kind == "constant" else ""
+        op = self._fused.plan.dag.constants.get(value)
+        return op.attributes.get("inline", "") if op else ""
 
     def _name(self, value: Value, wanted: str = "") -> None:
         name = stem = _identifier(wanted or value.name)

@@ -61,7 +61,7 @@ def test_groups_partition_the_ops_into_an_acyclic_graph_of_well_formed_functions
         colours = [group_of[node].category for node in edge if node in group_of]
         assert len(colours) == len(set(colours))
 
-    for fused in result.functions.values():
+    for fused in result.functions:
         patterns = [fused.plan.dag.patterns[index] for index in fused.members]
         assert len(patterns) <= depth
         assert max(patterns) < FusionPattern.OPAQUE
