@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from inspector.errors import InspectorError, OptionError
 from inspector.graph.dims import mentions_batch
-from inspector.passes.batch.interface import BATCH, BatchResult, codes
+from inspector.passes.batch.interface import BATCH, BatchResult, codes, declared_size
 from inspector.passes.findings import Finding, Severity, Verdict
 from inspector.passes.job import ALLOW, RULE
 from inspector.rewrite.errors import NotBatchableError
@@ -19,12 +19,15 @@ from inspector.wording import counted, shell_word
 
 _EXPORT_AGAIN = "export the model with a dynamic batch axis"
 _MOST_OPS_TRIED = 20_000
+_BINARY_START = b"\x08"
+"""The tag of `ir_version`, which is the first field of a binary model."""
 
 
 def with_repair_advice(request: RebatchRequest) -> BatchResult:
     """The request's result, with the diagnosis of a fixed batch size first in its summary."""
     result, findings = request.result, request.result.own_findings
-    is_rejected = result.verdict is Verdict.REJECTED and _traced_size(result) is not None
+    is_fixed = declared_size(result.job, result.axes) is not None
+    is_rejected = result.verdict is Verdict.REJECTED and is_fixed
     if not (is_rejected or any(finding.shares_fix for finding in findings)):
         return result
     if request.file.format != "onnx" or not _is_worth_trying(result):
@@ -50,7 +53,7 @@ def _is_worth_trying(result: BatchResult) -> bool:
 def _needs_no_repair(request: RebatchRequest) -> bool:
     """Whether only the declared sizes of a binary model are to change, which cannot fail."""
     graph, content = request.result.graph, request.file.content
-    is_binary = request.file.is_listing and (content is None or content[:1] == b"\x08")
+    is_binary = request.file.is_listing and (content is None or content.startswith(_BINARY_START))
     sizes = (size for value in graph.entry.parameters for size in graph.types[value].shape or ())
     has_faults = bool(request.result.analysis.propagation.faults)
     return is_binary and not has_faults and not any(map(mentions_batch, sizes))
@@ -113,19 +116,13 @@ def _uncured(result: BatchResult, remaining: BatchResult) -> Iterator[Finding]:
             yield replace(known, severity=Severity.ERROR, consequence=left.consequence)
 
 
-def _traced_size(result: BatchResult) -> int | None:
-    """The batch size that the inputs declare, if it is fixed."""
-    sizes = [(result.graph.types[value].shape or ())[axis] for value, axis in result.axes.items()]
-    return min((size for size in sizes if isinstance(size, int)), default=None)
-
-
 def _diagnosis(result: BatchResult, findings: list[Finding]) -> str:
     ops = result.graph.ops
     nodes = (
         n for f in findings if f.shares_fix and f.node is not None for n in (f.node, *f.copies)
     )
-    count, size = counted(len({ops[node] for node in nodes}), "op"), _traced_size(result)
-    if size is None:
+    count = counted(len({ops[node] for node in nodes}), "op")
+    if (size := declared_size(result.job, result.axes)) is None:
         return f"Its inputs take any batch size, but one size is hard-coded in {count}"
     return f"It was traced at batch {size}, and that size is hard-coded in {count}"
 

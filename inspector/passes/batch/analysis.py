@@ -9,11 +9,10 @@ from itertools import islice
 from inspector.passes.batch import codes
 from inspector.passes.batch.backward.root_causes import RootCauses
 from inspector.passes.batch.backward.uniformity import Uniformity
-from inspector.passes.batch.facts import BatchAxis
+from inspector.passes.batch.facts import BatchAxis, Choices
 from inspector.passes.batch.forward.propagation import ForwardPropagation
-from inspector.passes.batch.start.hardcoded_batch import Choices
-from inspector.passes.batch.start.inputs import Axes, batch_axes
-from inspector.passes.batch.start.symbolic import batch_symbols, with_symbolic_batch
+from inspector.passes.batch.start.inputs import Axes, batch_axes, batch_symbols
+from inspector.passes.batch.start.symbolic import with_symbolic_batch
 from inspector.passes.job import Job
 
 _CLASHES = frozenset({codes.CUT, codes.CONFLICT})

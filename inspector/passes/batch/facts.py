@@ -7,6 +7,7 @@ from enum import Enum
 from typing import NamedTuple, TypeAlias
 
 from inspector.graph.dims import Dim, Size, multiply
+from inspector.graph.types import Shape
 from inspector.passes.findings import Code
 
 NO_AXIS = -1
@@ -90,3 +91,9 @@ class HardcodedBatch(NamedTuple):
     """What it should hold, by element."""
     runs: bool = False
     """The op runs at other batch sizes all the same, and nothing warns of its result."""
+
+
+Regrouping: TypeAlias = tuple[Shape, Shape]
+"""A reshape, by the shape of its operand and its target."""
+Choices: TypeAlias = Mapping[Regrouping, int]
+"""For a reshape whose target could have the batch in several places, which reading to take."""

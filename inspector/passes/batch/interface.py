@@ -25,14 +25,13 @@ from inspector.passes.batch.forward.factors import (
 )
 from inspector.passes.batch.forward.merged_axes import split_axes
 from inspector.passes.batch.result import BatchResult
-from inspector.passes.batch.sound import run_sound_policy
-from inspector.passes.batch.start.inputs import named_axes
-from inspector.passes.batch.start.symbolic import batch_symbols
+from inspector.passes.batch.sound import run_sound_policy, sound_result
+from inspector.passes.batch.start.inputs import batch_symbols, declared_size, named_axes
 from inspector.passes.job import Job
 
 __all__ = [
     "BATCH", "NO_AXIS", "AxesByIndex", "BatchAxis", "BatchFacts", "BatchResult", "Fault",
-    "HardcodedSize", "codes", "is_static_axis", "run_sound_policy",
+    "HardcodedSize", "codes", "declared_size", "is_static_axis", "run_sound_policy",
 ]  # fmt: skip
 
 AxesByIndex: TypeAlias = dict[int, BatchAxis]
@@ -42,8 +41,9 @@ class BatchFacts:
     """The analysis of a job whose options name its batched inputs."""
 
     def __init__(self, job: Job) -> None:
-        axes = named_axes(job)
-        self._propagation = propagation = analyse(job, axes, {}).propagation
+        self._job, self._input_axes = job, (axes := named_axes(job))
+        self._analysis = analyse(job, axes, {})
+        self._propagation = propagation = self._analysis.propagation
         self._rules, self._transfers = job.rules, propagation.transfers
         self.graph = propagation.graph
         """The symbolic-batch graph, if there is one. Its nodes and values are the job's."""
@@ -53,8 +53,13 @@ class BatchFacts:
         """By value, the batch axis that it has from the batched inputs."""
         self.symbols = batch_symbols(job, axes)
         """The file's own names for the batch size."""
-        sizes = ((job.graph.types[value].shape or ())[axis] for value, axis in axes.items())
-        self.declared_size = min((size for size in sizes if isinstance(size, int)), default=None)
+        self.declared_size = declared_size(job, axes)
+
+    def result(self) -> BatchResult:
+        """What the pass reports of the job."""
+        if self._job.waivers or self._job.pins:
+            return run_sound_policy(self._job)
+        return sound_result(self._job, self._analysis, self._input_axes)
 
     def depends_on_batch(self, value: int) -> bool:
         """Whether it is computed from the rows or from the batch size."""

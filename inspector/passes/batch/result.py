@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from inspector.graph.dims import Dim
+from inspector.passes.batch import codes
 from inspector.passes.batch.analysis import BatchAnalysis
-from inspector.passes.batch.diagnostics.diagnose import diagnose
 from inspector.passes.batch.diagnostics.findings import rejections
 from inspector.passes.batch.diagnostics.phrases import format_batch_axis, output_name
 from inspector.passes.batch.facts import BatchAxis, Dependence, Fault
@@ -31,14 +31,14 @@ _STATES = (
 )
 _UNBATCHED, _FAULT, _BROKEN, _UNKNOWN = range(len(_STATES))
 _BADGES = {
-    "batch-axis-reduced": "batch reduced",
-    "batch-rows-mixed": "rows mixed",
-    "batch-rows-picked": "rows indexed",
-    "batch-axis-conflict": "conflict",
-    "batch-axis-cut": "batch split",
-    "batch-size-built-in": "hard-coded size",
-    "batch-controls-flow": "control flow",
-    "batch-op-unknown": "no rule",
+    codes.REDUCED: "batch reduced",
+    codes.MIXED: "rows mixed",
+    codes.PICKED: "rows indexed",
+    codes.CONFLICT: "conflict",
+    codes.CUT: "batch split",
+    codes.HARDCODED_BATCH: "hard-coded size",
+    codes.CONTROL: "control flow",
+    codes.NO_RULE: "no rule",
 }
 _HEADLINES = {
     Verdict.ACCEPTED: "Dynamic batching is accepted.",
@@ -170,7 +170,7 @@ class BatchResult(Result):
 
     def _badge(self, value: int) -> str:
         if fault := self._fault_at(value):
-            return _BADGES[fault.code.name]
+            return _BADGES[fault.code]
         batch = self.batch_axis(value)
         if batch is None:
             return "batch size" if self._propagation.facts[value] is Dependence.SIZE else ""
@@ -184,7 +184,7 @@ class BatchResult(Result):
     def describe(self, value: int) -> str:
         name = f"`{self.names.short(value)}`"
         if fault := self._fault_at(value):
-            return diagnose(self._propagation, self.graph.producer[value], fault).message
+            return self._diagnosis(self.graph.producer[value], fault)
         if cause := self._root_causes.cause_of.get(value):
             culprit = f"`{self.names.short_of_node(cause.node)}`"
             if cause.is_unknown:
@@ -254,7 +254,12 @@ class BatchResult(Result):
 
     def explain(self, rejection: Rejection) -> str:
         assert isinstance(rejection.detail, Fault)
-        return diagnose(self._propagation, rejection.target, rejection.detail).message
+        return self._diagnosis(rejection.target, rejection.detail)
+
+    def _diagnosis(self, node: int, fault: Fault) -> str:
+        from inspector.passes.batch.diagnostics.diagnose import diagnose
+
+        return diagnose(self._propagation, node, fault).message
 
     def explain_edge(self, source: int, target: int) -> str:
         outputs = self.graph.outputs[target]

@@ -13,7 +13,7 @@ def run(job: Job) -> Result:
     if job.text(POLICY) == "neuron":
         from inspector.passes.neuron.policy import run_neuron
 
-        for option in (option for option in (VERIFY, AGAINST) if job.flag(option)):
+        if option := next(filter(job.flag, (VERIFY, AGAINST)), None):
             raise OptionError(f"--{option.name} goes with the sound policy, not with Neuron's.")
         return run_neuron(job)
     if other_export := job.input_file(AGAINST):

@@ -10,12 +10,9 @@ from inspector.passes.batch.codes import GUESSED
 from inspector.passes.batch.diagnostics.findings import (
     ambiguous_output_findings,
     declared_size_findings,
-    fault_findings,
     one_row_findings,
     other_findings,
-    waived_findings,
 )
-from inspector.passes.batch.diagnostics.mistakes import mistakes
 from inspector.passes.batch.diagnostics.outputs import OutputChecker
 from inspector.passes.batch.diagnostics.row_numbers import assumption_findings
 from inspector.passes.batch.result import BatchResult
@@ -48,10 +45,19 @@ def run_sound_policy(job: Job, known_axes: Axes | None = None) -> BatchResult:
     while implied := _implied_waivers(job, analysis):
         job = replace(job, options={**job.options, ALLOW.name: (*job.texts(ALLOW), *implied)})
         analysis = analyse(job, axes, pins)
+    return sound_result(job, analysis, axes, inferred, has_pins=bool(pins))
 
-    findings = [
-        *fault_findings(job, analysis),
-        *waived_findings(analysis),
+
+def sound_result(
+    job: Job, analysis: BatchAnalysis, axes: Axes, inferred: bool = False, has_pins: bool = False
+) -> BatchResult:
+    """The findings of an analysis, with a remedy if other batch axes would be accepted."""
+    findings: list[Finding] = []
+    if analysis.root_causes.causes or analysis.root_causes.waived:
+        from inspector.passes.batch.diagnostics.faults import fault_findings, waived_findings
+
+        findings += (*fault_findings(job, analysis), *waived_findings(analysis))
+    findings += [
         *other_findings(analysis),
         *assumption_findings(analysis),
         *ambiguous_output_findings(job, analysis, axes),
@@ -59,13 +65,13 @@ def run_sound_policy(job: Job, known_axes: Axes | None = None) -> BatchResult:
     if not any(f.severity is Severity.ERROR or f.undecided for f in findings):
         findings += declared_size_findings(job, axes)
         findings += one_row_findings(job, axes)
-        findings += _warn_of_leading_axis(job, axes) if inferred and not pins else ()
+        findings += _warn_of_leading_axis(job, axes) if inferred and not has_pins else ()
     findings += OutputChecker(job, analysis, axes).findings()
     errors = [index for index, f in enumerate(findings) if f.severity is Severity.ERROR]
     is_literal = any(fault.is_literal for fault in analysis.propagation.faults.values())
-    if errors and not pins and not is_literal:
+    if errors and not has_pins and not is_literal:
         missing = inputs_aligned_with_batch(job, analysis, axes)
-        guesses: list[Axes] = [axes | missing] if missing else []
+        guesses: list[Axes] = [{**axes, **missing}] if missing else []
         guesses += _other_axes(job, axes) if inferred else ()
         if passing := next((guess for guess in guesses if passes_cleanly(job, guess)), None):
             findings[errors[0]] = _with_remedy(
@@ -78,6 +84,8 @@ def _implied_waivers(job: Job, analysis: BatchAnalysis) -> list[str]:
     """`--allow` for each fault behind an allowed finding, which may stand for several."""
     if not job.waivers:
         return []
+    from inspector.passes.batch.diagnostics.mistakes import mistakes
+
     propagation, outputs = analysis.propagation, job.graph.outputs
     allowed = (
         m for m in mistakes(job, analysis) if job.waivers.covers(m.diagnosis.code, m.cause.node)

@@ -9,7 +9,7 @@ from pathlib import Path
 from inspector.errors import OptionError
 from inspector.graph.dims import Size, symbol, symbols_in
 from inspector.graph.instances import Instances
-from inspector.passes.batch.interface import BatchFacts, run_sound_policy
+from inspector.passes.batch.interface import BatchFacts, BatchResult, run_sound_policy
 from inspector.passes.findings import Severity, Verdict
 from inspector.passes.job import Job
 from inspector.readers.onnx.builder import build
@@ -61,20 +61,22 @@ class _FixLoop:
         has_dropped = False
         for _ in range(_MOST_ROUNDS):
             job = self._job()
-            facts, editor = BatchFacts(job), ProtoEditor(self._stored.proto)
+            facts = BatchFacts(job)
             if facts.declared_size:
                 self._traced[facts.declared_size] = "the inputs"
             if fixes := self._fixes(facts):
+                editor = ProtoEditor(self._stored.proto)
                 self._apply(fixes, facts, editor)
             elif has_dropped or not facts.faults:
-                self._verify(job)
+                self._verify(facts.result())
                 return job, facts
             else:  # A runtime also runs the nodes that no output needs, and may fail in them.
+                editor = ProtoEditor(self._stored.proto)
                 editor.drop_dead_nodes()
                 has_dropped = True
             editor.finish()
         # A size that is downstream of an error may look wrong however often it is replaced.
-        self._verify(self._job())
+        self._verify(run_sound_policy(self._job()))
         raise RewriteError("each hard-coded size that is replaced reveals another")
 
     def notes(self) -> list[str]:
@@ -117,9 +119,8 @@ class _FixLoop:
                 editor.replace(proto, change)
         self._count += len({proto for proto, _ in distinct})
 
-    def _verify(self, job: Job) -> None:
+    def _verify(self, result: BatchResult) -> None:
         """The model must be accepted, and must still do what it did at its own size."""
-        result = run_sound_policy(job)
         if result.verdict is not Verdict.ACCEPTED:
             if self._obstacles:
                 raise NotBatchableError(

@@ -164,3 +164,14 @@ def test_a_larger_export_says_whether_a_leading_2_is_the_batch_size(other, leadi
         return load(model(f"float[{size},5,7] x", body).SerializeToString())
 
     assert check(export(2, 2), against=export(other, leading)).verdict == verdict
+
+
+def test_a_model_of_fixed_size_is_told_what_a_second_export_would_show():
+    def export(size):
+        return model(f"float[{size},6] x", "c = Constant<value_float=4.0>() y = Div(x, c)")
+
+    alone = check(export(4)).findings[0]
+    compared = check(export(4), against=export(3)).findings[0]
+    assert alone.code == compared.code == "batch-size-declared"
+    assert "`--against`" in alone.message
+    assert "`--against`" not in compared.message

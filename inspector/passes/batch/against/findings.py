@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from inspector.errors import OptionError
-from inspector.graph.types import Tensor, element_kind
+from inspector.graph.types import holds_floats
 from inspector.ops.definition import Trait
 from inspector.ops.registry import has_trait
 from inspector.ops.shapes import replaced
@@ -200,11 +200,10 @@ def _arithmetic(result: BatchResult) -> dict[str, list[int]]:
     for node in graph.entry.nodes:
         op, outputs = graph.ops[node], graph.outputs[node]
         computes = has_trait(op, Trait.ELEMENTWISE | Trait.CONTRACTION) and op.kind != "select"
-        if computes and not has_trait(op, Trait.MOVES_DATA) and outputs and facts[outputs[0]]:
-            type_ = graph.types[outputs[0]]
-            if isinstance(type_, Tensor) and element_kind(type_.dtype) == "float":
-                kind = "contraction" if has_trait(op, Trait.CONTRACTION) else op.kind
-                found.setdefault(kind, []).append(node)
+        gives_floats = outputs and facts[outputs[0]] and holds_floats(graph.types[outputs[0]])
+        if computes and gives_floats and not has_trait(op, Trait.MOVES_DATA):
+            kind = "contraction" if has_trait(op, Trait.CONTRACTION) else op.kind
+            found.setdefault(kind, []).append(node)
     return found
 
 

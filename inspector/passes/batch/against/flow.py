@@ -99,12 +99,10 @@ class NumberFlow:
                 found.update(filter(self._counts_rows, outputs))
             elif graph.forwards[node]:
                 found.update(v for v in outputs if not found.isdisjoint(graph.sources(v)))
-            elif has_trait(op, Trait.GATHER | Trait.SCATTER) or found.isdisjoint(
-                graph.inputs[node]
-            ):
-                continue
-            elif not found.isdisjoint(self._data_operands(node)):
-                found.update(value for value in outputs if self._is_integer(value))
+            elif not found.isdisjoint(graph.inputs[node]):
+                is_lookup = has_trait(op, Trait.GATHER | Trait.SCATTER)
+                if not (is_lookup or found.isdisjoint(self._data_operands(node))):
+                    found.update(filter(self._is_integer, outputs))
         return found
 
     def _is_integer(self, value: int) -> bool:

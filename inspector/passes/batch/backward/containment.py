@@ -16,7 +16,7 @@ from inspector.ops.registry import has_trait
 from inspector.passes.batch import codes
 from inspector.passes.batch.facts import BatchAxis, Dependence
 from inspector.passes.batch.forward.propagation import ForwardPropagation
-from inspector.passes.batch.forward.row_loops import masked_loop_test
+from inspector.passes.batch.forward.row_loops import RowWrite, masked_loop_test
 from inspector.passes.batch.forward.row_numbers import IndexForm, Term
 
 Use: TypeAlias = tuple[int, int]
@@ -78,11 +78,8 @@ class Containment:
 
     def _is_undone(self, source: int) -> bool:
         """Whether the order into which the node puts the rows shows nowhere."""
-        graph, facts, reorderings = (
-            self._graph,
-            self._propagation.facts,
-            self._transfers.reorderings,
-        )
+        graph, facts = self._graph, self._propagation.facts
+        reorderings = self._transfers.reorderings
         kind, outputs = graph.ops[source].kind, graph.outputs[source]
         numbers = outputs if kind == "nonzero" else outputs[sorted_value_count(graph.ops[source]) :]
         uses = [use for value in numbers for use in self._uses(value)]
@@ -104,9 +101,10 @@ class Containment:
     def _mapping_loops(self) -> Iterator[int]:
         """Yield each loop that maps over the rows, and the nodes that read one row in it."""
         graph, mapped = self._graph, self._transfers.mapped_rows
-        writes = mapped.writes
-        for loop in {write.loop for write in writes.values()}:
-            own = {node: write for node, write in writes.items() if write.loop == loop}
+        by_loop: dict[int, dict[int, RowWrite]] = {}
+        for node, write in mapped.writes.items():
+            by_loop.setdefault(write.loop, {})[node] = write
+        for loop, own in by_loop.items():
             collected = {graph.outputs[loop][write.state] for write in own.values()}
             # All else that the loop changes depends on how many rows it has been through.
             others = [

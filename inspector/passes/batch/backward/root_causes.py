@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice, pairwise, takewhile
 
 from inspector.ops.definition import Trait
-from inspector.ops.registry import has_trait
+from inspector.ops.registry import has_trait, kinds_with
 from inspector.passes.batch import codes
 from inspector.passes.batch.backward.hardcoded_sizes import (
+    HardcodedSize,
     hardcoded_size,
     is_static_axis,
     needs_static_batch,
@@ -33,6 +34,8 @@ class RootCause:
     reaches_output: bool
     upstream: RootCause | None
     """An earlier fault that this one is downstream of, and whose fix may cure it."""
+    hardcoded: HardcodedSize | None
+    """The literal size that causes the fault, if one does."""
     duplicates: list[int] = field(default_factory=list)
     affected_count: int = 0
     controlled: int | None = None
@@ -92,7 +95,8 @@ class RootCauses:
             else:
                 source_key = fault.code if hardcoded else graph.source(node) or fault.code
                 upstream = by_source.get(source_key) or self._cause_of_partner(node, fault)
-                cause = RootCause(node, fault, is_live, upstream if is_downstream else None)
+                upstream = upstream if is_downstream else None
+                cause = RootCause(node, fault, is_live, upstream, hardcoded)
                 self.causes.append(cause)
                 if is_live:
                     by_source.setdefault(source_key, cause)
@@ -113,8 +117,9 @@ class RootCauses:
     def _loop_of_state(self, node: int, fault: Fault) -> int | None:
         """The loop, if the node is a parameter whose fault comes from the initial state."""
         graph, caller = self._graph, self._graph.frame_of[node].caller
-        is_state = fault.chain and graph.ops[node].kind == "parameter" and caller is not None
-        return caller if is_state and graph.ops[caller or 0].kind == "while" else None
+        if caller is None or not fault.chain or graph.ops[node].kind != "parameter":
+            return None
+        return caller if graph.ops[caller].kind == "while" else None
 
     def _is_live(self, node: int, fault: Fault) -> bool:
         needed = self._executed if self._breaks_shape(node, fault) else self._live
@@ -174,24 +179,28 @@ class RootCauses:
         for value in pending if cause.is_unknown else outputs:
             cause_of[value] = cause
             self.reached_from.pop(value, None)
+        overridden, forwards = self._propagation.overridden, graph.forwards
         for value in pending:
-            for dependent in self._dependents(value, cause):
-                if dependent not in cause_of and not self._propagation.is_overridden(dependent):
-                    cause_of[dependent], self.reached_from[dependent] = cause, value
-                    cause.affected_count += not graph.forwards[graph.producer[dependent]]
-                    pending.append(dependent)
+            for user in graph.users[value]:
+                dependents: Sequence[int] = graph.outputs[user]
+                if user in graph.controls and graph.controls[user] == value:
+                    cause.controlled = user if cause.controlled is None else cause.controlled
+                elif forwards[user]:
+                    dependents = graph.copies(value, user)
+                elif user in self._folded_shapes:
+                    continue
+                for dependent in dependents:
+                    if dependent not in cause_of and dependent not in overridden:
+                        cause_of[dependent], self.reached_from[dependent] = cause, value
+                        cause.affected_count += not forwards[user]
+                        pending.append(dependent)
 
-    def _dependents(self, value: int, cause: RootCause) -> Iterator[int]:
-        graph = self._graph
-        for user in graph.users[value]:
-            outputs = graph.outputs[user]
-            if graph.controls.get(user) == value:
-                cause.controlled = user if cause.controlled is None else cause.controlled
-                yield from outputs
-            elif graph.forwards[user]:
-                yield from graph.copies(value, user)
-            elif not is_folded_shape(graph, user):
-                yield from outputs
+    @cached_property
+    def _folded_shapes(self) -> set[int]:
+        """The nodes that read only the shape of their operand, which is known."""
+        graph, kinds = self._graph, kinds_with(Trait.READS_SHAPE)
+        readers = (node for node, op in enumerate(graph.ops) if op.kind in kinds)
+        return {node for node in readers if is_folded_shape(graph, node)}
 
     @cached_property
     def outputs_of(self) -> dict[RootCause, list[int]]:
@@ -213,19 +222,21 @@ class RootCauses:
         return self._needed(for_sizes=True)
 
     def _needed(self, for_sizes: bool) -> set[int]:
-        live = set(self._graph.entry.results)
-        pending = list(live)
-        while pending:
-            value = pending.pop()
-            is_read = for_sizes or not is_folded_shape(self._graph, self._graph.producer[value])
-            if is_read and not self._propagation.is_overridden(value):
-                node, needs = self._graph.producer[value], self._graph.dependencies(value)
-                if for_sizes and self._graph.ops[node].kind == "while":
-                    needs = [*needs, *self._graph.outputs[node]]  # It computes all of its state.
-                fresh = [v for v in needs if v not in live]
-                live.update(fresh)
-                pending += fresh
-        return live
+        graph, overridden = self._graph, self._propagation.overridden
+        unread = () if for_sizes else self._folded_shapes
+        needed = set(graph.entry.results)
+        pending = list(needed)
+        for value in pending:
+            if (node := graph.producer[value]) in unread or value in overridden:
+                continue
+            needs = graph.dependencies(value) if graph.forwards[node] else graph.inputs[node]
+            if for_sizes and graph.ops[node].kind == "while":
+                needs = [*needs, *graph.outputs[node]]  # It computes all of its state.
+            for need in needs:
+                if need not in needed:
+                    needed.add(need)
+                    pending.append(need)
+        return needed
 
     # Faults that can be found only after the propagation has finished.
 
@@ -244,8 +255,8 @@ class RootCauses:
             elif (concatenated := self._unsplit_concatenation(value)) is not None:
                 faults.setdefault(graph.producer[concatenated], self._fault_of(concatenated))
         # A rule may give some results no batch axis without any fault: a library's workspace.
-        predecessors = self._propagation.predecessors
-        for value in (value for value, fact in enumerate(facts) if fact is Dependence.ROWS):
+        predecessors, from_rows = self._propagation.predecessors, Dependence.ROWS
+        for value in (value for value, fact in enumerate(facts) if fact is from_rows):
             node, source = graph.producer[value], predecessors[value]
             is_first = source is not None and isinstance(facts[source], BatchAxis)
             if is_first and node not in faults and node not in contained and value in self._live:

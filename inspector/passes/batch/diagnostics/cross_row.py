@@ -40,8 +40,9 @@ def diagnose_cross_row(site: FaultContext, cause: RootCause | None) -> Diagnosis
         )
         fix = "Decide per row, with `where` or `select`; or pass the decision in as an input."
         return Diagnosis(codes.CONTROL, gist, f"{what} {effect}", fix)
-    if site.op.kind in ("dynamic_slice", "dynamic_update_slice") and site.loop() is not None:
-        return _loop_over_rows(site, what)
+    is_dynamic = site.op.kind in ("dynamic_slice", "dynamic_update_slice")
+    if is_dynamic and (loop := site.loop()) is not None:
+        return _loop_over_rows(f"`{site.names.short_of_node(loop)}`", what)
     fix = (
         _idiom_advice(site)
         or _norm_advice(site, cause.duplicates if cause else ())
@@ -63,8 +64,7 @@ def _one_list_of_boxes(site: FaultContext) -> Diagnosis | None:
     )
 
 
-def _loop_over_rows(site: FaultContext, what: str) -> Diagnosis:
-    loop = f"`{site.names.short_of_node(site.loop() or 0)}`"
+def _loop_over_rows(loop: str, what: str) -> Diagnosis:
     return Diagnosis(
         codes.CONTROL,
         f"the loop {loop} steps over the batch",
@@ -139,6 +139,6 @@ def _axis_argument(site: FaultContext) -> str:
 
 
 def _idiom_advice(site: FaultContext) -> str:
-    context = site.names_around(site.node)
-    fixes = (fix for words, fix in phrases.IDIOMS.items() if re.search(words, context, re.I))
+    context = site.names_around(site.node).lower()
+    fixes = (fix for words, fix in phrases.IDIOMS.items() if re.search(words, context))
     return next(fixes, "").format(axis=site.graph.module.axis_keyword)

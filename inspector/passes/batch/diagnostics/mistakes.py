@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from inspector.graph.ir import UNKNOWN_KIND
 from inspector.passes.batch import codes
 from inspector.passes.batch.analysis import BatchAnalysis
-from inspector.passes.batch.backward.hardcoded_sizes import hardcoded_size
 from inspector.passes.batch.backward.root_causes import RootCause
 from inspector.passes.batch.diagnostics.context import Diagnosis
 from inspector.passes.batch.diagnostics.diagnose import diagnose
@@ -45,7 +44,7 @@ def mistakes(job: Job, analysis: BatchAnalysis) -> list[Mistake]:
             continue
         diagnosis = diagnose(propagation, cause.node, cause.fault, cause)
         upstream, key = of_cause.get(cause.upstream), _copy_key(analysis, cause, diagnosis)
-        if upstream and not diagnosis.is_fixed_size and _is_literal(analysis, upstream.cause):
+        if upstream and not diagnosis.is_fixed_size and upstream.cause.hardcoded:
             upstream = None  # The analysis went on as if that size were free.
         if mistake := by_key.get(key):
             mistake.copies += [cause.node, *cause.duplicates]
@@ -88,16 +87,12 @@ def _is_explained_inside(analysis: BatchAnalysis, cause: RootCause) -> bool:
     )
 
 
-def _is_literal(analysis: BatchAnalysis, cause: RootCause) -> bool:
-    return hardcoded_size(analysis.propagation, cause.node, cause.fault) is not None
-
-
 def _copy_key(analysis: BatchAnalysis, cause: RootCause, diagnosis: Diagnosis) -> Hashable:
     """Equal for the same fault in several layers, heads or towers of a model."""
     graph, node = analysis.propagation.graph, cause.node
     op = graph.ops[node]
     alike = diagnosis.code, op.opcode, cause.reaches_output
-    if literal := hardcoded_size(analysis.propagation, node, cause.fault):
+    if literal := cause.hardcoded:
         return *alike, literal.attribute.sizes, literal.attribute.element
     # With no source line, layers are known by scopes that differ only in their numbers.
     scope = _NUMBER.sub("", op.origin.name.rpartition("/")[0])

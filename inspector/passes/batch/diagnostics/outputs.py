@@ -10,8 +10,7 @@ from inspector.passes.batch import BATCH, codes
 from inspector.passes.batch.analysis import BatchAnalysis
 from inspector.passes.batch.diagnostics.phrases import format_batch_axis, output_name
 from inspector.passes.batch.facts import BatchAxis
-from inspector.passes.batch.start.inputs import Axes
-from inspector.passes.batch.start.symbolic import batch_symbols
+from inspector.passes.batch.start.inputs import Axes, batch_symbols
 from inspector.passes.findings import Code, Finding, Severity
 from inspector.passes.job import Job
 from inspector.wording import counted, listed

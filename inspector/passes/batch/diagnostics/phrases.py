@@ -64,18 +64,19 @@ BATCH_NORM = (
 IDIOMS = {
     r"batch_?norm|moments|compute_stats": BATCH_NORM,
     r"softmax|logsumexp": "This looks like a softmax over the batch: pass it `{axis}=-1`.",
-    r"DynamicQuantize": (
+    r"dynamicquantize": (
         "Dynamic quantisation takes one scale from the whole batch, so a row's rounding depends on "
         "the others. If that matters, quantise statically."
     ),
     r"^rng ": "Export in inference mode, without dropout; or pass the noise in as a batched input.",
-    r"NonZero": (
+    r"nonzero": (
         "`NonZero` lists the elements of all rows together. For `x[mask] = y`, write "
         "`where(mask, y, x)`, which keeps the shape."
     ),
     r"loss": "This looks like a loss: return it per example, and average it outside the graph.",
     r"transpose\(jvp": "This is a gradient, summed over the batch: serve the forward pass alone.",
 }
+"""By a pattern for the names around an op, in lower case."""
 SEQUENCE_LAYOUT = (
     "The layer treats the batch axis as the sequence axis. Check the layout that it expects: "
     "PyTorch's attention and recurrent layers need `batch_first=True` for an input of (batch, "

@@ -197,7 +197,10 @@ class DynamicShapes:
     # Values that are computed from sizes.
 
     def _note(self, value: int, is_hiding: bool) -> None:
-        (self._hiding.add if is_hiding else self._hiding.discard)(value)
+        if is_hiding:
+            self._hiding.add(value)
+        else:
+            self._hiding.discard(value)
 
     def pass_on(self, value: int) -> None:
         """Give a result of a call, a branch or a loop what is known of the value that it copies."""
@@ -208,11 +211,8 @@ class DynamicShapes:
 
     def _hides_size(self, node: int, value: int) -> bool:
         """Whether the op may have put the batch size into an element that is not known."""
-        op, inputs, known = (
-            self._graph.ops[node],
-            self._graph.inputs[node],
-            self._sizes.value(value),
-        )
+        op, inputs = self._graph.ops[node], self._graph.inputs[node]
+        known = self._sizes.value(value)
         if known.elements is None or not self._hiding.isdisjoint(inputs):
             return known.elements is None or None in known.elements
         is_moved = copies_elements(op) and not any(self._facts[v] for v in inputs[1:])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from inspector.graph.dims import Dim, Size, divide_exactly, multiply, product
@@ -64,6 +65,7 @@ def project_to_factor(rule: Rule, layout: Layout, batch: BatchAxis) -> BatchFact
     return None
 
 
+@lru_cache(maxsize=4096)
 def project_from_factor(rule: Rule, layout: Layout, factor: BatchFactor) -> BatchAxis | None:
     """The axis on which a tensor has that factor; None if it has none."""
     for axis, factors in enumerate(layout):
@@ -159,6 +161,7 @@ def _still_guessed(fact: BatchAxis | Dependence, shape: Shape) -> BatchAxis | De
     return fact._replace(guessed=True)
 
 
+@lru_cache(maxsize=4096)
 def through_reshape(batch: BatchAxis, before: Shape, after: Shape) -> BatchAxis | None:
     """The batch axis after a reshape; None if no single axis holds the batch.
 

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from functools import lru_cache
+
 from inspector.graph import dims
 from inspector.graph.dims import Size
 from inspector.ops.definition import Trait
+from inspector.ops.factors.rule import Layout, Rule
 from inspector.ops.families.indexing import Column
 from inspector.ops.registry import has_trait
 from inspector.ops.rulebook import RuleBook
@@ -27,7 +31,7 @@ class OperandAxes:
         self.rules = rules
         self.sizes = sizes
 
-    def of(self, value: int, batch: BatchAxis) -> dict[int, BatchAxis | None] | None:
+    def of(self, value: int, batch: BatchAxis) -> Mapping[int, BatchAxis | None] | None:
         """By data operand, where it has this axis, or None if every row reads it alike.
 
         None if the op does not keep the rows apart.
@@ -43,11 +47,8 @@ class OperandAxes:
                 shape = replaced(shape, {batch.axis: batch.extent})
             before = through_reshape(batch, shape, self.sizes.shape(inputs[0]))
             return before and {0: before._replace(order=batch.order)}
-        factor = project_to_factor(rule, layout, batch)
-        if factor and factor.id not in rule.marks:
-            data = (i for i in range(len(inputs)) if i not in rule.shape_operands)
-            found = {i: project_from_factor(rule, rule.operands[i], factor) for i in data}
-            return {i: at and at._replace(order=batch.order) for i, at in found.items()}
+        if (by_factor := _along_factor(rule, layout, batch)) is not None:
+            return by_factor
         if op.kind == "concatenate" and len(set(map(graph.original, inputs))) == 1:
             copy = merged_axes.before_tile(batch, self.sizes.shape(inputs[0])[batch.axis], None)
             return copy and dict.fromkeys(range(len(inputs)))
@@ -95,3 +96,16 @@ class OperandAxes:
         length = before[axis]
         is_known = isinstance(index, int) and isinstance(length, int) and length > 0
         return Column(axis, index % length) if is_known else None
+
+
+@lru_cache(maxsize=4096)
+def _along_factor(
+    rule: Rule, layout: Layout, batch: BatchAxis
+) -> Mapping[int, BatchAxis | None] | None:
+    """Where each data operand has the factor that holds the batch. None if that is marked."""
+    factor = project_to_factor(rule, layout, batch)
+    if factor is None or factor.id in rule.marks:
+        return None
+    data = ((i, own) for i, own in enumerate(rule.operands) if i not in rule.shape_operands)
+    found = {index: project_from_factor(rule, own, factor) for index, own in data}
+    return {index: at and at._replace(order=batch.order) for index, at in found.items()}

@@ -17,9 +17,9 @@ from inspector.passes.job import Job
 from inspector.passes.paths import PathTree
 from inspector.progress import REPORT_EVERY
 
-_LATTICE_HEIGHT = {None: 0, Dependence.SIZE: 1, Dependence.ROWS: 2}
-_REVISITS_PER_NODE = 4
-"""Loops are iterated in full until they have used up this many visits for each node."""
+_SIZE = Dependence.SIZE
+_REVISITS_PER_NODE, _SPARE_REVISITS = 4, 20_000
+"""Loops are iterated in full for this many visits per node, or in a large graph for about one."""
 
 
 class ForwardPropagation:
@@ -37,6 +37,8 @@ class ForwardPropagation:
         self.given = given
         self.empty = _zero_sized_values(graph) | _untaken_branch_values(graph)
         """Values that depend on nothing, since they have no elements or are never computed."""
+        self.overridden = self.empty.union(given)
+        """The values whose facts are independent of their operands."""
         self.facts: list[Fact] = [None] * len(graph.types)
         self.predecessors: list[int | None] = [None] * len(graph.types)
         """By value, the one that its fact came from."""
@@ -51,8 +53,10 @@ class ForwardPropagation:
         """The values that have a batch axis only because they were filled or broadcast to it."""
         self._symbols = set(symbols)
         self._is_symbolic = any(at and mentions_batch(at.size) for at in given.values())
-        self._overridden = {graph.producer[value] for value in (*given, *self.empty)}
-        self._revisits_left = _REVISITS_PER_NODE * len(graph.ops)
+        self._overridden_nodes = {graph.producer[value] for value in self.overridden}
+        self._whole_of = _manual_operands(graph)
+        count = len(graph.ops)
+        self._revisits_left = min(_REVISITS_PER_NODE * count, count + _SPARE_REVISITS)
         self._stale: list[int] = []
         """The first nodes of loops whose facts have changed since they were visited in full."""
 
@@ -69,10 +73,6 @@ class ForwardPropagation:
                 self.transfers.invalidate()
         return self
 
-    def is_overridden(self, value: int) -> bool:
-        """Whether a value's fact is given or empty, and so independent of its operands."""
-        return value in self.given or value in self.empty
-
     def trace_back(self, value: int) -> Iterator[int]:
         """Yield the value and those that its fact came from, each once even in a loop."""
         seen: set[int] = set()
@@ -83,40 +83,43 @@ class ForwardPropagation:
             source = self.predecessors[source]
 
     def _visit(self, node: int) -> None:
-        graph, facts = self.graph, self.facts
-        inputs = tuple([facts[value] for value in graph.inputs[node]])
+        graph = self.graph
+        inputs = tuple(map(self.facts.__getitem__, graph.inputs[node]))
         if graph.forwards[node]:
             self._copy_facts(node, inputs)
-        elif (any(inputs) or not inputs) and graph.ops[node].kind != "assertion":
-            self._transfer(node, inputs)
-        if self._is_symbolic and not graph.forwards[node]:
-            self._propagate_size(node, inputs)
-        if node in self._overridden:
+        else:
+            if any(inputs):
+                self._transfer(node, inputs)
+            elif self._whole_of and not inputs:
+                self._enter_manual(node)
+            if self._is_symbolic and not any(inputs):
+                self._propagate_size(node)
+        if node in self._overridden_nodes:
             self._override(node)
 
     def _transfer(self, node: int, inputs: tuple[Fact, ...]) -> None:
-        if not inputs:
-            self._enter_manual(node)
-            return
-        if self.graph.ops[node].kind == "manual_computation":
+        graph = self.graph
+        kind, operands = graph.ops[node].kind, graph.inputs[node]
+        if kind == "manual_computation":
             self._leave_manual(node, inputs)
-            return
-        result = self.transfers.apply(node, inputs)
-        operands = self.graph.inputs[node]
-        for value, fact in zip(self.graph.outputs[node], result.facts, strict=True):
-            self._set(value, fact, operands[result.via], operands)
-        self._record(node, result.fault, result.constraints)
-        if result.fault and self.job.waivers.covers(result.fault.code, node):
-            self._continue_past(node, result.fault.operand, inputs[result.fault.operand])
+        elif kind != "assertion":
+            facts, via, constraints, fault = self.transfers.apply(node, inputs)
+            for index, value in enumerate(graph.outputs[node]):
+                self._set(value, facts[index], operands[via], operands)
+            self._record(node, fault, constraints)
+            if fault and self.job.waivers.covers(fault.code, node):
+                self._continue_past(node, fault.operand, inputs[fault.operand])
 
     def _set(self, value: int, fact: Fact, source: int, others: Sequence[int]) -> None:
         """Give a value its fact. Its path follows the rows rather than an empty buffer."""
         facts, filled = self.facts, self._filled
-        if isinstance(fact, BatchAxis) and (source in filled or facts[source] is Dependence.SIZE):
-            rows = (v for v in others if isinstance(facts[v], BatchAxis) and v not in filled)
-            carrier = next(rows, None)
-            (filled.add if carrier is None else filled.discard)(value)
-            source = source if carrier is None else carrier
+        if (source in filled or facts[source] is _SIZE) and isinstance(fact, BatchAxis):
+            rows = [v for v in others if isinstance(facts[v], BatchAxis) and v not in filled]
+            if rows:
+                source = rows[0]
+                filled.discard(value)
+            else:
+                filled.add(value)
         elif filled:
             filled.discard(value)
         facts[value], self.predecessors[value] = fact, source
@@ -129,16 +132,16 @@ class ForwardPropagation:
                 shape = self.graph.types[value].shape
                 self.facts[value] = as_if_in_order(rule, operand, batch, index, shape)
 
-    def _propagate_size(self, node: int, inputs: tuple[Fact, ...]) -> None:
+    def _propagate_size(self, node: int) -> None:
         """Give facts to the values that depend on the batch only through its size."""
         graph, op, outputs = self.graph, self.graph.ops[node], self.graph.outputs[node]
-        if (op.kind != "parameter" or "symbols" in op.attributes) and not any(inputs):
+        if op.kind != "parameter" or "symbols" in op.attributes:
             sizes = (size for value in outputs for size in graph.types[value].shape or ())
             names_batch = self._symbols.intersection(op.attributes.get("symbols", ()))
             if names_batch or any(map(mentions_batch, sizes)):
                 rule = self.job.rules.rule(node)
                 batch = rule and self.transfers.dynamic_shapes.broadcast_axis(node, rule)
-                self.facts[outputs.start : outputs.stop] = [batch or Dependence.SIZE] * len(outputs)
+                self.facts[outputs.start : outputs.stop] = [batch or _SIZE] * len(outputs)
                 self._filled.update(outputs if batch else ())
 
     def _record(
@@ -154,7 +157,7 @@ class ForwardPropagation:
 
     def _override(self, node: int) -> None:
         outputs = self.graph.outputs[node]
-        for value in filter(self.is_overridden, outputs):
+        for value in self.overridden.intersection(outputs):
             self.facts[value], self.predecessors[value] = self.given.get(value), None
         # One empty result, such as a piece of a split, does not excuse the others.
         is_excused = self.empty.issuperset(outputs) or any(v in self.given for v in outputs)
@@ -165,14 +168,21 @@ class ForwardPropagation:
 
     def _copy_facts(self, node: int, inputs: tuple[Fact, ...]) -> None:
         sources, outputs = self.graph.inputs[node], self.graph.outputs[node]
-        for value in outputs if Dependence.SIZE in inputs else ():
-            self.transfers.dynamic_shapes.pass_on(value)
-        if len(sources) == len(outputs):
+        if _SIZE in inputs:
+            for value in outputs:
+                self.transfers.dynamic_shapes.pass_on(value)
+        if len(sources) != len(outputs):
+            self._join_facts(node, inputs)
+        elif self._filled:
+            for value, fact, source in zip(outputs, inputs, sources, strict=True):
+                self._set(value, fact, source, ())
+        else:
             self.facts[outputs.start : outputs.stop] = inputs
             self.predecessors[outputs.start : outputs.stop] = sources
-            for value, source in zip(outputs, sources, strict=True) if self._filled else ():
-                self._set(value, self.facts[value], source, ())
-            return
+
+    def _join_facts(self, node: int, inputs: tuple[Fact, ...]) -> None:
+        """Give each result of a branch or a loop the join of its alternatives."""
+        sources, outputs = self.graph.inputs[node], self.graph.outputs[node]
         faults: list[Fault] = []
         constraints: list[UniformityConstraint] = []
         for offset, value in enumerate(outputs):
@@ -195,11 +205,10 @@ class ForwardPropagation:
 
     def _join(self, value: int, alternatives: range, inputs: tuple[Fact, ...]) -> int:
         """The input highest in the lattice. A batch axis, once chosen, stays, so that loops end."""
-        if isinstance(self.facts[value], BatchAxis):
-            kept = [index for index in alternatives if inputs[index] == self.facts[value]]
-            if kept:
-                return kept[0]
-        return max(alternatives, key=lambda index: _height(inputs[index]))
+        present = self.facts[value]
+        facts = inputs[alternatives.start :: alternatives.step]
+        is_kept = isinstance(present, BatchAxis) and present in facts
+        return alternatives[facts.index(present if is_kept else max(facts, key=_height))]
 
     def _next(self, node: int) -> int:
         """The next node to visit: a loop's first, if its state has not reached a fixed point."""
@@ -208,8 +217,9 @@ class ForwardPropagation:
             return node + 1
         states = [value for body in graph.bodies[node] for value in body.parameters]
         for value in states:
-            incoming = max((_height(facts[source]) for source in graph.sources(value)), default=0)
-            if incoming > _height(facts[value]) and not self.is_overridden(value):
+            if isinstance(facts[value], BatchAxis) or value in self.overridden:
+                continue
+            if any(_height(facts[v]) > _height(facts[value]) for v in graph.sources(value)):
                 loop = range(graph.bodies[node][0].nodes.start, node + 1)
                 self._revisits_left -= len(loop)
                 if self._revisits_left < 0:
@@ -221,8 +231,7 @@ class ForwardPropagation:
         # The last iteration's results have not been compared with the state that they become.
         for parameter in dict.fromkeys(graph.producer[value] for value in states):
             if graph.forwards[parameter]:
-                self._copy_facts(parameter, tuple(facts[v] for v in graph.inputs[parameter]))
-                self._override(parameter)
+                self._visit(parameter)
         return node + 1
 
     def _follow_changes(self, loop: range, states: Sequence[int]) -> None:
@@ -260,22 +269,18 @@ class ForwardPropagation:
         sources = graph.sources(value)
         source = max(sources, key=lambda source: _height(facts[source]), default=value)
         is_settled = len(sources) > 1 and _height(facts[source]) <= _height(facts[value])
-        if is_settled or facts[source] == facts[value] or self.is_overridden(value):
+        if is_settled or facts[source] == facts[value] or value in self.overridden:
             return []
         facts[value], self.predecessors[value] = facts[source], source
-        if facts[value] is Dependence.SIZE:
+        if facts[value] is _SIZE:
             self.transfers.dynamic_shapes.pass_on(value)
         return [value]
 
     # Manual sharding: the body sees one device's tile of each operand.
 
     def _enter_manual(self, node: int) -> None:
-        graph = self.graph
-        frame = graph.frame_of[node]
-        if frame.caller is None or graph.ops[frame.caller].kind != "manual_computation":
-            return
-        for tile, whole in zip(frame.parameters, graph.inputs[frame.caller], strict=False):
-            if tile in graph.outputs[node]:
+        for tile in self.graph.outputs[node]:
+            if (whole := self._whole_of.get(tile)) is not None:
                 self.facts[tile], self.predecessors[tile] = self._retiled(whole, tile), whole
 
     def _leave_manual(self, node: int, inputs: tuple[Fact, ...]) -> None:
@@ -307,6 +312,17 @@ class ForwardPropagation:
         return Dependence.ROWS if size is None else fact._replace(size=size)
 
 
+def _manual_operands(graph: Instances) -> dict[int, int]:
+    """By parameter of a manual computation's body, the operand that it is a tile of."""
+    return {
+        tile: whole
+        for node, bodies in graph.bodies.items()
+        if graph.ops[node].kind == "manual_computation"
+        for body in bodies
+        for tile, whole in zip(body.parameters, graph.inputs[node], strict=False)
+    }
+
+
 def _zero_sized_values(graph: Instances) -> set[int]:
     """The values that have no elements, such as the padding of a pad by 0.
 
@@ -331,4 +347,7 @@ def _untaken_branch_values(graph: Instances) -> set[int]:
 
 
 def _height(fact: Fact) -> int:
-    return len(_LATTICE_HEIGHT) if isinstance(fact, BatchAxis) else _LATTICE_HEIGHT[fact]
+    """The fact's place in the lattice: None, `SIZE`, `ROWS`, and a batch axis at the top."""
+    if isinstance(fact, BatchAxis):
+        return 3
+    return 0 if fact is None else 1 if fact is _SIZE else 2

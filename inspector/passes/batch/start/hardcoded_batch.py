@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from inspector.graph import dims
 from inspector.graph.dims import (
@@ -24,11 +24,7 @@ from inspector.ops.families.layout import WILDCARD, Broadcast, Reshape
 from inspector.ops.families.windows import Resample, SamplingGrid, TransposedConvolution
 from inspector.ops.shapes import broadcast_shapes, replaced
 from inspector.ops.values import AbstractValue
-from inspector.passes.batch.facts import HardcodedBatch
-
-Regrouping: TypeAlias = tuple[Shape, Shape]
-"""A reshape, by the shape of its operand and its target."""
-Choices: TypeAlias = Mapping[Regrouping, int]
+from inspector.passes.batch.facts import Choices, HardcodedBatch, Regrouping
 
 
 class Readings(NamedTuple):

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 
 from inspector.graph.dims import Dim
 from inspector.graph.types import Shape, Tensor, element_kind
+from inspector.ops.definition import Trait
+from inspector.ops.registry import has_trait
 from inspector.passes.batch import codes
 from inspector.passes.batch.analysis import BatchAnalysis
 from inspector.passes.batch.start import naming
 from inspector.passes.batch.start.inputs import Axes, are_one_batch
-from inspector.passes.batch.start.uses import CONTRACTIONS, ApparentRole, UseClassifier
+from inspector.passes.batch.start.uses import ApparentRole, UseClassifier
 from inspector.passes.job import Job
 
 _HAVE_A_BATCH_DIMENSION = ("convolution", "layer")
@@ -41,11 +43,11 @@ def inputs_aligned_with_batch(job: Job, analysis: BatchAnalysis, axes: Axes) -> 
     """Inputs that line up with the batch row for row, as a mask or a cache does."""
     heuristics, found = _InputHeuristics(job), dict[int, int]()
     sizes = {batch.size for batch in analysis.propagation.given.values() if batch}
+    others = set(job.graph.entry.parameters).difference(axes)
     for fault in analysis.propagation.faults.values():
         if fault.code is codes.HARDCODED_BATCH and fault.chain:
             value, batch = fault.chain[-1]
-            is_input = value in job.graph.entry.parameters and value not in axes
-            lines_up = is_input and batch.outer == 1 and batch.size in sizes
+            lines_up = value in others and batch.outer == 1 and batch.size in sizes
             is_data = lines_up and heuristics.role_by_name(value) is not ApparentRole.WEIGHT
             if is_data and are_one_batch(job, {**axes, **found, value: batch.axis}):
                 found[value] = batch.axis
@@ -69,7 +71,8 @@ class _InputHeuristics:
         self._holds_weights = job.graph.module.holds_weights or job.graph.module.is_resizable
         self._uses = UseClassifier(job)
         self.shape = self._uses.shape
-        self._output_shapes = [s for v in job.graph.entry.results if (s := self.shape(v))]
+        self._output_shapes = {s for v in job.graph.entry.results if (s := self.shape(v))}
+        self._leading_sizes = {shape[0] for shape in self._output_shapes}
 
     def _name(self, value: int) -> str:
         return self._job.names.model_name(value) or self._graph.written(value)[0].name
@@ -83,7 +86,7 @@ class _InputHeuristics:
     def score(self, value: int) -> int:
         shape = self.shape(value)
         is_dynamic = any(not isinstance(size, int) for size in shape)
-        leads_output = any(shape[0] == output[0] for output in self._output_shapes)
+        leads_output = shape[0] in self._leading_sizes
         are_tokens = self._are_tokens(value)
         is_first = value == self._graph.entry.parameters[0]
         use = max(
@@ -106,7 +109,7 @@ class _InputHeuristics:
         if self._uses.of(value).role is not ApparentRole.DATA:
             for axis in open_axes[1:] if open_axes else range(1, len(shape)):
                 role, node = self._uses.of(value, axis)
-                kind = self._graph.ops[node or 0].kind
+                kind = "" if node is None else self._graph.ops[node].kind
                 if role is ApparentRole.DATA and kind in _HAVE_A_BATCH_DIMENSION:
                     return axis
         if open_axes:
@@ -123,11 +126,9 @@ class _InputHeuristics:
     def _is_column_major(self, value: int) -> bool:
         """Whether it is the `x` of `w @ x`, whose first axis is contracted, so not the batch."""
         graph, (role, node) = self._graph, self._uses.of(value)
-        if (
-            node is None
-            or role is not ApparentRole.WEIGHT
-            or graph.ops[node].kind not in CONTRACTIONS
-        ):
+        if node is None or role is not ApparentRole.WEIGHT:
+            return False
+        if not has_trait(graph.ops[node], Trait.CONTRACTION):
             return False
         left = graph.original(graph.inputs[node][0])
         return left in graph.entry.parameters and self.role_by_name(left) is ApparentRole.WEIGHT

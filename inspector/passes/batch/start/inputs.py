@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 
 from inspector.errors import OptionError
-from inspector.graph.dims import BATCH_SIZE, Size, divide_exactly
+from inspector.graph.dims import BATCH_SIZE, Dim, Symbolic, divide_exactly
 from inspector.passes.batch import BATCH
 from inspector.passes.batch.facts import BatchAxis
 from inspector.passes.job import Job
@@ -41,22 +41,37 @@ def pinned_axes(job: Job) -> dict[int, int | None]:
     return pins
 
 
+def extents(job: Job, axes: Axes) -> dict[int, Dim]:
+    """By value, the size of its batch axis."""
+    return {value: (job.graph.types[value].shape or ())[axis] for value, axis in axes.items()}
+
+
+def declared_size(job: Job, axes: Axes) -> int | None:
+    """The smallest fixed extent, if there is one. A larger one is a merged axis."""
+    fixed = (size for size in extents(job, axes).values() if isinstance(size, int))
+    return min(fixed, default=None)
+
+
+def batch_symbols(job: Job, axes: Axes) -> set[str]:
+    """The file's own names for the batch size."""
+    sizes = extents(job, axes).values()
+    return {size.name for size in sizes if isinstance(size, Symbolic) and size.name}
+
+
 def batch_axes(job: Job, axes: Axes) -> dict[int, BatchAxis]:
-    """Each input's fact. The batch size is the smallest extent; a larger one is a merged axis."""
-    extents = {value: (job.graph.types[value].shape or ())[axis] for value, axis in axes.items()}
-    fixed = [extent for extent in extents.values() if isinstance(extent, int)]
-    if len(fixed) < len(extents):
+    """Each input's fact."""
+    sizes, size = extents(job, axes), declared_size(job, axes)
+    if size is None or not all(isinstance(extent, int) for extent in sizes.values()):
         return {
-            value: BatchAxis(axis, BATCH_SIZE, 1, divide_exactly(extents[value], BATCH_SIZE) or 1)
+            value: BatchAxis(axis, BATCH_SIZE, 1, divide_exactly(sizes[value], BATCH_SIZE) or 1)
             for value, axis in axes.items()
         }
-    size: Size = min(fixed, default=1)
     found = {}
     for value, axis in axes.items():
-        inner = divide_exactly(extents[value], size)
+        inner = divide_exactly(sizes[value], size)
         if inner is None:
-            sizes = ", ".join(f"{extents[v]} in `{job.names.short(v)}`" for v in axes)
-            raise OptionError(f"the batch axes have incompatible sizes: {sizes}.")
+            each = ", ".join(f"{sizes[v]} in `{job.names.short(v)}`" for v in axes)
+            raise OptionError(f"the batch axes have incompatible sizes: {each}.")
         found[value] = BatchAxis(axis, size, 1, inner)
     return found
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from inspector.graph.dims import Dim, Symbolic
-from inspector.graph.types import Leaf, Shape, Tensor, element_kind
+from inspector.graph.types import Leaf, Shape, holds_floats
 from inspector.passes.batch.start.uses import ApparentRole
 
 _WEIGHT_WORDS = re.compile(
@@ -20,6 +21,7 @@ _DATA_WORDS = re.compile(
     r"|labels|targets|obs|query|queries|logits|hidden|lengths|lens)\b"
 )
 _CACHE_WORDS = re.compile(r"\b(past|cached?|caches|kv|present)\b")
+_DIGITS = re.compile(r"\d+")
 _NUMBERED = re.compile(r"(p|param|parameter|arg)[\d._]*\d", re.IGNORECASE)
 _ATTRIBUTE_PATH = re.compile(r"onnx::\w+_\d+|[A-Za-z_]\w*(\.\d+)*\.[A-Za-z_][\w.]*")
 _BATCH_SYMBOL = re.compile(r"batch|^bs$|^bsz$", re.IGNORECASE)
@@ -44,11 +46,15 @@ def is_half(name: str) -> bool:
 
 def role_of(name: str, type_: Leaf, holds_weights: bool) -> ApparentRole:
     """In a model that `holds_weights`, an input is one only if its name clearly says so."""
+    return _role_of(_DIGITS.sub("0", name), type_, holds_weights)
+
+
+@lru_cache(maxsize=1024)  # The layers of a model have the same names but for their numbers.
+def _role_of(name: str, type_: Leaf, holds_weights: bool) -> ApparentRole:
     if _NUMBERED.fullmatch(name) or is_cache(name, type_):
         return ApparentRole.UNCLEAR
     words, is_data = _words(name), _DATA_WORDS.search(_words(name.partition(".")[0]))
-    is_float = isinstance(type_, Tensor) and element_kind(type_.dtype) == "float"
-    is_random_key = "key" in words.split() and not is_float and "mask" not in words
+    is_random_key = "key" in words.split() and not holds_floats(type_) and "mask" not in words
     if _WEIGHT_WORDS.search(words) or is_random_key:
         return ApparentRole.WEIGHT
     # PyTorch names a buffer by its path in the model, such as `embeddings.position_ids`.

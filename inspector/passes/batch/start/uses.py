@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from enum import IntEnum
-from itertools import islice
+from functools import cached_property
+from itertools import islice, starmap
 from typing import NamedTuple
 
 from inspector.graph.dims import BATCH_SIZE, Size, product
@@ -19,8 +20,8 @@ from inspector.passes.batch.forward.factors import (
 )
 from inspector.passes.job import Job
 
-CONTRACTIONS = kinds_with(Trait.CONTRACTION)
-_LOOKUPS = ("gather", "take")
+_LOOKUPS = frozenset({"gather", "take"})
+_INFORMATIVE = kinds_with(Trait.CONTRACTION) | _LOOKUPS | {"layer"}
 _NODES_FOLLOWED = 96
 
 
@@ -47,13 +48,17 @@ class _Read(NamedTuple):
     batch: BatchAxis
 
 
-class _Step(NamedTuple):
-    """What happens to an axis at the users of one value."""
+class _Step:
+    """What happens to an axis at the users of one value. It is filled in when a walk gets there."""
 
-    reads: list[_Read]
-    use: InputUse | None
-    """The first that is informative."""
-    successors: list[tuple[int, BatchAxis]]
+    __slots__ = ("batch", "reads", "successors", "use", "value")
+
+    def __init__(self, value: int, batch: BatchAxis) -> None:
+        self.value, self.batch = value, batch
+        self.reads: list[_Read] | None = None
+        self.use: InputUse | None = None
+        """The first that is informative."""
+        self.successors: list[_Step] = []
 
 
 class UseClassifier:
@@ -63,8 +68,7 @@ class UseClassifier:
         """With a `main` input, only the uses before a value is combined with that one count."""
         self._job = job
         self._graph = job.graph
-        self._results = set(map(job.graph.original, job.graph.entry.results))
-        self._derived = set() if main is None else self._descendants(main)
+        self._main = main
         self._uses: dict[tuple[int, int], InputUse] = {}
         self._steps: dict[tuple[int, BatchAxis], _Step] = {}
         """Kept, since the walks from inputs that meet go on together."""
@@ -119,8 +123,15 @@ class UseClassifier:
             return False
         return self.shape(graph.outputs[node][0])[batch.axis : batch.axis + 1] == (1,)
 
-    def _descendants(self, main: int) -> set[int]:
-        graph, pending, derived = self._graph, [main], set[int]()
+    @cached_property
+    def _results(self) -> set[int]:
+        return set(map(self._graph.original, self._graph.entry.results))
+
+    @cached_property
+    def _derived(self) -> set[int]:
+        """The main input and the values that are computed from it."""
+        graph, derived = self._graph, set[int]()
+        pending = [] if self._main is None else [self._main]
         while pending:
             value = pending.pop()
             if value not in derived:
@@ -131,33 +142,40 @@ class UseClassifier:
         return derived
 
     def _reads(self, start: int, axis: int) -> Iterator[_Read]:
-        return (read for step in self._walk(start, axis) for read in step.reads)
+        return (read for step in self._walk(start, axis) for read in step.reads or ())
 
     def _walk(self, start: int, axis: int) -> Iterator[_Step]:
         """Yield the uses of the axis, nearest first, until it is combined with the main input."""
         size = self.shape(start)[axis]
         first = BatchAxis(axis, size if isinstance(size, Size) and size else BATCH_SIZE)
-        pending = [(start, first)]
-        for place in islice(pending, _NODES_FOLLOWED):
-            if (step := self._steps.get(place)) is None:
-                step = self._steps[place] = self._step(*place)
+        pending = [self._step_at(start, first)]
+        for step in islice(pending, _NODES_FOLLOWED):
+            if step.reads is None:
+                self._fill(step)
             yield step
             pending += step.successors
 
-    def _step(self, value: int, batch: BatchAxis) -> _Step:
-        graph = self._graph
-        users = (n for n in graph.users[value][:_NODES_FOLLOWED] if value in graph.inputs[n])
-        reads = [_Read(node, graph.inputs[node].index(value), batch) for node in users]
-        own = [read for read in reads if not self._joins_main(read)]
-        uses = (InputUse(self._role_at(*read), read.node) for read in own)
-        onward = (read for read in own if not self._slices_one_step(read))
-        successors = [place for read in onward for place in self._propagate(*read)]
-        return _Step(reads, next((use for use in uses if use.role), None), successors)
+    def _step_at(self, value: int, batch: BatchAxis) -> _Step:
+        return self._steps.setdefault((value, batch), _Step(value, batch))
+
+    def _fill(self, step: _Step) -> None:
+        graph, step.reads = self._graph, []
+        for node in graph.users[step.value][:_NODES_FOLLOWED]:
+            if step.value not in graph.inputs[node]:  # It only controls the node.
+                continue
+            read = _Read(node, graph.inputs[node].index(step.value), step.batch)
+            step.reads.append(read)
+            if self._joins_main(read):
+                continue
+            if step.use is None and (role := self._role_at(*read)):
+                step.use = InputUse(role, node)
+            if not self._slices_one_step(read):
+                step.successors += starmap(self._step_at, self._propagate(*read))
 
     def _joins_main(self, read: _Read) -> bool:
         """Whether the value is combined with the main input here, by an op that shows no role."""
         graph, node = self._graph, read.node
-        if graph.forwards[node] or graph.ops[node].kind == "layer":
+        if self._main is None or graph.forwards[node] or graph.ops[node].kind == "layer":
             return False
         value = graph.inputs[node][read.operand]
         meets = any(v in self._derived for v in graph.inputs[node] if v != value)
@@ -184,8 +202,7 @@ class UseClassifier:
         is_indices = op.kind in _LOOKUPS and index == 1
         if is_indices or self._is_scatter_list(node, graph.inputs[node][index]):
             return ApparentRole.DATA
-        is_informative = op.kind in (*CONTRACTIONS, *_LOOKUPS, "layer")
-        if not (is_informative and (rule := self._job.rules.rule(node))):
+        if not (op.kind in _INFORMATIVE and (rule := self._job.rules.rule(node))):
             return ApparentRole.UNCLEAR
         layout = rule.operands[index]
         factor = project_to_factor(rule, layout, batch) if 0 <= batch.axis < len(layout) else None
