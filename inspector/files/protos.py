@@ -16,11 +16,15 @@ _FIELD = re.compile(r"(\w+)=(\d+)(?::([\w.]+))?(\*?)")
 _Field = descriptor_pb2.FieldDescriptorProto
 
 
-def message_classes(messages: Mapping[str, str], enums: Mapping[str, str]) -> dict[str, Any]:
-    """Each message's class, by name."""
-    file = descriptor_pb2.FileDescriptorProto(name="xla.proto", package="xla", syntax="proto3")
+def message_classes(
+    package: str, messages: Mapping[str, str], enums: Mapping[str, str]
+) -> dict[str, Any]:
+    """Each message's class, by name. Protobuf's errors name the `package`."""
+    file = descriptor_pb2.FileDescriptorProto(
+        name=f"{package}.proto", package=package, syntax="proto3"
+    )
     described = {name: file.message_type.add(name=name) for name in messages}
-    types = {name: (_Field.TYPE_MESSAGE, f".xla.{name}") for name in messages}
+    types = {name: (_Field.TYPE_MESSAGE, f".{package}.{name}") for name in messages}
     for name, values in enums.items():
         # An enum's values share the scope around it, so one without an owner gets a message.
         owner, _, own = name.partition(".")
@@ -28,7 +32,7 @@ def message_classes(messages: Mapping[str, str], enums: Mapping[str, str]) -> di
         enum = scope.enum_type.add(name=own or "Value")
         for number, value in enumerate(values.split()):
             enum.value.add(name=value, number=number)
-        types[name] = _Field.TYPE_ENUM, f".xla.{owner}.{enum.name}"
+        types[name] = _Field.TYPE_ENUM, f".{package}.{owner}.{enum.name}"
     for name, fields in messages.items():
         for field_name, number_text, type_, star in _FIELD.findall(fields):
             label = _Field.LABEL_REPEATED if star else _Field.LABEL_OPTIONAL
@@ -40,4 +44,4 @@ def message_classes(messages: Mapping[str, str], enums: Mapping[str, str]) -> di
     pool = descriptor_pool.DescriptorPool()
     pool.Add(file)
     find = pool.FindMessageTypeByName
-    return {name: message_factory.GetMessageClass(find(f"xla.{name}")) for name in messages}
+    return {name: message_factory.GetMessageClass(find(f"{package}.{name}")) for name in messages}

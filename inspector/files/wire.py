@@ -64,6 +64,8 @@ def word(data: Buffer, message: Span, *path: int) -> bytes:
 
 
 def _varint(data: Buffer, start: int) -> tuple[int, int] | None:
+    if start < len(data) and (byte := data[start]) < 0x80:
+        return byte, start + 1
     value = 0
     for index, byte in enumerate(data[start : start + 10]):
         value |= (byte & 0x7F) << 7 * index

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from inspector.graph.attributes import NO_ATTRIBUTES, Attributes
@@ -183,15 +184,15 @@ class Module:
         return self.untyped is not None
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class File:
     """All that was read from one file."""
 
     name: str
     format: str
     modules: list[Module]
-    text: str
-    """What to show of it: each `Op.line` is a line of this."""
+    text_source: str | Callable[[], str] = field(repr=False)
+    """Its text, or a function that writes its listing, which many commands never need."""
     is_listing: bool = False
     """The file is binary and `text` was made from it, so its lines mean nothing outside."""
     notes: list[str] = field(default_factory=list)
@@ -202,6 +203,11 @@ class File:
     """What a listing was made from, for a runtime. None if it is large, and still at `name`."""
     original: bytes | None = field(default=None, repr=False)
     """A UTF-8 file's bytes, if decoding lost a byte order mark, line ends or invalid bytes."""
+
+    @cached_property
+    def text(self) -> str:
+        """What to show of it: each `Op.line` is a line of this."""
+        return self.text_source if isinstance(self.text_source, str) else self.text_source()
 
     @property
     def opcodes(self) -> Counter[str]:

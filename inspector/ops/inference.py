@@ -13,9 +13,10 @@ from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
 from inspector.graph.attributes import Attributes
+from inspector.graph.dims import symbol
 from inspector.graph.ir import UNKNOWN_KIND, Function, Module, Op, Value
 from inspector.graph.order import captures, dependency_order
-from inspector.graph.types import UNKNOWN, Opaque, Tensor, shapes_clash, variable_dtype
+from inspector.graph.types import UNKNOWN, Opaque, Tensor, shapes_clash, tensor, variable_dtype
 from inspector.limits import Limits
 from inspector.ops.definition import OpDef, Trait
 from inspector.ops.errors import OpError
@@ -48,6 +49,13 @@ class UnresolvedAttributes(Attributes):
         """Even for a known op, the type on record counts where no rank can be inferred."""
 
 
+def with_named_sizes(type_: Tensor, name: str) -> Tensor:
+    """An input's type, with a name for each size that is open, so that it can be followed."""
+    sizes = enumerate(type_.shape or ())
+    shape = tuple(symbol(f"{name}_dim{axis}") if size is None else size for axis, size in sizes)
+    return tensor(type_.dtype, None if type_.shape is None else shape)
+
+
 class Inferred(NamedTuple):
     """What is known of one op."""
 
@@ -62,6 +70,9 @@ class _Scope(NamedTuple):
     """By untyped value, its typed copy and what is known of it. Regions share their function's."""
     is_dead: bool = False
     """It is in a branch that is never taken, whose shapes need not make sense."""
+
+    def read(self, value: Value) -> tuple[Value, AbstractValue]:
+        return self.values.get(value) or (value, UNKNOWN_VALUE)
 
 
 _Typed: TypeAlias = tuple[Function, Values]
@@ -122,25 +133,31 @@ class Inference:
         self._running.add(untyped)
         argument_of = dict(zip(untyped.parameters, arguments, strict=False))
         copies: dict[Op, Op] = {}
+        values, is_dead = scope
         for op in dependency_order(untyped):
             self._count += 1
             if self._count % REPORT_EVERY == 0:
                 self._report()
-            read = [_read(value, scope) for value in op.operands]
+            read, operands = [], []
+            for value in op.operands:
+                value_copy, known = values.get(value) or (value, UNKNOWN_VALUE)
+                read.append(value_copy)
+                operands.append(UNKNOWN_VALUE if is_dead else known)
             copy = copies[op] = Op(
-                op.opcode, op.kind, [value for value, _ in read], (), op.attributes,
+                op.opcode, op.kind, read, (), op.attributes,
                 op.line, op.last_line, op.location, op.locate,
             )  # fmt: skip
-            operands = tuple([UNKNOWN_VALUE if scope.is_dead else known for _, known in read])
             if op.bodies:
                 results = yield from self._with_bodies(op, copy, operands, scope)
             elif op in argument_of:
                 results = [argument_of[op]]
             else:
-                copy.kind, copy.attributes, results = self._answer(op, operands)
+                key = (op.attributes, *operands)
+                answer = self._answers.get(key) or self._answer(op, operands, key)
+                copy.kind, copy.attributes, results = answer
             self._define(op, copy, operands, results, scope)
         self._running.remove(untyped)
-        returned = [_read(value, scope) for value in untyped.results]
+        returned = [scope.read(value) for value in untyped.results]
         typed.ops = [copies[op] for op in untyped.ops]
         typed.parameters = [copies[op] for op in untyped.parameters]
         typed.results = [value for value, _ in returned]
@@ -151,7 +168,7 @@ class Inference:
         share = self._count / max(self._untyped.opcodes.total(), self._count)
         self._progress("Working out shapes", share)
 
-    def _answer(self, op: Op, operands: Values) -> tuple[str, Attributes, Values]:
+    def _answer(self, op: Op, operands: Values, key: object) -> tuple[str, Attributes, Values]:
         if not isinstance(op.attributes, UnresolvedAttributes):
             declared = list(map(_declared, op.results))
             if op.kind == "constant":
@@ -159,34 +176,27 @@ class Inference:
                     Constant(literal=op.attributes.get("literal")).fold(x, ()) for x in declared
                 ]
             return op.kind, op.attributes, declared
-        key = (op.attributes, operands)
-        if (answer := self._answers.get(key)) is None:
-            inferred = Inferred(op.kind, {}, ())
-            try:
-                definition = op.attributes.resolve(operands)
-                inferred = Inferred(definition.kind, definition.attributes(), ())
-                inferred = self.evaluate(definition, operands)
-            except OpError as error:
-                inferred.attributes["error"] = error.with_traceback(None)
-            answer = inferred.kind, _attributes(op, inferred), inferred.results
-            self._answers[key] = answer
-        return answer
+        inferred = Inferred(op.kind, {}, ())
+        try:
+            definition = op.attributes.resolve(operands)
+            inferred = Inferred(definition.kind, definition.attributes(), ())
+            inferred = self.evaluate(definition, operands)
+        except OpError as error:
+            inferred.attributes["error"] = error.with_traceback(None)
+        self._answers[key] = inferred.kind, _attributes(op, inferred), inferred.results
+        return self._answers[key]
 
     def _define(self, op: Op, copy: Op, operands: Values, results: Values, scope: _Scope) -> None:
-        trusts_record = copy.kind == UNKNOWN_KIND or (op.bodies and not scope.is_dead)
-        if isinstance(op.attributes, UnresolvedAttributes):
-            trusts_record = trusts_record or op.attributes.trusts_record
-        branches = copy.bodies if copy.kind == Conditional.kind else ()
-        typed = []
+        copy.results = typed = []
         for index, value in enumerate(op.results):
             known = results[index] if index < len(results) else UNKNOWN_VALUE
-            if trusts_record and known.shape is None and _is_plausible(value, index, branches):
+            if known.shape is None and _trusts_record(op, copy, index, scope):
                 known = self.recorded(_declared(value), operands)
             known = self.settled(value, index, known)
             is_tensor = isinstance(value.type, Tensor)
-            typed.append(Value(value.name, known.type if is_tensor else value.type))
-            scope.values[value] = typed[-1], known
-        copy.results = typed
+            type_ = tensor(known.dtype, known.shape) if is_tensor else value.type
+            typed.append(value_copy := Value(value.name, type_))
+            scope.values[value] = value_copy, known
         if op in self._faulty:
             self._faulty[op] = copy
 
@@ -265,20 +275,21 @@ def _complete(work: _Work) -> None:
             answer = finished.value
 
 
-def _read(value: Value, scope: _Scope) -> tuple[Value, AbstractValue]:
-    return scope.values.get(value) or (value, UNKNOWN_VALUE)
-
-
 def _declared(value: Value) -> AbstractValue:
     if isinstance(value.type, Opaque) and (held := value.type.holds):
         return AbstractValue(variable_dtype(held.dtype), held.shape)
     return AbstractValue.of(value.type if isinstance(value.type, Tensor) else UNKNOWN)
 
 
-def _is_plausible(result: Value, index: int, branches: Sequence[Function]) -> bool:
-    """Whether its shape is on record and fits every branch. They may differ even in rank."""
+def _trusts_record(op: Op, copy: Op, index: int, scope: _Scope) -> bool:
+    """Whether a result whose rank cannot be inferred may have the shape on record."""
+    is_allowed = isinstance(op.attributes, UnresolvedAttributes) and op.attributes.trusts_record
+    if not (is_allowed or copy.kind == UNKNOWN_KIND or (op.bodies and not scope.is_dead)):
+        return False
+    # It must fit every branch, and those may differ even in rank.
+    branches = copy.bodies if copy.kind == Conditional.kind else ()
     returned = (value for body in branches for value in body.results[index : index + 1])
-    record = _declared(result).type
+    record = _declared(op.results[index]).type
     return record.shape is not None and not any(
         shapes_clash(record, _declared(value).type) for value in returned
     )
@@ -293,7 +304,7 @@ def _attributes(op: Op, inferred: Inferred) -> Attributes:
 def _resolve_loop(op: Op, operands: Values, scope: _Scope) -> While:
     if not isinstance(op.attributes, UnresolvedAttributes):
         return While.bind(op.attributes)
-    loop = op.attributes.resolve([*operands, *(_read(value, scope)[1] for value in captures(op))])
+    loop = op.attributes.resolve([*operands, *(scope.read(value)[1] for value in captures(op))])
     assert isinstance(loop, While)
     return loop
 

@@ -66,12 +66,10 @@ class LoopReader:
     def counts_steps(self, loop: int, value: int) -> bool:
         """Whether the value is a part of the loop's state that counts its steps from 0."""
         graph, value = self._graph, self.origin(value)
+        stated = graph.ops[loop].attributes.get("counter")
         for body in graph.bodies[loop]:
             if value in body.parameters:
-                is_stated = body.parameters.index(value) == graph.ops[loop].attributes.get(
-                    "counter"
-                )
-                return is_stated or self._progression(value) == (0, 1)
+                return body.parameters.index(value) == stated or self._progression(value) == (0, 1)
         return False
 
     def length(self, loop: int) -> Dim:
@@ -89,10 +87,8 @@ class LoopReader:
 
     def _limit(self, loop: int, test: int) -> Dim:
         """The `n` of a test `step < n`."""
-        inputs, direction = (
-            self._graph.inputs[test],
-            self._graph.ops[test].attributes.get("direction"),
-        )
+        inputs = self._graph.inputs[test]
+        direction = self._graph.ops[test].attributes.get("direction")
         if direction != "LT" or len(inputs) != 2 or not self.counts_steps(loop, inputs[0]):
             return None
         bound = self._invariant(inputs[1])

@@ -106,6 +106,10 @@ def normalise_axis(axis: Element, rank: int) -> int:
     return axis % rank
 
 
+def normalise_axes(axes: Iterable[Element], rank: int) -> tuple[int, ...]:
+    return tuple([normalise_axis(axis, rank) for axis in axes])
+
+
 def small_shape(shape: Shape | None) -> tuple[int, ...] | None:
     """The shape, if it is fixed and small enough for its elements to be folded."""
     sizes = tuple([size for size in shape or () if isinstance(size, int)])

@@ -34,6 +34,11 @@ def stored_literal(shape: Sequence[int], load: Callable[[], Sequence[Number] | N
     return Literal(f"{{{joined}}}" if shape else joined, elements)
 
 
+def is_unpacked(dtype: str) -> bool:
+    """Whether `unpack` knows this element type."""
+    return dtype in _CODES or dtype == "bfloat16"
+
+
 def unpack(data: bytes, dtype: str, count: int) -> Sequence[Number] | None:
     """Little-endian elements. None for a type that Python lacks, or data of another length."""
     if dtype == "bfloat16":  # It is the upper half of a float32.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias, TypeVar, get_args, get_type_hints
 
@@ -16,7 +16,14 @@ from inspector.ops.factors.rule import Mark
 from inspector.ops.families.library import AxisLink
 from inspector.ops.registry import definition_of
 from inspector.ops.typechecking import conforms
-from inspector.ops.values import MAX_FOLDED, AbstractValue, Element, normalise_axis
+from inspector.ops.values import (
+    MAX_FOLDED,
+    UNKNOWN_VALUE,
+    AbstractValue,
+    Element,
+    normalise_axes,
+    normalise_axis,
+)
 
 T = TypeVar("T", bool, int, str, Axes)
 Input = TypeVar("Input")
@@ -36,6 +43,24 @@ class SourceOp:
     attributes: Mapping[str, Any]
     version: int = 0
     """That of the format's set of operators."""
+
+    @classmethod
+    def template(
+        cls,
+        name: str,
+        inputs: Iterable[object],
+        outputs: Sequence[bool],
+        attributes: Mapping[str, Any],
+        version: int = 0,
+    ) -> SourceOp:
+        """The op before its operands are known. `inputs` are false where they are left out."""
+        given = [UNKNOWN_VALUE if each else None for each in inputs]
+        return cls(name, given, outputs, attributes, version)
+
+    def with_operands(self, operands: Iterable[AbstractValue]) -> SourceOp:
+        """The op with these in place of the inputs that are not left out."""
+        given = iter(operands)
+        return replace(self, inputs=[value and next(given) for value in self.inputs])
 
     # Inputs.
 
@@ -82,6 +107,10 @@ class SourceOp:
     def axis(self, default: int = 0, rank: int | None = None) -> int:
         return normalise_axis(self.get("axis", default), self.rank() if rank is None else rank)
 
+    def listed_axes(self, name: str = "axes") -> Axes:
+        """The axes that an attribute lists; or all of them, if it lists none."""
+        return normalise_axes(self.get(name, ()) or range(self.rank()), self.rank())
+
     # Settings, which are small inputs or, in older versions, attributes.
 
     def elements(self, index: int, attribute: str = "") -> tuple[Element, ...]:
@@ -114,7 +143,7 @@ class SourceOp:
         """Empty if they are left out."""
         rank = self.rank() if rank is None else rank
         given = self.elements(index, "axes") if self.optional_sizes(index, "axes") else ()
-        return tuple(normalise_axis(axis, rank) for axis in given)
+        return normalise_axes(given, rank)
 
     # Links, for the ops that are described as a `Layer`.
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from google.protobuf import text_format
 
 from inspector.errors import ReadError
-from inspector.graph.ir import Problem
+from inspector.graph.ir import File, Problem
 from inspector.limits import Limits
 from inspector.progress import REPORT_EVERY, Progress
 from inspector.readers.format import Format
@@ -47,6 +48,12 @@ def message_lines(text: str, format_: Format, title: str, limits: Limits) -> Own
     return OwnLines(whole.split("\n"), cut)
 
 
+def report_cut(file: File, cut: Problem) -> None:
+    """Make it a truncated file's only problem, since any others follow from it."""
+    for module in file.modules:
+        module.problems[:] = [replace(cut, line=None) if file.is_listing else cut]
+
+
 def _whole_records(text: str) -> str:
     opened: list[tuple[str, str]] = []
     end, closing = 0, ""
@@ -58,6 +65,25 @@ def _whole_records(text: str) -> str:
             if closed in _RECORDS and _RECORDS.isdisjoint(name for name, _ in opened):
                 end, closing = token.end(), "".join(brace for _, brace in reversed(opened))
     return text[:end] + closing
+
+
+class ProtoBlock(NamedTuple):
+    """One field of a text proto that holds a message."""
+
+    field: str
+    start: int
+    stop: int
+    lines: tuple[int, int]
+    """Its first and its last."""
+
+
+def blocks(text: str, fields: Iterable[str]) -> Iterator[ProtoBlock]:
+    """Yield each of these fields that starts a line, at whatever depth."""
+    line, start = 1, 0
+    for opening in re.finditer(rf"(?m)^[ \t]*+({'|'.join(fields)})[ \t:]*+([{{<])", text):
+        line, start = line + text.count("\n", start, opening.start()), opening.start()
+        stop = BRACES.end(text, opening.start(2)) or start
+        yield ProtoBlock(opening[1], start, stop, (line, line + text.count("\n", start, stop)))
 
 
 def merge(lines: list[str], message: Any, title: str, progress: Progress) -> None:

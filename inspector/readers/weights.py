@@ -46,25 +46,34 @@ class WeightStripper:
 
     def _pieces(self, message: wire.Span, name: str, depth: int) -> Iterator[bytes]:
         self._limits.check("nesting", depth)
-        start = message.start
+        inners, dropped = self._paths.inner[name], self._paths.dropped.get(name, ())
+        stop = min(message.stop, len(self._data))
+        unchanged = position = (
+            message.start
+        )  # The fields between these two are copied in one piece.
         for number, has_length, span in wire.fields(self._data, message):
-            inner = self._paths.inner[name].get(number) if has_length else None
-            is_whole = span.stop <= min(message.stop, len(self._data))
-            if not is_whole and inner not in self._paths.divisible:
+            inner = inners.get(number) if has_length else None
+            if span.stop > stop and inner not in self._paths.divisible:
                 break
-            if inner and (span.stop - span.start > _MOST_BYTES_KEPT or not is_whole):
+            if inner and (span.stop - span.start > _MOST_BYTES_KEPT or span.stop > stop):
+                yield self._copy(unchanged, position)
                 contents = b"".join(self._pieces(span, inner, depth + 1))
                 if inner == "tensor":
                     contents = _header(BOOKMARK, _SPAN.size) + _SPAN.pack(*span) + contents
                 yield _header(number, len(contents)) + contents
-            elif number not in self._paths.dropped.get(name, ()):
-                self._kept += span.stop - start
-                self._limits.check("bytes", self._kept)
-                yield self._data[start : span.stop]
-            else:
+                unchanged = span.stop
+            elif number in dropped:
+                yield self._copy(unchanged, position)
                 self._release_pages()
-            start = span.stop
-        self.is_cut_short |= start != message.stop
+                unchanged = span.stop
+            position = span.stop
+        yield self._copy(unchanged, position)
+        self.is_cut_short |= position != message.stop
+
+    def _copy(self, start: int, stop: int) -> bytes:
+        self._kept += stop - start
+        self._limits.check("bytes", self._kept)
+        return self._data[start:stop]
 
     def _release_pages(self) -> None:
         """Reading one byte of a mapped file can bring in megabytes of the weights around it."""

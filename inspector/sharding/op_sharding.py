@@ -42,7 +42,7 @@ MESSAGES = {
     "SubAxis": "pre_size=1 size=2",
 }
 
-OpSharding: Any = message_classes(MESSAGES, ENUMS)["OpSharding"]
+OpSharding: Any = message_classes("xla", MESSAGES, ENUMS)["OpSharding"]
 """It has TensorFlow's field names and constants, such as `OpSharding.OTHER`."""
 
 _KINDS = {

@@ -33,6 +33,10 @@ CONVOLUTION = Flops(matrix=2 * (2 * 8 * 8 * 5) * 27)
         (MATRICES + "y = f32[16,8] transpose(a), dimensions={1,0}", Flops()),
         (MATRICES + "y = f32[4,16] slice(a), slice={[0:4], [0:16]}", Flops()),
         (MATRICES + 'y = f32[8,32] custom-call(a, b), custom_call_target="mine"', UNKNOWN_FLOPS),
+        (
+            'a = f32[4,4] parameter(0)\ny = f32[4,4] custom-call(a), custom_call_target="Cholesky"',
+            Flops(vector=64),
+        ),
         (IMAGES + f"y = f32[2,8,8,5] convolution(x, k), {CONVOLVED}", CONVOLUTION),
         (
             IMAGES + "g = f32[2,8,8,5] parameter(2)\n"

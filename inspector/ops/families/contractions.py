@@ -9,12 +9,7 @@ from inspector.ops.errors import InvalidOpError, MismatchError
 from inspector.ops.factors.builder import Place, RuleBuilder
 from inspector.ops.factors.notation import Equation
 from inspector.ops.factors.rule import Mark
-from inspector.ops.flops import (
-    Flops,
-    OpShapes,
-    attention_flops,
-    multiply_adds,
-)
+from inspector.ops.flops import Flops, OpShapes, attention_flops, multiply_adds
 from inspector.ops.shapes import broadcast_shapes, broadcast_size, check_lengths, unify
 from inspector.ops.values import UNKNOWN_VALUE, AbstractValue
 

@@ -14,13 +14,7 @@ from inspector.ops.families.contractions import Dot
 from inspector.ops.families.elementwise import broadcast_together
 from inspector.ops.families.linear_algebra import TriangularSolve
 from inspector.ops.families.windows import Convolution
-from inspector.ops.flops import (
-    NO_FLOPS,
-    Flops,
-    OpShapes,
-    attention_flops,
-    per_element,
-)
+from inspector.ops.flops import NO_FLOPS, Flops, OpShapes, attention_flops, per_element
 from inspector.ops.values import ANY_DTYPE, AbstractValue
 
 
@@ -232,7 +226,7 @@ _FLOPS: dict[_Describe | None, Callable[[CustomCall, OpShapes], Flops]] = {
         lambda _, op: per_element(op.operands[0]),
     ),
     **dict.fromkeys((_random, _resize), lambda _, op: per_element(op.results[-1])),
-    **dict.fromkeys((_matrices, _triangular_solve), _matrix_flops),
+    **dict.fromkeys((_matrices, _decomposition, _triangular_solve), _matrix_flops),
     _gemm: lambda call, op: _dot_of(call).flops(op),
     _convolution_forward: _convolution_flops(output=2, kernel=1),
     _convolution_backward_input: _convolution_flops(output=0, kernel=1),

@@ -19,13 +19,7 @@ from inspector.ops.shapes import (
     replaced,
     without,
 )
-from inspector.ops.values import (
-    UNKNOWN_VALUE,
-    AbstractValue,
-    Element,
-    Index,
-    small_shape,
-)
+from inspector.ops.values import UNKNOWN_VALUE, AbstractValue, Element, Index, small_shape
 
 WILDCARD = -1
 """In a reshape's target, the size that makes the counts of elements agree."""

@@ -6,11 +6,7 @@ from inspector.graph.ir import UNKNOWN_KIND
 from inspector.ops.definition import FusionPattern, OpDef, Results, Trait
 from inspector.ops.factors.builder import Place, RuleBuilder
 from inspector.ops.factors.rule import Mark
-from inspector.ops.flops import (
-    UNKNOWN_FLOPS,
-    Flops,
-    OpShapes,
-)
+from inspector.ops.flops import UNKNOWN_FLOPS, Flops, OpShapes
 from inspector.ops.values import AbstractValue
 
 

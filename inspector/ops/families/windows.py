@@ -94,6 +94,13 @@ def convolution_layouts(image: str, kernel: str, output: str, order: str = "") -
     }
 
 
+def framework_layouts(rank: int, kernel: str, channels_last: bool = False) -> dict[str, Any]:
+    """The dimension numbers for a kernel such as `OI*`, in which `*` is the spatial axes."""
+    spatial = "".join(chr(ord("a") + axis) for axis in range(rank - 2))
+    image = f"N{spatial}C" if channels_last else f"NC{spatial}"
+    return convolution_layouts(image, kernel.replace("*", spatial), image)
+
+
 def dimension_labels(image: str, kernel: str, output: str) -> dict[str, Any]:
     """The dimension numbers that XLA's labels, such as `b01f`, `01io` and `b01f`, stand for."""
     letters = str.maketrans("bfio", "NCIO")

@@ -10,11 +10,19 @@ from typing import Any
 
 from inspector.graph.attributes import MAX_LITERAL_ELEMENTS, Number
 from inspector.readers.hlo_proto.formatting import braced, dtype
+from inspector.readers.literals import unpack
 
 ELIDED = "{...}"
 _MOST_LISTED = 64
-_PACKED = {"s8": "b", "u8": "B", "s16": "h", "u16": "H", "f16": "e", "bf16": "H"}
-"""The types that are stored as little-endian bytes, with their codes in `struct`."""
+_PACKED = {
+    "s8": "int8",
+    "u8": "uint8",
+    "s16": "int16",
+    "u16": "uint16",
+    "f16": "float16",
+    "bf16": "bfloat16",
+}
+"""The types that are stored as little-endian bytes."""
 
 
 def format_literal(literal: Any) -> str:
@@ -46,7 +54,7 @@ def elements(literal: Any) -> Sequence[Number] | None:
     count = math.prod(dims)
     if count > MAX_LITERAL_ELEMENTS or min(dims, default=1) < 1:
         return None
-    stored = _stored(literal)
+    stored = _stored(literal, count)
     if len(stored) != count:
         return None
     if order == sorted(order, reverse=True) or sorted(order) != list(range(len(dims))):
@@ -56,15 +64,11 @@ def elements(literal: Any) -> Sequence[Number] | None:
     return [stored[sum(index)] for index in product(*offsets)]
 
 
-def _stored(literal: Any) -> Sequence[Number]:
+def _stored(literal: Any, count: int) -> Sequence[Number]:
     element = dtype(literal.shape)
     stored: Any = getattr(literal, f"{element}s", ())
-    if code := _PACKED.get(element):
-        stored = struct.unpack_from(f"<{len(stored) // struct.calcsize(code)}{code}", stored)
-    if element == "bf16":
-        # It is the upper half of an f32.
-        widened = struct.pack(f"<{len(stored)}I", *(bits << 16 for bits in stored))
-        return struct.unpack(f"<{len(stored)}f", widened)
+    if element in _PACKED:
+        return unpack(stored, _PACKED[element], count) or ()
     if element in ("c64", "c128"):
         return list(map(complex, stored[::2], stored[1::2]))
     return list(stored)

@@ -46,9 +46,10 @@ def read_text(text: str, name: str, limits: Limits, progress: Progress) -> File:
     if len(places) != len(listing.instruction_lines):
         return file
     _renumber(file.modules[0], dict(zip(listing.instruction_lines, places, strict=True)))
+    file = replace(file, text_source=text, is_listing=False)
     if cut:
-        file.modules[0].problems[:] = [cut]
-    return replace(file, text=text, is_listing=False)
+        text_proto.report_cut(file, cut)
+    return file
 
 
 def _damaged(name: str) -> ReadError:
@@ -73,7 +74,7 @@ def _read_module(
     file = _read_listing(listing, name, limits, progress)
     file.content = data
     if cut:
-        file.modules[0].problems[:] = [replace(cut, line=None)]
+        text_proto.report_cut(file, cut)
     return file, listing
 
 

@@ -125,4 +125,4 @@ def enum_name(enum: str, number: int) -> str:
 @cache
 def messages() -> Mapping[str, Any]:
     """Each message's class, by name."""
-    return message_classes(_MESSAGES, ENUMS)
+    return message_classes("xla", _MESSAGES, ENUMS)

@@ -10,23 +10,21 @@ from itertools import compress
 from typing import Any
 
 from inspector.errors import ReadError
-from inspector.graph.attributes import Attributes
-from inspector.graph.dims import symbol
+from inspector.graph.attributes import NO_ATTRIBUTES, Attributes
 from inspector.graph.ir import UNKNOWN_KIND, Function, Module, Op, Problem, Value
-from inspector.graph.types import UNKNOWN, Tensor, tensor
+from inspector.graph.types import UNKNOWN, Tensor
 from inspector.limits import Limits
 from inspector.ops.families.library import Unknown
-from inspector.ops.inference import Inference, UnresolvedAttributes
+from inspector.ops.inference import Inference, UnresolvedAttributes, with_named_sizes
 from inspector.ops.promotion import Promotion
-from inspector.ops.values import UNKNOWN_VALUE
 from inspector.progress import REPORT_EVERY, Progress, silent
+from inspector.readers.listing import format_attribute
 from inspector.readers.onnx.control import CONTROL_FLOW
-from inspector.readers.onnx.listing import format_attribute
 from inspector.readers.onnx.operators import entry_of, resolver
 from inspector.readers.onnx.order import sorted_nodes
 from inspector.readers.onnx.origins import origin_of
 from inspector.readers.onnx.scope import GraphScope
-from inspector.readers.onnx.syntax import AttributeReference, Input, Model, Node, OnnxGraph
+from inspector.readers.onnx.syntax import AttributeReference, Model, OnnxGraph, OnnxNode
 from inspector.readers.op_table import SourceOp
 
 _NEWEST_OPSET = 1000
@@ -80,17 +78,19 @@ class _ModelBuilder:
         self._progress = progress
         self._first_built: dict[OnnxGraph, Function] = {}
         self._running: dict[OnnxGraph, Function] = {}
-        self._orders: dict[OnnxGraph, list[Node]] = {}
+        self._orders: dict[OnnxGraph, list[OnnxNode]] = {}
         self._meanings: dict[object, tuple[str, Attributes]] = {}
         self._count = 0
-        self.opcodes = Counter(part.op_type for part in model.parts() if isinstance(part, Node))
-        self.problems: dict[tuple[Node | OnnxGraph, str], Problem] = {}
+        self.opcodes = Counter(part.op_type for part in model.parts() if isinstance(part, OnnxNode))
+        self.problems: dict[tuple[OnnxNode | OnnxGraph, str], Problem] = {}
 
     def functions(self) -> list[Function]:
         top = self._model.graph
         entry = GraphScope(Function("main"), ChainMap(), top.opsets)
-        self._fill(replace(top, inputs=list(map(_with_named_sizes, top.inputs))), entry)
-        called = {part.callee for part in self._model.parts() if isinstance(part, Node)}
+        inputs = [replace(x, type=with_named_sizes(x.type, x.name)) for x in top.inputs]
+        self._fill(replace(top, inputs=inputs), entry)
+        parts = self._model.parts() if self._model.functions else ()
+        called = {part.callee for part in parts if isinstance(part, OnnxNode)}
         for key in sorted(self._model.functions, key=called.__contains__):
             if (graph := self._model.functions[key]) not in self._first_built:
                 self._instantiate(graph, entry, frozenset(), {})
@@ -117,42 +117,45 @@ class _ModelBuilder:
         function.in_order = self._orders[graph] == graph.nodes
         function.results = [self._read(name, scope, graph) for name in graph.outputs]
 
-    def _node(self, node: Node, graph: OnnxGraph, scope: GraphScope) -> list[Op]:
+    def _node(self, node: OnnxNode, graph: OnnxGraph, scope: GraphScope) -> list[Op]:
         """The node's op, after any that it implies."""
         self._count += 1
         if self._count % REPORT_EVERY == 0:
             self._progress("Reading", min(self._count / self.opcodes.total(), 1))
         results = [Value(name, graph.recorded.get(name, UNKNOWN)) for name in node.outputs if name]
-        op = Op(node.op_type, UNKNOWN_KIND, (), results, line=node.line, last_line=node.last_line)
-        op.location, op.locate = node.proto, origin_of
-        names = ["" if name in scope.omitted else name for name in node.inputs]
-        op.operands = [self._read(name, scope, node, op) for name in names if name]
+        op = Op(
+            node.op_type, UNKNOWN_KIND, (), results, NO_ATTRIBUTES,
+            node.line, node.last_line, node.proto, origin_of,
+        )  # fmt: skip
+        names, own = node.inputs, scope.values.maps[0]
+        if scope.omitted:
+            names = ["" if name in scope.omitted else name for name in names]
+        op.operands = [own.get(name) or self._read(name, scope, node, op) for name in names if name]
         attributes = dict(_resolved(node.attributes, scope.attributes)) if node.attributes else {}
 
         implied = len(scope.function.ops)
         callee = self._model.functions.get(node.callee) if self._model.functions else None
-        if callee or node.graphs:
+        if callee or (node.attributes and node.graphs):
             op.attributes = Attributes(partial(_written, attributes), lambda _: {})
             self._add_bodies(node, op, scope, callee, names, attributes)
         else:
             op.kind, op.attributes = self._meaning(node, scope, names, attributes)
         for value in results:
-            scope.values[value.name] = value
+            own[value.name] = value
         before, scope.function.ops[implied:] = scope.function.ops[implied:], []
         return [*before, op]
 
     def _meaning(
-        self, node: Node, scope: GraphScope, inputs: list[str], attributes: dict[str, Any]
+        self, node: OnnxNode, scope: GraphScope, inputs: list[str], attributes: dict[str, Any]
     ) -> tuple[str, Attributes]:
         """A node's usual kind and its attributes, which all nodes that read alike share."""
         version = scope.opsets.get(node.domain, _NEWEST_OPSET)
-        given = tuple([UNKNOWN_VALUE if name else None for name in inputs])
-        wanted = tuple(map(bool, node.outputs))
+        given, wanted = tuple(map(bool, inputs)), tuple(map(bool, node.outputs))
         key = (node.domain, node.op_type, version, given, wanted, *attributes.items())
         if key not in self._meanings:
             written = partial(_written, attributes)
             if entry := entry_of(node.domain, node.op_type):
-                template = SourceOp(node.op_type, given, wanted, attributes, version)
+                template = SourceOp.template(node.op_type, given, wanted, attributes, version)
                 resolve = resolver(entry, template, is_standard=not node.domain)
                 self._meanings[key] = entry.kind, UnresolvedAttributes(written, resolve)
             else:
@@ -161,7 +164,7 @@ class _ModelBuilder:
 
     def _add_bodies(
         self,
-        node: Node,
+        node: OnnxNode,
         op: Op,
         scope: GraphScope,
         callee: OnnxGraph | None,
@@ -199,7 +202,7 @@ class _ModelBuilder:
         return function
 
     def _read(
-        self, name: str, scope: GraphScope, reader: Node | OnnxGraph, op: Op | None = None
+        self, name: str, scope: GraphScope, reader: OnnxNode | OnnxGraph, op: Op | None = None
     ) -> Value:
         try:
             return scope.values[name]
@@ -212,15 +215,6 @@ class _ModelBuilder:
 
 def _unknown(operands: object) -> Unknown:
     return Unknown()
-
-
-def _with_named_sizes(input_: Input) -> Input:
-    """A size that is open gets a name, so that it can be followed."""
-    shape = input_.type.shape and tuple(
-        symbol(f"{input_.name}_dim{axis}") if size is None else size
-        for axis, size in enumerate(input_.type.shape)
-    )
-    return replace(input_, type=tensor(input_.type.dtype, shape))
 
 
 def _resolved(attributes: Mapping[str, Any], given: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:

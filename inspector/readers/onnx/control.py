@@ -24,14 +24,14 @@ from inspector.ops.inference import UnresolvedAttributes, Values
 from inspector.ops.promotion import Promotion
 from inspector.ops.values import ANY_DTYPE, AbstractValue, list_of, normalise_axis
 from inspector.readers.onnx.scope import GraphScope
-from inspector.readers.onnx.syntax import Node, OnnxGraph
+from inspector.readers.onnx.syntax import OnnxGraph, OnnxNode
 from inspector.readers.onnx.tensors import StoredTensor
 from inspector.wording import counted
 
 FillGraph: TypeAlias = Callable[[OnnxGraph, GraphScope], None]
 
 
-def _if(node: Node, op: Op, scope: GraphScope, fill: FillGraph) -> None:
+def _if(node: OnnxNode, op: Op, scope: GraphScope, fill: FillGraph) -> None:
     graphs = [node.graphs.get(name) for name in ("then_branch", "else_branch")]
     if op.operands and all(graphs):
         op.kind = "conditional"
@@ -41,7 +41,7 @@ def _if(node: Node, op: Op, scope: GraphScope, fill: FillGraph) -> None:
             op.bodies = [*op.bodies, region.function]
 
 
-def _loop(node: Node, op: Op, scope: GraphScope, fill: FillGraph) -> None:
+def _loop(node: OnnxNode, op: Op, scope: GraphScope, fill: FillGraph) -> None:
     """Its inputs are a limit, a flag and the state. Its body also takes the step's number."""
     graph, count = node.graphs.get("body"), len(node.inputs) - 2
     is_given = [bool(name) and name not in scope.omitted for name in node.inputs]
@@ -68,7 +68,7 @@ def _loop(node: Node, op: Op, scope: GraphScope, fill: FillGraph) -> None:
     )
 
 
-def _scan(node: Node, op: Op, scope: GraphScope, fill: FillGraph) -> None:
+def _scan(node: OnnxNode, op: Op, scope: GraphScope, fill: FillGraph) -> None:
     """Its inputs are the state and then the tensors that it steps through."""
     graph, scanned = node.graphs.get("body"), node.attributes.get("num_scan_inputs")
     if not (isinstance(scanned, int) and 0 < scanned <= len(op.operands) == len(node.inputs)):
@@ -159,7 +159,7 @@ class _LoopBuilder:
         )
 
 
-def _fits(node: Node, op: Op, graph: OnnxGraph, result_count: int) -> bool:
+def _fits(node: OnnxNode, op: Op, graph: OnnxGraph, result_count: int) -> bool:
     """Whether a body takes and returns what its node does. If it cannot, the op is wrong."""
     counts = (len(graph.true_inputs()), len(graph.outputs))
     wanted = (len(node.inputs), result_count)

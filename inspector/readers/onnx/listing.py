@@ -2,31 +2,17 @@
 
 from __future__ import annotations
 
-import json
-import re
-from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TypeAlias
 
-from inspector.graph.types import Type
-from inspector.readers.onnx.syntax import Initializer, Input, Model, Node, OnnxGraph, Placed
-from inspector.readers.scanning import excerpt
-from inspector.readers.text_proto import BRACES
-from inspector.wording import printable
+from inspector.graph.ir import Module
+from inspector.graph.order import nested_ops
+from inspector.readers.listing import format_attribute, listing_text
+from inspector.readers.onnx.syntax import Initializer, Input, Model, OnnxGraph, OnnxNode
+from inspector.readers.text_proto import blocks
 
-_MOST_ITEMS = 32
-_FIELDS = {"node": Node, "initializer": Initializer, "input": Input}
-_OPENING = re.compile(rf"(?m)^[ \t]*+({'|'.join(_FIELDS)})[ \t:]*+([{{<])")
+_Part: TypeAlias = Input | Initializer | OnnxNode
 
-
-def format_attribute(value: Any) -> str:
-    if isinstance(value, OnnxGraph):
-        return f"graph {value.name}"
-    if type(value) is tuple:
-        more = ["…"] if len(value) > _MOST_ITEMS else []
-        return f"[{', '.join([*map(format_attribute, value[:_MOST_ITEMS]), *more])}]"
-    if isinstance(value, str):
-        return json.dumps(excerpt(value, 200), ensure_ascii=False)
-    return f"{value:g}" if isinstance(value, float) else str(value)
+_FIELDS = {"node": OnnxNode, "initializer": Initializer, "input": Input}
 
 
 class ModelListing:
@@ -34,63 +20,61 @@ class ModelListing:
 
     def __init__(self, model: Model) -> None:
         self._lines = [f"# {name}: {text}" for name, text in model.attributes.items()]
-        self._slots: dict[int, tuple[str, str]] = {}
+        self._parts: list[_Part] = []
+        """Their lines hold only the indentation until the text is asked for."""
         self._graph("graph main", model.graph, "")
         for function in model.functions.values():
             self._lines.append("")
             self._graph(f"function {function.name}", function, "")
 
-    def text(self, types: Mapping[int | None, Iterable[Type]]) -> str:
-        """`types` are those of the results on each line, where they are known."""
+    def text(self, module: Module) -> str:
+        """A function's types differ from call to call, so only the top graph's are shown."""
+        results = {op.line: op.results for op in nested_ops(module.entry) if op.location}
         lines = list(self._lines)
-        for line, (names, rest) in self._slots.items():
-            joined = ", ".join(map(str, types.get(line, ())))
-            lines[line - 1] = f"{names}: {joined} = {rest}" if joined else f"{names} = {rest}"
-        return "".join(printable(line.replace("\n", "\\n")) + "\n" for line in lines)
+        for part in self._parts:
+            assert part.line
+            names, definition = _format_part(part)
+            types = ", ".join([str(value.type) for value in results.get(part.line, ())])
+            lines[part.line - 1] += f"{names}{types and ': '}{types} = {definition}"
+        return listing_text(lines)
 
     def _graph(self, title: str, graph: OnnxGraph, indent: str) -> None:
-        self._put(graph, f"{indent}{title} {{")
-        inner = indent + "  "
-        for input_ in graph.true_inputs():
-            self._define(input_, inner + input_.name, "input")
-        for initializer in graph.initializers:
-            self._define(initializer, inner + initializer.name, f"initializer {initializer.stored}")
-        for node in graph.nodes:
-            self._node(node, inner)
-        self._lines += [f"{inner}return {', '.join(graph.outputs)}", f"{indent}}}"]
-        graph.last_line = len(self._lines) - 1
+        lines, inner = self._lines, indent + "  "
+        lines.append(f"{indent}{title} {{")
+        graph.line = len(lines)
+        parts: list[_Part] = [*graph.true_inputs(), *graph.initializers, *graph.nodes]
+        for part in parts:
+            lines.append(inner)
+            self._parts.append(part)
+            part.line = len(lines)
+            if isinstance(part, OnnxNode) and part.attributes:
+                for name, subgraph in part.graphs.items():
+                    self._graph(name, subgraph, inner + "  ")
+            part.last_line = len(lines)
+        lines += [f"{inner}return {', '.join(graph.outputs)}", f"{indent}}}"]
+        graph.last_line = len(lines) - 1
 
-    def _node(self, node: Node, indent: str) -> None:
-        graphs = node.graphs
-        arguments = [name or "_" for name in node.inputs] + [
-            f"{name}={format_attribute(value)}"
-            for name, value in node.attributes.items()
-            if name not in graphs
-        ]
-        opcode = ".".join(filter(None, [node.domain, node.op_type]))
-        outputs = ", ".join(name or "_" for name in node.outputs)
-        self._define(node, indent + outputs, f"{opcode}({', '.join(arguments)})")
-        for name, graph in graphs.items():
-            self._graph(name, graph, indent + "  ")
-        node.last_line = len(self._lines)
 
-    def _define(self, part: Placed, names: str, rest: str) -> None:
-        self._put(part, "")
-        self._slots[len(self._lines)] = (names, rest)
-
-    def _put(self, part: Placed, line: str) -> None:
-        self._lines.append(line)
-        part.line = part.last_line = len(self._lines)
+def _format_part(part: _Part) -> tuple[str, str]:
+    """What stands before the types on a part's line, and what stands after them."""
+    if isinstance(part, Input):
+        return part.name, "input"
+    if isinstance(part, Initializer):
+        return part.name, f"initializer {part.stored}"
+    arguments = [name or "_" for name in part.inputs] + [
+        f"{name}={format_attribute(value)}"
+        for name, value in part.attributes.items()
+        if not isinstance(value, OnnxGraph)
+    ]
+    opcode = f"{part.domain}.{part.op_type}" if part.domain else part.op_type
+    return ", ".join([name or "_" for name in part.outputs]), f"{opcode}({', '.join(arguments)})"
 
 
 def place_in_text(model: Model, text: str) -> bool:
     """Point each part at its lines in a text proto. False if they cannot be told for certain."""
     found: dict[type, list[tuple[int, int]]] = {kind: [] for kind in _FIELDS.values()}
-    line, position = 1, 0
-    for opening in _OPENING.finditer(text):
-        line, position = line + text.count("\n", position, opening.start()), opening.start()
-        end = BRACES.end(text, opening.start(2)) or position
-        found[_FIELDS[opening[1]]].append((line, line + text.count("\n", position, end)))
+    for block in blocks(text, _FIELDS):
+        found[_FIELDS[block.field]].append(block.lines)
     # A function's inputs are bare names.
     bare = {input_ for function in model.functions.values() for input_ in function.inputs}
     parts = [part for part in model.parts() if part not in bare]

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from functools import partial
 
 from google.protobuf.message import DecodeError
 
 from inspector.errors import ReadError
 from inspector.files.wire import Buffer
-from inspector.graph.ir import File, Module, Problem
-from inspector.graph.order import nested_ops
+from inspector.graph.ir import File, Problem
 from inspector.limits import Limits
 from inspector.progress import Progress
 from inspector.readers import text_proto
@@ -33,7 +32,7 @@ def read_binary(data: Buffer, name: str, limits: Limits, progress: Progress) -> 
     if stripper.is_cut_short:
         message = "The model is truncated, so some of its nodes, weights or inputs are missing."
         advice = "Copy or export the model again."
-        file.modules[0].problems[:] = [Problem("file-cut-short", message, help=advice)]
+        text_proto.report_cut(file, Problem("file-cut-short", message, help=advice))
     return file
 
 
@@ -49,7 +48,7 @@ def read_text(text: str, name: str, limits: Limits, progress: Progress) -> File:
     else:
         file = _listed(model, name, limits, progress)
     if cut:
-        file.modules[0].problems[:] = [replace(cut, line=None) if file.is_listing else cut]
+        text_proto.report_cut(file, cut)
     return file
 
 
@@ -62,10 +61,4 @@ def _model(proto: ModelProto, name: str) -> Model:
 def _listed(model: Model, name: str, limits: Limits, progress: Progress) -> File:
     listing = ModelListing(model)
     module = build(model, limits, progress)
-    return File(name, "onnx", [module], _text(listing, module), is_listing=True)
-
-
-def _text(listing: ModelListing, module: Module) -> str:
-    """A function's types differ from call to call, so only the top graph's are shown."""
-    ops = nested_ops(module.entry)
-    return listing.text({op.line: [v.type for v in op.results] for op in ops if op.location})
+    return File(name, "onnx", [module], partial(listing.text, module), is_listing=True)

@@ -48,7 +48,7 @@ class Initializer(Placed):
 
 
 @dataclass(slots=True, eq=False)
-class Node(Placed):
+class OnnxNode(Placed):
     """One call of an operator or a local function."""
 
     op_type: str
@@ -65,8 +65,6 @@ class Node(Placed):
 
     @property
     def graphs(self) -> dict[str, OnnxGraph]:
-        if not self.attributes:
-            return {}
         return {
             name: value for name, value in self.attributes.items() if isinstance(value, OnnxGraph)
         }
@@ -77,7 +75,7 @@ class OnnxGraph(Placed):
     """The top graph, a subgraph or a local function. `last_line` is where it returns."""
 
     name: str
-    nodes: list[Node]
+    nodes: list[OnnxNode]
     inputs: list[Input]
     outputs: list[str]
     initializers: list[Initializer] = field(default_factory=list)
@@ -86,16 +84,19 @@ class OnnxGraph(Placed):
     defaults: dict[str, Any] = field(default_factory=dict)
     opsets: dict[str, int] = field(default_factory=dict)
 
+    def __str__(self) -> str:
+        return f"graph {self.name}"
+
     def true_inputs(self) -> list[Input]:
         """Old exporters list the weights as inputs too."""
         stored = {initializer.name for initializer in self.initializers}
         return [input_ for input_ in self.inputs if input_.name not in stored]
 
-    def parts(self) -> Iterator[Node | Initializer | Input]:
+    def parts(self) -> Iterator[OnnxNode | Initializer | Input]:
         """Yield all that is in it and in its subgraphs, in the order of a proto's fields."""
         for node in self.nodes:
             yield node
-            for graph in node.graphs.values():
+            for graph in node.graphs.values() if node.attributes else ():
                 yield from graph.parts()
         yield from self.initializers
         yield from self.inputs
@@ -109,7 +110,7 @@ class Model:
     functions: dict[FunctionKey, OnnxGraph]
     attributes: dict[str, str]
 
-    def parts(self) -> Iterator[Node | Initializer | Input]:
+    def parts(self) -> Iterator[OnnxNode | Initializer | Input]:
         for graph in (self.graph, *self.functions.values()):
             yield from graph.parts()
 
@@ -120,8 +121,9 @@ class Model:
         def size(graph: OnnxGraph) -> int:
             if graph not in sizes:
                 sizes[graph] = 0  # A call back into it is not expanded.
-                nodes = [part for part in graph.parts() if isinstance(part, Node)]
-                callees = filter(None, (self.functions.get(node.callee) for node in nodes))
+                nodes = [part for part in graph.parts() if isinstance(part, OnnxNode)]
+                keys = (node.callee for node in nodes) if self.functions else ()
+                callees = filter(None, map(self.functions.get, keys))
                 sizes[graph] = len(nodes) + sum(map(size, callees))
             return sizes[graph]
 
@@ -170,8 +172,8 @@ def _function(proto: Any) -> OnnxGraph:
     )
 
 
-def _node(proto: Any) -> Node:
-    return Node(
+def _node(proto: Any) -> OnnxNode:
+    return OnnxNode(
         text_of(proto.op_type),
         _domain(proto.domain),
         list(map(text_of, proto.input[:])),  # Slicing is quicker than iterating.

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from inspector.graph.attributes import Literal, Number
 from inspector.graph.dims import Dim, symbol
 from inspector.graph.types import UNKNOWN, Tensor, tensor
 from inspector.ops.values import list_of
-from inspector.readers.literals import stored_literal
+from inspector.readers.literals import is_unpacked, stored_literal, unpack
 from inspector.readers.onnx.protos import TensorProto
 
 _DTYPES = {number: name.lower() for name, number in TensorProto.DataType.items()} | {
@@ -21,6 +19,7 @@ _DTYPES = {number: name.lower() for name, number in TensorProto.DataType.items()
     TensorProto.FLOAT: "float32",
     TensorProto.DOUBLE: "float64",
 }
+_NUMBERS = {name: number for number, name in _DTYPES.items()}
 _FIELDS = {
     "float32": "float_data",
     "float64": "double_data",
@@ -73,9 +72,12 @@ class StoredTensor:
 
     @classmethod
     def of(cls, values: object, dtype: str) -> StoredTensor:
-        array = np.array(values, _little_endian(dtype) if dtype in _FIELDS else str)
-        (number,) = (number for number, name in _DTYPES.items() if name == dtype)
-        return cls(TensorProto(dims=array.shape, data_type=number, raw_data=array.tobytes()))
+        """From a number or a string, or a tuple of those."""
+        items = values if isinstance(values, tuple) else (values,)
+        proto = TensorProto(dims=[len(items)] if items is values else [], data_type=_NUMBERS[dtype])
+        if dtype in _FIELDS:
+            getattr(proto, _FIELDS[dtype]).extend(map(int, items) if dtype == "bool" else items)
+        return cls(proto)
 
     @cached_property
     def literal(self) -> Literal:
@@ -84,28 +86,26 @@ class StoredTensor:
     def __str__(self) -> str:
         return self.literal.text
 
-    def _numbers(self) -> list[Number] | None:
-        proto = self._proto
+    def _numbers(self) -> Sequence[Number] | None:
+        proto, dtype, count = self._proto, self.type.dtype, math.prod(self._shape)
         # Another file is never opened: it may be missing, and holds only weights.
         is_here = self._is_dense and proto.data_location != TensorProto.EXTERNAL
-        if not is_here or proto.data_type == TensorProto.STRING:
+        if not is_here or dtype in ("string", "?"):
             return None
-        try:
-            return list(_array(proto).reshape(self._shape).ravel().tolist())
-        except (ValueError, TypeError, LookupError, OverflowError):
+        if proto.HasField("raw_data") and is_unpacked(dtype):
+            return unpack(proto.raw_data, dtype, count)
+        numbers = getattr(proto, _FIELDS[dtype])[:] if dtype in _FIELDS else _rare_numbers(proto)
+        if len(numbers) != count:
             return None
+        return list(map(bool, numbers)) if dtype == "bool" else numbers
 
 
-def _little_endian(dtype: str) -> np.dtype[Any]:
-    return np.dtype(dtype).newbyteorder("<")
+def _rare_numbers(proto: TensorProto) -> list[Number]:
+    """The elements of a type such as `int4`. There are none if the data does not fit its shape."""
+    from onnx import numpy_helper  # It is slow to import.
 
-
-def _array(proto: TensorProto) -> NDArray[Any]:
-    dtype = dtype_of(proto.data_type)
-    if proto.HasField("raw_data") and (dtype in _FIELDS or dtype == "float16"):
-        return np.frombuffer(proto.raw_data, _little_endian(dtype))
-    if dtype in _FIELDS:
-        return np.array(getattr(proto, _FIELDS[dtype]), dtype)
-    from onnx import numpy_helper  # Only for the rare types, as it is slow to import.
-
-    return numpy_helper.to_array(proto)
+    try:
+        numbers = numpy_helper.to_array(proto)
+    except (ValueError, TypeError, LookupError, OverflowError):
+        return []
+    return list(numbers.ravel().tolist())

@@ -127,12 +127,16 @@ class ProgramArchive:
         try:
             steps = [member(each, "as_int", int) for each in member(meta, "strides", list)]
             offsets = [member(member(meta, "storage_offset", dict), "as_int", int)]
-            axes = list(zip(shape, steps, strict=True))
-            count = 1 + offsets[0] + sum((size - 1) * step for size, step in axes)
-            if min(steps + offsets) < 0 or max(count, math.prod(shape)) > MAX_LITERAL_ELEMENTS:
-                return None
+        except SchemaError:
+            return None
+        axes = list(zip(shape, steps, strict=False))
+        count = 1 + offsets[0] + sum((size - 1) * step for size, step in axes)
+        is_small = max(count, math.prod(shape)) <= MAX_LITERAL_ELEMENTS
+        if len(steps) != len(shape) or min(steps + offsets) < 0 or not is_small:
+            return None
+        try:
             data = self._read(info, count * element_bits(dtype) // 8)
-        except (SchemaError, *_ZIP_ERRORS):
+        except _ZIP_ERRORS:
             return None
         for size, step in axes:
             offsets = [start + index * step for start in offsets for index in range(size)]

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cache
 
 from inspector.graph.attributes import Attributes
 from inspector.graph.dims import Symbolic, symbols_in
@@ -13,7 +15,7 @@ from inspector.ops.families.control import Parameter
 from inspector.ops.families.sources import Constant
 from inspector.ops.values import UNKNOWN_VALUE
 from inspector.progress import REPORT_EVERY, Progress
-from inspector.readers.pytorch.calls import CallDecoder, CallMeaning, NumberOperand
+from inspector.readers.pytorch.calls import CallDecoder, CallMeaning
 from inspector.readers.pytorch.higher_order import HigherOrderCall
 from inspector.readers.pytorch.scope import FxScope
 from inspector.readers.pytorch.syntax import (
@@ -22,7 +24,6 @@ from inspector.readers.pytorch.syntax import (
     FxProgram,
     Placeholder,
     ValueName,
-    names_in,
 )
 
 _COMPILER_INPUT = re.compile(r"arg\d+_1|(primals|tangents)_\d+")
@@ -36,7 +37,7 @@ _HOW_TO_OPEN_BATCH = (
 def build(program: FxProgram, limits: Limits, progress: Progress, trusts_types: bool) -> Module:
     """`trusts_types` is for a file that nobody edits, in which only our table can be wrong."""
     opcodes = Counter(node.opcode for graph in program.graph.all_graphs() for node in graph.nodes)
-    builder = _ProgramBuilder(program, opcodes.total(), limits, progress, trusts_types)
+    builder = _FxBuilder(program, opcodes.total(), limits, progress, trusts_types)
     entry = builder.fill(program.graph, 0).function
     is_exported = not any(_COMPILER_INPUT.fullmatch(op.results[0].name) for op in entry.parameters)
     return Module(
@@ -55,7 +56,7 @@ def build(program: FxProgram, limits: Limits, progress: Progress, trusts_types: 
     )
 
 
-class _ProgramBuilder:
+class _FxBuilder:
     def __init__(
         self, program: FxProgram, total: int, limits: Limits, progress: Progress, trusts_types: bool
     ) -> None:
@@ -77,8 +78,7 @@ class _ProgramBuilder:
         self.functions.append(scope.function)
         for placeholder in graph.placeholders:
             _add_placeholder(placeholder, scope)
-        read = {value.name for node in graph.nodes for value in names_in(node.values)}
-        read.update(value.name for value in names_in(graph.outputs))
+        names_read = cache(graph.names_read)
         for node in graph.nodes:
             self._count += 1
             if self._count % REPORT_EVERY == 0:
@@ -87,8 +87,7 @@ class _ProgramBuilder:
             if node.graphs:
                 HigherOrderCall(node, scope, self.fill).add()
             else:
-                meaning = self._decoder.meaning(node, graph)
-                _add_call(node, meaning, scope, is_unused=read.isdisjoint(node.outputs))
+                _add_call(node, *self._decoder.decode(node, graph), scope, names_read)
         scope.function.results = scope.returned()
         return scope
 
@@ -107,36 +106,43 @@ def _add_placeholder(placeholder: Placeholder, scope: FxScope) -> None:
         op.attributes = Attributes.of(symbols=tuple(symbols_in(size)))
 
 
-def _add_call(node: FxNode, meaning: CallMeaning, scope: FxScope, is_unused: bool) -> None:
+def _add_call(
+    node: FxNode,
+    meaning: CallMeaning,
+    values: Sequence[ValueName],
+    scope: FxScope,
+    names_read: Callable[[], set[str]],
+) -> None:
     operands = [
-        scope.number(f"{node.name}.{each.parameter}", each.number, each.dtype, node.line)
-        if isinstance(each, NumberOperand)
-        else scope.read(each, node.line)
+        scope.read(values[each], node.line)
+        if isinstance(each, int)
+        else scope.number(f"{node.name}.{each.parameter}", each.number, each.dtype, node.line)
         for each in meaning.operands
     ]
-    types = {node.output_name(index): known for index, known in sorted(meaning.results.items())}
-    scope.graph.types.update(types)  # A printed graph may have left some out.
-    results = [Value(name, known.type) for name, known in types.items()]
+    results = []
+    for index, known in meaning.results:
+        results.append(value := Value(node.output_name(index), known.type))
+        scope.graph.types[value.name] = known  # A printed graph may have left it out.
     op = scope.add(node, meaning.definition.kind, meaning.attributes, operands, results)
-    first = meaning.operands[0] if meaning.operands else None
-    if op.kind == UNKNOWN_KIND and is_unused and not meaning.written:
+    if op.kind == UNKNOWN_KIND and not meaning.written and names_read().isdisjoint(node.outputs):
         # It was called for its effect, and the file does not say which arguments it changes.
         scope.define(*results)
-        scope.overwrite_all(op, names_in(node.values))
-    elif meaning.is_view and isinstance(first, ValueName):
-        views = scope.tracker.views_of(scope.alias(first, node.line), op, meaning.definition)
-        scope.aliases.update((view.name, view) for view in views)
+        scope.overwrite_all(op, values)
+    elif meaning.is_view and operands and isinstance(first := meaning.operands[0], int):
+        base = scope.alias(values[first], node.line)
+        scope.names |= {v.name: v for v in scope.tracker.views_of(base, op, meaning.definition)}
     else:
         scope.define(*results)
-        _write_results(op, meaning, scope)
+        if meaning.written:
+            _write_results(op, [values[position] for position in meaning.written], scope)
 
 
-def _write_results(op: Op, meaning: CallMeaning, scope: FxScope) -> None:
-    if len(meaning.written) != len(op.results):
-        scope.overwrite_all(op, meaning.written)
+def _write_results(op: Op, written: Sequence[ValueName], scope: FxScope) -> None:
+    if len(written) != len(op.results):
+        scope.overwrite_all(op, written)
         return
-    for target, result in zip(meaning.written, op.results, strict=True):
+    for target, result in zip(written, op.results, strict=True):
         alias = scope.alias(target, op.line)
         if alias.value.type is result.type:  # Otherwise it was resized, and is a new tensor.
             scope.tracker.write(alias, result, op)
-            scope.aliases[result.name] = alias
+            scope.names[result.name] = alias

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any, NamedTuple
 
 from inspector.graph.attributes import Attributes
@@ -26,8 +27,8 @@ from inspector.readers.pytorch.syntax import (
     Argument,
     FxGraph,
     FxNode,
+    NamedArgument,
     ValueName,
-    leaves_of,
     names_in,
 )
 
@@ -46,16 +47,16 @@ class NumberOperand(NamedTuple):
 
 @dataclass(slots=True)
 class CallMeaning:
-    """What one node does."""
+    """What one node does. A value that it reads is given by its position among all of those."""
 
-    operands: Sequence[ValueName | NumberOperand]
+    operands: Sequence[int | NumberOperand]
     definition: OpDef
     attributes: Attributes
-    results: Mapping[int, AbstractValue]
-    """By position, the type of each result that it is known to have."""
+    results: Sequence[tuple[int, AbstractValue]]
+    """The position and the type of each result that it is known to have."""
     is_view: bool = False
     """Its results share the memory of its first operand."""
-    written: Sequence[ValueName] = ()
+    written: Sequence[int] = ()
     """The tensors that its results overwrite, in order."""
 
 
@@ -66,16 +67,28 @@ class _Decoded(NamedTuple):
 
 
 class CallDecoder:
-    """Decodes the calls of one program. Calls that read alike share their attributes."""
+    """Decodes the calls of one program. Calls that differ only in names are decoded once."""
 
     def __init__(self, input_symbols: Collection[str], trusts_types: bool) -> None:
         """If it `trusts_types`, a call whose types do not fit its definition is not understood."""
         self._input_symbols = input_symbols
         self._trusts_types = trusts_types
         self._table = filled_table()
-        self._decoded: dict[Hashable, _Decoded] = {}
+        self._meanings: dict[Hashable, CallMeaning] = {}
 
-    def meaning(self, node: FxNode, graph: FxGraph) -> CallMeaning:
+    def decode(self, node: FxNode, graph: FxGraph) -> tuple[CallMeaning, list[ValueName]]:
+        """What the call does, and the values that it reads."""
+        values: list[ValueName] = []
+        parts: list[Hashable] = [node.target, node.strides]
+        for name, argument in node.arguments:
+            parts += (name, _form(argument, graph, values))
+        for name in node.outputs:
+            parts += (not name, graph.types.get(name), name in graph.scalars)
+        if (meaning := self._meanings.get(key := tuple(parts))) is None:
+            meaning = self._meanings[key] = self._meaning(*_with_numbered_values(node, graph))
+        return meaning, values
+
+    def _meaning(self, node: FxNode, graph: FxGraph) -> CallMeaning:
         if node.target.startswith(_SCALAR_MODULES) and graph.scalars.intersection(node.outputs):
             operands = dict(zip(("self", "other", "third"), node.values, strict=False))
             return self._known(node, graph, node.opcode, _SCALAR_FUNCTION, operands)
@@ -86,15 +99,17 @@ class CallDecoder:
             meaning = self._known(node, graph, overload.operator, entry, bound.arguments)
             meaning.is_view = bound.is_view if entry.aliases is None else entry.aliases
             if isinstance(meaning.definition, Convert):
-                same = _type_of(graph, meaning.operands[0]).dtype == meaning.definition.dtype
-                meaning.is_view &= same and not bound.arguments.get("copy")
+                source = graph.types.get(str(meaning.operands[0]), UNKNOWN_VALUE)
+                is_same = source.dtype == meaning.definition.dtype
+                meaning.is_view &= is_same and not bound.arguments.get("copy")
         else:
             attributes = Attributes.of(written_arguments(node, graph))
-            meaning = CallMeaning(names_in(node.values), Unknown(), attributes, _named(node, graph))
+            results = list(_named(node, graph).items())
+            meaning = CallMeaning(_positions(node.values), Unknown(), attributes, results)
             # A custom op may not return a view, but one of PyTorch's own that we lack might.
             meaning.is_view = node.target.startswith("aten.") and not changed
         meaning.is_view &= "out" not in given
-        meaning.written = () if meaning.is_view else names_in(changed)
+        meaning.written = () if meaning.is_view else _positions(changed)
         return meaning
 
     def _known(
@@ -116,17 +131,17 @@ class CallDecoder:
         ]
         operands = [*filter(None, data), *settings]
         types = [_type_of(graph, operand) for operand in operands]
-        written = written_arguments(node, graph)
-        form = tuple(operand is None for operand in data), _form(tuple(bound.values()))
-        key = (node.target, form, node.strides, *written.items(), None, *types, None, *results)
-        if key not in self._decoded:
-            inputs = [_type_of(graph, operand) if operand else None for operand in data]
-            arguments = {k: _abstract(graph, v) for k, v in bound.items() if v is not None}
-            op = AtenOp(name, inputs, [output in graph.types for output in node.outputs], arguments)
-            op.results, op.strides, op.size_count = results, node.strides, len(settings)
-            self._decoded[key] = self._decode(entry, op, types, written)
-        definition, attributes, known = self._decoded[key]
-        return CallMeaning(operands, definition, attributes, {**_named(node, graph), **known})
+        inputs = [_type_of(graph, operand) if operand else None for operand in data]
+        arguments = {k: _abstract(graph, v) for k, v in bound.items() if v is not None}
+        op = AtenOp(name, inputs, [output in graph.types for output in node.outputs], arguments)
+        op.results, op.strides, op.size_count = results, node.strides, len(settings)
+        decoded = self._decode(entry, op, types, written_arguments(node, graph))
+        return CallMeaning(
+            [int(each.name) if isinstance(each, ValueName) else each for each in operands],
+            decoded.definition,
+            decoded.attributes,
+            sorted({**_named(node, graph), **decoded.results}.items()),
+        )
 
     def _gives_size(
         self, graph: FxGraph, value: ValueName, results: Sequence[AbstractValue], is_like: bool
@@ -136,9 +151,9 @@ class CallDecoder:
             return True
         made = {size for result in results for size in result.shape or ()}
         shared = made.intersection(_type_of(graph, value).shape or ())
-        return not all(map(self.follows_from_inputs, shared))
+        return not all(map(self._follows_from_inputs, shared))
 
-    def follows_from_inputs(self, size: Dim) -> bool:
+    def _follows_from_inputs(self, size: Dim) -> bool:
         """Whether the inputs' shapes decide a size, whatever their data."""
         return size is not None and all(name in self._input_symbols for name in symbols_in(size))
 
@@ -172,22 +187,59 @@ class CallDecoder:
         """Completes a definition from the types on record, and verifies it against them."""
         if op.size_count:
             definition.data_count = len(op.present)
-        count = max(len(op.results), definition.result_count or 0)
-        definition.result_count = count or None
+        definition.result_count = max(len(op.results), definition.result_count or 0) or None
         recorded = dict(pair for pair in enumerate(op.results) if op.outputs[pair[0]])
         if 0 in recorded:
             definition.dtype = recorded[0].dtype
-        inferred = dict(enumerate(definition.result_types(operands)[:count]))
+        inferred = dict(
+            enumerate(definition.result_types(operands)[: definition.result_count or 0])
+        )
         results = sorted((inferred | recorded).items())
         definition.unchecked_results = max(len(results) - 1, 0) or None
         canonical = definition.attributes()
         if len(results) == 1 and isinstance(size := results[0][1].item, Size):
-            canonical |= {"elements": (size,)} if self.follows_from_inputs(size) else {}
+            canonical |= {"elements": (size,)} if self._follows_from_inputs(size) else {}
         attributes = Attributes.of(written, **canonical)
         before, after = [x.type for x in operands], [x.type for _, x in results]
         probe = Op("", definition.kind, [Value("", type_) for type_ in before], (), attributes)
         rule_of(verify(probe, before, after), before, after)
         return _Decoded(definition, attributes, dict(results))
+
+
+def _form(argument: Argument, graph: FxGraph, values: list[ValueName]) -> Hashable:
+    """An argument with types in place of the names of its values, which are added to `values`."""
+    if isinstance(argument, ValueName):
+        values.append(argument)
+        return graph.types.get(argument.name), argument.name in graph.scalars
+    if isinstance(argument, tuple):
+        return tuple([_form(item, graph, values) for item in argument])
+    return repr(argument)  # As keys, 1, 1.0 and True would be equal.
+
+
+def _with_numbered_values(node: FxNode, graph: FxGraph) -> tuple[FxNode, FxGraph]:
+    """The call alone in a graph, in which each value that it reads is named by its position."""
+    alone, numbers = FxGraph(graph.name), map(str, count())
+
+    def renamed(name: str) -> str:
+        number = next(numbers)
+        if name in graph.types:
+            alone.types[number] = graph.types[name]
+        if name in graph.scalars:
+            alone.scalars.add(number)
+        return number
+
+    def numbered(argument: Argument) -> Argument:
+        if isinstance(argument, tuple):
+            return tuple(map(numbered, argument))
+        return ValueName(renamed(argument.name)) if isinstance(argument, ValueName) else argument
+
+    arguments = [NamedArgument(name, numbered(argument)) for name, argument in node.arguments]
+    outputs = [name and renamed(name) for name in node.outputs]
+    return replace(node, arguments=arguments, outputs=outputs), alone
+
+
+def _positions(argument: Argument) -> list[int]:
+    return [int(value.name) for value in names_in(argument)]
 
 
 def _named(node: FxNode, graph: FxGraph) -> dict[int, AbstractValue]:
@@ -241,11 +293,6 @@ def _abstract(graph: FxGraph, argument: Argument) -> Any:
         return argument
     known = _type_of(graph, argument)
     return known.item if argument.name in graph.scalars else known
-
-
-def _form(argument: Argument) -> tuple[bool, ...]:
-    """Where values stand among the arguments."""
-    return tuple([isinstance(leaf, ValueName) for leaf in leaves_of(argument)])
 
 
 def written_arguments(node: FxNode, graph: FxGraph) -> dict[str, str]:

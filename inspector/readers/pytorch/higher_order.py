@@ -119,7 +119,7 @@ class HigherOrderCall:
         returned = (output for output in body.graph.outputs if output is not None)
         for result, output in zip(results, returned, strict=True):
             if isinstance(output, ValueName):
-                self._share_memory(result, body.aliases[output.name], pairs)
+                self._share_memory(result, body.alias(output, self._node.line), pairs)
         return True
 
     def _share_memory(self, result: Value, inner: Alias, pairs: list[tuple[Alias, Alias]]) -> None:
@@ -129,7 +129,7 @@ class HigherOrderCall:
                 definition = Copy() if parameter is inner else Unknown()
                 view = Op("view", definition.kind, [argument.value], [result], line=self._node.line)
                 (alias,) = self._scope.tracker.views_of(argument, view, definition)
-                self._scope.aliases[result.name] = alias
+                self._scope.names[result.name] = alias
 
     def _conditional(self, selector: Argument, arguments: Sequence[Argument]) -> bool:
         if not self._takes(arguments):
@@ -185,11 +185,8 @@ class HigherOrderCall:
         step.parameters = [*carried, *kept, counter]
         step.results += [*(op.results[0] for op in kept), Value(f"{node.name}.next", _COUNTER)]
         body.imply("count", Pointwise(), step.results[-1], step.return_line, *counter.results)
-        operands = [
-            *starts,
-            *passed,
-            self._scope.number(f"{node.name}.first", 0, "int64", node.line),
-        ]
+        first = self._scope.number(f"{node.name}.first", 0, "int64", node.line)
+        operands = [*starts, *passed, first]
         self._functions.insert(0, self._counting_condition(operands))
         self._add(
             While(trip_count=length), operands, results + self._unchanged(operands, len(starts))
@@ -199,10 +196,8 @@ class HigherOrderCall:
     def _counting_condition(self, state: Sequence[Value]) -> Function:
         name, line = self._node.name, self._node.line
         scope = FxScope(FxGraph(self._scope.function.name), [], self._scope.depth)
-        function, tested = (
-            scope.function,
-            [Value(f"{name}.tested{i}", v.type) for i, v in enumerate(state)],
-        )
+        function = scope.function
+        tested = [Value(f"{name}.tested{index}", value.type) for index, value in enumerate(state)]
         function.parameters = [scope.imply("input", Parameter(), value, line) for value in tested]
         function.results, function.is_region = [Value(f"{name}.goes_on", tensor("bool", ()))], True
         scope.imply("continue", Pointwise(dtype="bool"), function.results[0], line, tested[-1])

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from inspector.readers.call_stacks import origin_from_stack, parse_traceback
+from inspector.readers.listing import listing_text
 from inspector.readers.pytorch.syntax import (
     FxGraph,
     FxNode,
@@ -13,25 +14,29 @@ from inspector.readers.pytorch.syntax import (
     names_in,
 )
 from inspector.readers.scanning import excerpt
-from inspector.wording import printable
 
 _WIDEST_COMMENT = 120
 
 
-class ProgramListing:
+class FxListing:
     """The listing of the programs in one file."""
 
     def __init__(self, programs: Iterable[FxProgram]) -> None:
         self._lines: list[str] = []
+        self._calls: list[tuple[FxGraph, FxNode]] = []
+        """Their lines hold only the indentation until the text is asked for."""
         self._comments: dict[str, str] = {}
         for program in programs:
             self._lines += (f"# {name}: {text}" for name, text in program.attributes.items())
             self._lines += (f"# guard: {guard}" for guard in program.guards)
             self._graph(program.graph, "")
 
-    @property
     def text(self) -> str:
-        return "".join(printable(line) + "\n" for line in self._lines)
+        lines = list(self._lines)
+        for graph, node in self._calls:
+            assert node.line
+            lines[node.line - 1] += _call(graph, node)
+        return listing_text(lines)
 
     def _put(self, line: str) -> int:
         self._lines.append(line)
@@ -48,7 +53,8 @@ class ProgramListing:
             if (comment := self._comment(node.stack_trace)) != last_comment:
                 self._lines += ["", f"{inner}# {comment}"] if comment else [""]
                 last_comment = comment
-            node.line = self._put(inner + _call(graph, node))
+            node.line = self._put(inner)
+            self._calls.append((graph, node))
             for body in node.graphs:
                 self._graph(body, inner + "  ")
             node.last_line = len(self._lines)

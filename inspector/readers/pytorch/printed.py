@@ -16,7 +16,8 @@ from inspector.graph.ir import Problem
 from inspector.limits import Limits
 from inspector.ops.values import ANY_DTYPE, UNKNOWN_VALUE, AbstractValue
 from inspector.progress import REPORT_EVERY, Progress
-from inspector.readers.pytorch.sizes import parse_python, parse_size, parse_sizes, scalar_of
+from inspector.readers.python_syntax import parse_statements
+from inspector.readers.pytorch.sizes import parse_size, parse_sizes, scalar_of
 from inspector.readers.pytorch.syntax import (
     Argument,
     Enumerator,
@@ -170,7 +171,7 @@ class _MethodReader:
 
     def read_header(self, lines: list[tuple[int, str]]) -> None:
         self._line, text = lines[0][0], "\n".join(line for _, line in lines)
-        match parse_python(f"{text}\n pass"):
+        match parse_statements(f"{text}\n pass"):
             case [ast.FunctionDef(args=parameters)]:
                 for each in parameters.args[1:]:
                     line = lines[min(each.lineno, len(lines)) - 1][0]
@@ -186,7 +187,7 @@ class _MethodReader:
         elif line.startswith("# No stacktrace"):
             self._stack_trace = ""
         elif not line.startswith("#"):
-            statements = parse_python(line)
+            statements = parse_statements(line)
             if not (statements and all(map(self._statement, statements))):
                 self._report_unreadable(line)
 

@@ -12,7 +12,7 @@ from inspector.progress import Progress
 from inspector.readers.pytorch import ZIP_START
 from inspector.readers.pytorch.archive import ProgramArchive
 from inspector.readers.pytorch.builder import build
-from inspector.readers.pytorch.listing import ProgramListing
+from inspector.readers.pytorch.listing import FxListing
 from inspector.readers.pytorch.printed import read_programs
 from inspector.readers.pytorch.serialized import SchemaError, read_program
 from inspector.readers.pytorch.syntax import FxProgram
@@ -26,9 +26,9 @@ def read_binary(data: Buffer, name: str, limits: Limits, progress: Progress) -> 
             programs = [read_program(_json(data, limits), "model", limits, progress)]
     except SchemaError as error:
         raise ReadError(f"{name} is an exported program that cannot be read: {error}.") from error
-    text = ProgramListing(programs).text
+    listing = FxListing(programs)
     modules = [build(program, limits, progress, trusts_types=True) for program in programs]
-    return File(name, "torch", modules, text, is_listing=True)
+    return File(name, "torch", modules, listing.text, is_listing=True)
 
 
 def _json(data: Buffer, limits: Limits) -> object:

@@ -23,7 +23,8 @@ class FxScope:
         self.graph = graph
         self.depth = depth
         self.function = Function(graph.name, line=graph.line, return_line=graph.return_line)
-        self.aliases: dict[str, Alias] = {}
+        self.names: dict[str, Value | Alias] = {}
+        """A value becomes an alias when something first views it or writes to it."""
         self.tracker = AliasTracker(self.function)
         self._problems = problems
 
@@ -31,14 +32,17 @@ class FxScope:
         return self.graph.types.get(name, UNKNOWN_VALUE).type
 
     def alias(self, value: ValueName, line: int | None) -> Alias:
-        if value.name not in self.aliases:
+        if (found := self.names.get(value.name)) is None:
             message = f"`{value.name}` is read, but no input or earlier call defines it."
             self._problems.append(Problem("undefined-value", message, line))
-            self.define(Value(value.name, UNKNOWN))
-        return self.aliases[value.name]
+            found = Value(value.name, UNKNOWN)
+        if isinstance(found, Value):
+            found = self.names[value.name] = Alias(value.name, found)
+        return found
 
     def read(self, value: ValueName, line: int | None) -> Value:
-        return self.tracker.read(self.alias(value, line))
+        found = self.names.get(value.name)
+        return found if isinstance(found, Value) else self.tracker.read(self.alias(value, line))
 
     def operand(self, argument: Argument, owner: str, line: int | None) -> Value:
         """A value that is passed or returned. A number there becomes a constant."""
@@ -49,7 +53,8 @@ class FxScope:
         return self.number(name, number, DTYPES_OF_NUMBERS[type(number)], line)
 
     def inputs(self) -> list[Alias]:
-        return [self.aliases[each.name] for each in self.graph.placeholders if each.role == "input"]
+        inputs = (each for each in self.graph.placeholders if each.role == "input")
+        return [self.alias(ValueName(each.name), each.line) for each in inputs]
 
     def returned(self) -> list[Value]:
         outputs, line = self.graph.outputs, self.graph.return_line
@@ -65,7 +70,8 @@ class FxScope:
 
     def define(self, *values: Value) -> None:
         """Name values that share no memory with any other."""
-        self.aliases.update((value.name, Alias(value.name, value)) for value in values)
+        for value in values:
+            self.names[value.name] = value
 
     def add(
         self,
@@ -75,8 +81,10 @@ class FxScope:
         operands: Sequence[Value],
         results: Sequence[Value],
     ) -> Op:
-        op = Op(node.opcode, kind, operands, results, attributes, node.line, node.last_line)
-        op.location, op.locate = node, _origin_of
+        op = Op(
+            node.opcode, kind, operands, results, attributes,
+            node.line, node.last_line, node, _origin_of,
+        )  # fmt: skip
         if results and results[0].name != node.name:
             op.name = node.name
         self.function.ops.append(op)

@@ -68,12 +68,12 @@ class SchemaError(Exception):
 
 def member(record: object, key: str, kind: type[T], default: T | None = None) -> T:
     """A member of a JSON object, which must be of this type unless it is absent and may be."""
-    found = record.get(key) if isinstance(record, dict) else None
-    if found is None and default is not None and isinstance(record, dict):
-        return default
-    if not isinstance(found, kind):
-        raise SchemaError(f"`{key}` is missing or malformed")
-    return found
+    if isinstance(record, dict):
+        if isinstance(found := record.get(key), kind):
+            return found
+        if found is None and default is not None:
+            return default
+    raise SchemaError(f"`{key}` is missing or malformed")
 
 
 def only_member(record: object) -> tuple[str, Any]:
@@ -170,7 +170,7 @@ class _GraphReader:
             if index % REPORT_EVERY == 0 and not depth:
                 self._progress("Reading", index / len(nodes))
             graph.nodes.append(call := self._node(node, calls, depth))
-            if call.opcode.startswith("aten.as_strided") and (read := names_in(call.values)):
+            if call.target.startswith("aten.as_strided") and (read := names_in(call.values)):
                 call.strides = _strides(member(record, "tensor_values", dict).get(read[0].name))
         return graph
 
@@ -181,7 +181,9 @@ class _GraphReader:
             )
             for each in member(record, "inputs", list)
         ]
-        results = leaves_of(tuple(self._arguments(record, "outputs", depth)))
+        results = self._arguments(record, "outputs", depth)
+        if len(results) != 1 or isinstance(results[0], tuple):
+            results = list(leaves_of(tuple(results)))
         metadata = member(record, "metadata", dict, {})
         node = FxNode(
             member(record, "name", str, ""),
@@ -203,9 +205,9 @@ class _GraphReader:
 
     def _argument(self, record: object, depth: int, tag: str = "") -> Argument:
         """Goes by the shape of the JSON, so that a new kind of list needs no code here."""
+        if isinstance(record, dict) and "as_tensor" in record:  # By far the commonest.
+            return ValueName(member(record["as_tensor"], "name", str))
         match record:
-            case {"as_tensor": {"name": str(name)}}:  # By far the commonest.
-                return ValueName(name)
             case list():
                 return tuple([self._argument(item, depth, tag) for item in record])
             case {"name": str(name), "graph": graph}:

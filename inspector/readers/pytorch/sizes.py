@@ -6,13 +6,13 @@ PyTorch evaluates these strings. Here they are only parsed.
 from __future__ import annotations
 
 import ast
-import warnings
 from collections.abc import Callable
 from functools import lru_cache, partial, reduce
 
 from inspector.graph import dims
 from inspector.graph.dims import Dim, Size
 from inspector.ops.values import AbstractValue
+from inspector.readers.python_syntax import parse_statements
 
 _LONGEST_EXPRESSION = 20_000
 _HIGHEST_POWER = 8
@@ -46,19 +46,10 @@ _CONVERSIONS = {"Integer", "Identity", "ToFloat", "TruncToInt", "FloorToInt", "C
 """These change nothing, since only whole numbers are followed."""
 
 
-def parse_python(text: str) -> list[ast.stmt]:
-    """The statements on a line; none if it is not Python."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text).body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return []
-
-
 @lru_cache(maxsize=4096)
 def parse_sizes(text: str) -> tuple[Dim, ...] | None:
     """From expressions with commas between them. A size is None unless it is a whole number."""
-    match parse_python(f"[{text}]") if len(text) <= _LONGEST_EXPRESSION else []:
+    match parse_statements(f"[{text}]") if len(text) <= _LONGEST_EXPRESSION else []:
         case [ast.Expr(ast.List(items))]:
             return tuple(map(_size, items))
     return None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from inspector.graph.attributes import Literal
@@ -12,7 +13,7 @@ from inspector.graph.types import Shape
 from inspector.ops.values import AbstractValue
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # A frozen one takes three times as long to make.
 class ValueName:
     """An argument that is a tensor, or a scalar that is computed when the graph runs."""
 
@@ -79,11 +80,12 @@ class FxNode:
     @property
     def opcode(self) -> str:
         """The target without its overload."""
-        return self.target.rpartition(".")[0] if self.target.count(".") == 2 else self.target
+        return _without_overload(self.target)
 
     def output_name(self, index: int) -> str:
         """A result that the file does not name is called as PyTorch calls it in an archive."""
-        return next(filter(None, self.outputs[index : index + 1]), f"{self.name}_unused_{index}")
+        is_named = index < len(self.outputs) and self.outputs[index]
+        return self.outputs[index] if is_named else f"{self.name}_unused_{index}"
 
     @property
     def values(self) -> Arguments:
@@ -114,6 +116,11 @@ class FxGraph:
     def __repr__(self) -> str:
         return self.name
 
+    def names_read(self) -> set[str]:
+        """The values that some call reads, or that it returns."""
+        arguments = (self.outputs, *(node.values for node in self.nodes))
+        return {value.name for value in names_in(arguments)}
+
     def all_graphs(self) -> list[FxGraph]:
         """Itself and the graphs inside it, each once."""
         found = [self]
@@ -132,6 +139,11 @@ class FxProgram:
     guards: list[str] = field(default_factory=list)
     """The conditions on the inputs' sizes that tracing relied on, as Python."""
     problems: list[Problem] = field(default_factory=list)
+
+
+@lru_cache(maxsize=4096)
+def _without_overload(target: str) -> str:
+    return target.rpartition(".")[0] if target.count(".") == 2 else target
 
 
 def leaves_of(argument: Argument) -> Iterator[Argument]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from inspector.errors import LimitError, ReadError
 from inspector.graph.ir import File, Module
+from inspector.graph.order import topological_sort
 from inspector.limits import Limits
 from inspector.progress import Progress
 from inspector.readers.relax.functions.context import ModuleContext
@@ -27,7 +28,7 @@ def read_text(text: str, name: str, limits: Limits, progress: Progress) -> File:
     damage = ""
     for script in find_scripts(text, name):
         context = ModuleContext(
-            limits, progress, line_count, constants, {}, problems=script.problems
+            limits, progress, script.lines, line_count, constants, {}, problems=script.problems
         )
         try:
             _run_preamble(script, around, context)
@@ -92,17 +93,12 @@ def _read_module(script: TvmScript, context: ModuleContext) -> Iterator[Module]:
         yield module
 
 
-def _callees_first(definitions: dict[str, ast.FunctionDef]) -> Iterator[str]:
+def _callees_first(definitions: dict[str, ast.FunctionDef]) -> list[str]:
     """A call's type may have to be inferred from the callee's body. A cycle is cut anywhere."""
-    seen: set[str] = set()
-    pending = [(name, False) for name in reversed(definitions)]
-    while pending:
-        name, is_ready = pending.pop()
-        if is_ready:
-            yield name
-        elif name not in seen:
-            seen.add(name)
-            pending.append((name, True))
-            nodes = ast.walk(definitions[name]) if len(seen) < len(definitions) else ()
-            called = (callee(node).split(".") for node in nodes if isinstance(node, ast.Call))
-            pending += [(p[-1], False) for p in called if p[0] != "R" and p[-1] in definitions]
+
+    def callees(name: str) -> list[str]:
+        nodes = ast.walk(definitions[name]) if len(definitions) > 1 else ()
+        paths = (callee(node).split(".") for node in nodes if isinstance(node, ast.Call))
+        return [path[-1] for path in paths if path[0] != "R" and path[-1] in definitions]
+
+    return topological_sort(list(definitions), callees)

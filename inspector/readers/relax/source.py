@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from inspector.errors import LimitError, ReadError
 from inspector.graph.ir import Problem
+from inspector.readers.python_syntax import parse_module, parse_statements
 from inspector.readers.relax import DECORATOR
 
 _START = re.compile(rf"[ \t]*+(?:{DECORATOR})")
@@ -31,6 +31,8 @@ class TvmScript:
     """One `@I.ir_module` class, or one bare function."""
 
     definition: ast.ClassDef | ast.FunctionDef
+    lines: list[str]
+    """The text that was parsed, to which the lines and columns of its nodes refer."""
     preamble: list[ast.Assign]
     """The one-line assignments since the previous script, which may name sizes and types."""
     is_last: bool
@@ -40,8 +42,8 @@ class TvmScript:
 
 def find_scripts(text: str, name: str) -> Iterator[TvmScript]:
     text = _PREFIXED.sub(r"\2\1\n\2", text)
-    lines = _TYPE_PARAMETERS.sub(r"\1", text).replace("\0", " ").split("\n")
-    last = max((index for index, line in enumerate(lines) if line.strip()), default=0)
+    lines = _TYPE_PARAMETERS.sub(r"\1", text).replace("\0", " ").replace("\r", " ").split("\n")
+    last = _last_filled(lines)
     preamble: list[ast.Assign] = []
     index = 0
     while index <= last:
@@ -51,36 +53,36 @@ def find_scripts(text: str, name: str) -> Iterator[TvmScript]:
             continue
         problems: list[Problem] = []
         stop = _end_of_definition(lines, index, problems)
-        definition = _parse_with_repairs(lines[index:stop], index, stop > last, problems, name)
-        yield TvmScript(definition, preamble, stop > last, problems)
+        own = _dedented(lines[index:stop])
+        definition = _parse_with_repairs(own, index, stop > last, problems, name)
+        yield TvmScript(definition, [""] * index + own, preamble, stop > last, problems)
         preamble, index = [], stop
 
 
 def parse_expression(text: str) -> ast.expr | None:
-    try:
-        statements = _parse(text.strip()).body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
-    is_one = len(statements) == 1
-    return statements[0].value if is_one and isinstance(statements[0], ast.Expr) else None
-
-
-def _parse(text: str) -> ast.Module:
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(text)
+    match parse_statements(text.strip()):
+        case [ast.Expr(expression)]:
+            return expression
+    return None
 
 
 def _assignment(line: str) -> list[ast.Assign]:
     if len(line) > _LONGEST_ASSIGNMENT or not _ASSIGNMENT.match(line):
         return []
-    try:
-        return [s for s in _parse(line.strip()).body if isinstance(s, ast.Assign)]
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return []
+    return [each for each in parse_statements(line.strip()) if isinstance(each, ast.Assign)]
 
 
 def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
+
+
+def _dedented(lines: list[str]) -> list[str]:
+    margin = _indent(lines[0])
+    return [line[min(margin, _indent(line)) :] for line in lines] if margin else lines
+
+
+def _last_filled(lines: list[str]) -> int:
+    return next((index for index in reversed(range(len(lines))) if lines[index].strip()), 0)
 
 
 def _is_code(line: str) -> bool:
@@ -93,9 +95,9 @@ def _end_of_definition(lines: list[str], start: int, problems: list[Problem]) ->
     in_header, in_string = True, False
     for index in range(start + 1, len(lines)):
         line = lines[index]
-        if not (in_string or _is_code(line)):
-            continue
         code = line.strip()
+        if not (in_string or _is_code(code)):
+            continue
         if not (in_string or _indent(line) > margin or code.startswith((")", "]"))):
             if in_header and code.startswith(_HEADER):
                 in_header = code.startswith("@")
@@ -119,13 +121,12 @@ def _interrupts(previous: str, code: str, following: list[str], margin: int) -> 
 def _parse_with_repairs(
     lines: list[str], offset: int, is_last: bool, problems: list[Problem], name: str
 ) -> ast.ClassDef | ast.FunctionDef:
-    margin = _indent(lines[0])
-    lines = [line[min(margin, _indent(line)) :] for line in lines]
-    last = max(index for index, line in enumerate(lines) if line.strip())
+    """A statement that is not valid Python is reported, and is replaced in `lines`."""
+    last = _last_filled(lines)
     first_error = ""
     for _ in range(_MOST_REPAIRS):
         try:
-            definition = _parse("\n" * offset + "\n".join(lines)).body[0]
+            definition = parse_module("\n" * offset + "\n".join(lines)).body[0]
         except SyntaxError as error:
             at = min(max((error.lineno or 0) - offset - 1, 0), last)
             if error.msg.startswith("too many"):

@@ -41,6 +41,7 @@ def sizes_of(type_: Leaf) -> Shape | None:
     return held.shape if held else None
 
 
+@cache
 def is_known(type_: Type) -> bool:
     """Whether each of its tensors has a shape, be it a symbolic one."""
     tensors = (leaf for leaf in leaves(type_) if isinstance(leaf, Tensor))
@@ -61,6 +62,16 @@ def defined_by(type_: Type) -> tuple[str, ...]:
     """The symbols that are a whole dimension, and so can be read off a value of this type."""
     names = (size.name for size in all_sizes(type_) if isinstance(size, Symbolic))
     return tuple(dict.fromkeys(name for name in names if name))
+
+
+def bound_symbols(pairs: Iterable[tuple[Shape | None, Shape | None]]) -> dict[str, Dim]:
+    """From declared shapes and given ones: each symbol, with the first size that it stands for."""
+    bound: dict[str, Dim] = {}
+    for declared, given in pairs:
+        for size, actual in zip(declared or (), given or (), strict=False):
+            if isinstance(size, Symbolic) and size.name and actual is not None:
+                bound.setdefault(size.name, actual)
+    return bound
 
 
 def with_sizes(type_: Type, sizes: Mapping[str, Dim]) -> Type:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 import struct
 from collections.abc import Mapping, Sequence
@@ -11,6 +10,7 @@ from typing import Any
 from inspector.errors import LimitError
 from inspector.graph.attributes import Literal, Number
 from inspector.graph.types import Shape, tensor
+from inspector.readers.listing import format_attribute
 from inspector.readers.literals import stored_literal, unpack
 from inspector.readers.scanning import excerpt
 from inspector.readers.tensorflow.schema import dtype_of
@@ -25,7 +25,6 @@ from inspector.sharding.hlo_text import format_hlo
 from inspector.sharding.op_sharding import read_bytes
 from inspector.sharding.spellings import format_serialized
 
-_MOST_ITEMS = 32
 _BINARY = frozenset({"_XlaSharding", "_XlaShardingV2", "sharding", "module", "config_proto"})
 """The attributes whose strings are serialized messages."""
 _FIELDS = {
@@ -52,7 +51,7 @@ class AttributeDecoder:
             if key not in self._decoded:
                 self._decoded[key] = entry.key, _value(entry.value, entry.key in _BINARY)
             name, attributes[name] = self._decoded[key]
-        return dict(sorted(attributes.items()))
+        return dict(sorted(attributes.items())) if len(attributes) > 1 else attributes
 
 
 def _value(proto: Any, is_binary: bool) -> Any:
@@ -110,19 +109,6 @@ def written(attributes: Mapping[str, Any]) -> dict[str, str]:
         else format_attribute(value)
         for name, value in attributes.items()
     }
-
-
-def format_attribute(value: Any) -> str:
-    if type(value) is tuple:
-        more = ["…"] if len(value) > _MOST_ITEMS else []
-        return f"[{', '.join([*map(format_attribute, value[:_MOST_ITEMS]), *more])}]"
-    if type(value) is str:
-        return json.dumps(excerpt(value, 200), ensure_ascii=False)
-    if isinstance(value, bytes):
-        return f"<{len(value):,} bytes>"
-    if isinstance(value, bool):
-        return str(value).lower()
-    return f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def _format_sharding(data: bytes) -> str:

@@ -4,22 +4,24 @@ from __future__ import annotations
 
 from collections import ChainMap, Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
-from inspector.graph.attributes import Attributes
-from inspector.graph.dims import symbol
+from inspector.graph.attributes import NO_ATTRIBUTES, Attributes
 from inspector.graph.ir import UNKNOWN_KIND, Function, Module, Op, Origin, Problem, Value
 from inspector.graph.order import captures, dependency_order, nested_ops
 from inspector.graph.types import UNKNOWN, Tensor, tensor
 from inspector.limits import Limits
-from inspector.ops.inference import Inference
+from inspector.ops.inference import Inference, with_named_sizes
 from inspector.progress import Progress
-from inspector.readers.op_table import TableEntry
+from inspector.readers.op_table import SourceOp, TableEntry
 from inspector.readers.tensorflow.attributes import written
 from inspector.readers.tensorflow.dataflow import LOOP, structured
-from inspector.readers.tensorflow.operators import attributes_for, template_of
+from inspector.readers.tensorflow.operators import attributes_for
 from inspector.readers.tensorflow.syntax import Dataflow, Entry, Node, Program, function_names
+
+_UNKNOWNS = repeat(UNKNOWN)
 
 
 class Vocabulary(NamedTuple):
@@ -33,7 +35,7 @@ class Vocabulary(NamedTuple):
     """The file gives the element type of every result, as quantisation needs it to."""
 
 
-class ModuleBuilder:
+class ProgramBuilder:
     """Builds the modules of one program, which share their untyped functions."""
 
     def __init__(
@@ -46,11 +48,12 @@ class ModuleBuilder:
         """`embedded` has the module that each `XlaCallModule` holds, or why it cannot be read."""
         self._program = program
         self._vocabulary = vocabulary
+        self._look_up = cache(vocabulary.look_up)
         self._limits = limits
         self._embedded = embedded or {}
         self._functions: dict[Dataflow, Function] = {}
         self._unfilled: list[Dataflow] = []
-        self._attributes: dict[object, Attributes] = {}
+        self._meanings: dict[object, tuple[str, Attributes]] = {}
         self._problems_of: dict[Function, list[Problem]] = {}
         self._counts: dict[Function, Counter[str]] = {}
 
@@ -63,7 +66,9 @@ class ModuleBuilder:
         while self._unfilled:
             self._fill_function(self._unfilled.pop())
         for op in roots[0].parameters:
-            op.results[0].type = _with_named_sizes(op.results[0].type, op.origin.name)
+            (value,) = op.results
+            assert isinstance(value.type, Tensor)
+            value.type = with_named_sizes(value.type, op.origin.name)
         functions = list(_reached(roots))
         opcodes = sum((self._counts.get(f, Counter()) for f in functions), Counter[str]())
         problems = [p for function in functions for p in self._problems_of.get(function, ())]
@@ -97,10 +102,11 @@ class ModuleBuilder:
         locate, own, inputs = partial(self._origin, function.name), values.maps[0], {*graph.inputs}
         ops = {}
         for node in graph.nodes:
-            types = [*node.recorded, *[UNKNOWN] * len(node.outputs)]
-            results = list(map(Value, node.outputs, types))
-            op = ops[node] = Op(node.op, UNKNOWN_KIND, (), results, line=node.lines.first)
-            op.last_line, op.location, op.locate = node.lines.last, node, locate
+            results = list(map(Value, node.outputs, chain(node.recorded, _UNKNOWNS)))
+            op = ops[node] = Op(
+                node.op, UNKNOWN_KIND, (), results, NO_ATTRIBUTES,
+                node.lines.first, node.lines.last, node, locate,
+            )  # fmt: skip
             for value in results:
                 if own.setdefault(value.name, value) is not value:
                     message = f"`{value.name}` is defined twice."
@@ -115,16 +121,15 @@ class ModuleBuilder:
             return values[name]
 
         for node, op in ops.items():
-            name, entry = self._vocabulary.look_up(node.op)
+            _, entry = self._look_up(node.op)
             names = entry.ordered(node.inputs, "") if entry else node.inputs
-            op.operands = [read(each, op) for each in names if each]
+            op.operands = [own.get(name) or read(name, op) for name in names if name]
             if node in inputs:
                 op.kind, op.attributes = "parameter", _plain(node)
             elif node.regions:
                 self._add_regions(node, op, function.name, values, problems)
-            elif not self._add_callees(node, op, function, problems):
-                op.kind = entry.kind if entry else UNKNOWN_KIND
-                op.attributes = self._unresolved(node, name, entry, names)
+            else:
+                self._add_meaning(node, op, tuple(map(bool, names)), function, problems)
         function.ops += ops.values()
         function.parameters = [ops[node] for node in graph.inputs]
         function.results = [read(name, None) for name in graph.outputs]
@@ -133,21 +138,21 @@ class ModuleBuilder:
     def _origin(self, function: str, node: Node) -> Origin:
         return self._program.origin(function, node)
 
-    def _unresolved(
-        self, node: Node, name: str, entry: TableEntry | None, inputs: Sequence[str]
-    ) -> Attributes:
-        """All nodes that read alike share their attributes."""
-        dtype = (
-            node.recorded[0].dtype if node.recorded and self._vocabulary.records_dtypes else None
-        )
-        given, count = tuple(map(bool, inputs)), len(node.outputs)
+    def _add_meaning(
+        self, node: Node, op: Op, given: tuple[bool, ...], caller: Function, problems: list[Problem]
+    ) -> None:
+        """All nodes that read alike and call nothing share their attributes."""
+        has_dtype = self._vocabulary.records_dtypes and node.recorded
+        dtype, count = node.recorded[0].dtype if has_dtype else None, len(node.outputs)
         key = (node.op, given, count, dtype, *node.attributes.items())
-        if key not in self._attributes:
-            template = template_of(name, given, count, node.attributes)
-            self._attributes[key] = attributes_for(
-                entry, template, partial(written, node.attributes), dtype
-            )
-        return self._attributes[key]
+        if (meaning := self._meanings.get(key)) is None:
+            if self._add_callees(node, op, caller, problems):
+                return
+            name, entry = self._look_up(node.op)
+            template = SourceOp.template(name, given, (True,) * count, node.attributes)
+            attributes = attributes_for(entry, template, partial(written, node.attributes), dtype)
+            meaning = self._meanings[key] = entry.kind if entry else UNKNOWN_KIND, attributes
+        op.kind, op.attributes = meaning
 
     # Calls, branches and loops.
 
@@ -214,19 +219,22 @@ def _call_embedded(node: Node, op: Op, caller: Function, held: Module | Problem)
 
 def _check_order(function: Function) -> Iterator[Problem]:
     """Set `in_order`, and yield a problem if no order has each op after what it reads."""
-
-    def too_early(ops: Sequence[Op]) -> Iterator[tuple[Op, Value]]:
-        later = {value for op in ops for value in op.results}
-        for op in ops:
-            read = (*op.operands, *captures(op)) if op.bodies else op.operands
-            yield from ((op, value) for value in read if value in later)
-            later.difference_update(op.results)
-
-    function.in_order = next(too_early(function.ops), None) is None
-    if not function.in_order and (cycle := next(too_early(dependency_order(function)), None)):
+    function.in_order = _read_too_early(function.ops) is None
+    if not function.in_order and (cycle := _read_too_early(dependency_order(function))):
         op, value = cycle
         message = f"`{value.name}` is computed from itself, and not by a loop of the usual form."
         yield Problem("undefined-value", message, op.line, op, "Break the cycle.")
+
+
+def _read_too_early(ops: Sequence[Op]) -> tuple[Op, Value] | None:
+    """The first op that reads a value which it or a later op defines, and that value."""
+    later = {value for op in ops for value in op.results}
+    for op in ops:
+        for value in (*op.operands, *captures(op)) if op.bodies else op.operands:
+            if value in later:
+                return op, value
+        later.difference_update(op.results)
+    return None
 
 
 def _reached(roots: Sequence[Function]) -> Iterator[Function]:
@@ -237,10 +245,3 @@ def _reached(roots: Sequence[Function]) -> Iterator[Function]:
             if not body.is_region and body not in seen:
                 seen.add(body)
                 found.append(body)
-
-
-def _with_named_sizes(type_: Any, name: str) -> Tensor:
-    """A size that is open gets a name, so that it can be followed."""
-    sizes = enumerate(type_.shape or ())
-    shape = tuple(symbol(f"{name}_dim{axis}") if size is None else size for axis, size in sizes)
-    return tensor(type_.dtype, None if type_.shape is None else shape)

@@ -7,7 +7,7 @@ writes `NODE:ARGUMENT:INDEX` instead, so it takes the op's signature to tell whi
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from inspector.graph.types import Tensor, tensor, variable_dtype
@@ -15,7 +15,13 @@ from inspector.ops.values import ANY_DTYPE
 from inspector.progress import REPORT_EVERY, Progress
 from inspector.readers.tensorflow.attributes import AttributeDecoder, shape_of
 from inspector.readers.tensorflow.schema import dtype_of
-from inspector.readers.tensorflow.syntax import Dataflow, DataType, Node, ShapeAttribute
+from inspector.readers.tensorflow.syntax import (
+    Dataflow,
+    DataType,
+    Node,
+    ShapeAttribute,
+    recorded_type,
+)
 
 _MOST_RESULTS = 1 << 16
 _BATCH_NORM = "y batch_mean batch_variance reserve_space_1 reserve_space_2"
@@ -97,13 +103,14 @@ class GraphDecoder:
         }
         self._total = len(graph_def.node) + sum(len(f.node_def) for f in self.library.values())
         self._count = 0
+        self._results: dict[object, tuple[dict[str, int], list[Tensor]]] = {}
 
     def top(self) -> Dataflow:
         return Dataflow("main", self._nodes(self._graph_def.node, ())[0])
 
     def decode_callees(self, nodes: Iterable[Node]) -> None:
         """Add to `functions` all that these nodes call, directly or not."""
-        pending = list(nodes)
+        pending = list(nodes) if self.library else []
         while pending:
             node = pending.pop()
             for name in (node.op, *node.callees()):
@@ -127,33 +134,46 @@ class GraphDecoder:
         """The nodes, and the names of the values that `returned` refers to."""
         nodes = list(map(self._node, protos))
         references = (*returned, *(name for node in nodes for name in node.inputs))
-        parsed = {reference: _parse_reference(reference) for reference in references}
+        parsed = {text: _parse_reference(text) for text in references if ":" in text}
         used: defaultdict[str, dict[str, int]] = defaultdict(dict)
         for name, argument, index in parsed.values():
             used[name][argument] = max(used[name].get(argument, 0), index + 1)
-        offsets = {node.name: self._add_outputs(node, used[node.name]) for node in nodes}
+        offsets = {node.name: self._add_outputs(node, used.get(node.name, {})) for node in nodes}
         names = {}
         for reference, (name, argument, index) in parsed.items():
             offset = offsets.get(name, {}).get(argument) if argument else 0
             names[reference] = reference if offset is None else value_name(name, offset + index)
-        for node in nodes:
-            node.inputs = [names[reference] for reference in node.inputs]
-        return nodes, [names[reference] for reference in returned]
+        for node in nodes if names else ():
+            node.inputs = [names.get(reference, reference) for reference in node.inputs]
+        return nodes, [names.get(reference, reference) for reference in returned]
 
     def _node(self, proto: Any) -> Node:
         self._count += 1
         if self._count % REPORT_EVERY == 0:
             self._progress("Reading", self._count / self._total)
-        references, attributes = proto.input[:], self._attributes(proto.attr)
-        if proto.device:
-            attributes["device"] = proto.device
-        node = Node(proto.name, proto.op, [r or "?" for r in references if r[:1] != "^"])
-        node.controls = [reference[1:] for reference in references if reference[:1] == "^"]
-        node.attributes, node.recorded = attributes, list(_recorded_shapes(attributes))
-        return node
+        attributes, inputs, controls = self._attributes(proto.attr), [], list[str]()
+        if device := proto.device:
+            attributes["device"] = device
+        for reference in proto.input[:]:
+            if reference.startswith("^"):
+                controls.append(reference[1:])
+            else:
+                inputs.append(reference or "?")
+        recorded = _recorded_shapes(attributes)
+        return Node(proto.name, proto.op, inputs, (), attributes, recorded, controls or ())
 
     def _add_outputs(self, node: Node, used: Mapping[str, int]) -> dict[str, int]:
         """Name and type the node's results, and return where each output argument starts."""
+        key = (node.op, *used.items(), *node.recorded, *node.attributes.items())
+        if (results := self._results.get(key)) is None:
+            results = self._results[key] = self._result_types(node, used)
+        offsets, node.recorded = results
+        node.outputs = [value_name(node.name, index) for index in range(len(node.recorded))]
+        return offsets
+
+    def _result_types(
+        self, node: Node, used: Mapping[str, int]
+    ) -> tuple[dict[str, int], list[Tensor]]:
         outputs = self._outputs.get(node.op)
         if outputs is None:
             counts = dict(used or {"": 1})
@@ -166,14 +186,7 @@ class GraphDecoder:
             dtypes += output.dtypes(node.attributes)
         shapes = [type_.shape for type_ in node.recorded]
         shapes = shapes if len(shapes) == len(dtypes) else [None] * len(dtypes)
-        node.outputs = [value_name(node.name, index) for index in range(len(dtypes))]
-        node.recorded = list(map(recorded_type, dtypes, shapes))
-        return offsets
-
-
-def recorded_type(dtype: str, shape: Any) -> Tensor:
-    """The shape on record for a variable or a list is that of its handle, which says nothing."""
-    return tensor(dtype, None if dtype in ("resource", "variant") else shape)
+        return offsets, list(map(recorded_type, dtypes, shapes))
 
 
 def _parse_reference(text: str) -> tuple[str, str, int]:
@@ -194,15 +207,15 @@ def _declared_output(argument: Any) -> _Output:
     return _Output(argument.name, count, dtype, argument.type_attr)
 
 
-def _recorded_shapes(attributes: dict[str, Any]) -> Iterator[Tensor]:
+def _recorded_shapes(attributes: dict[str, Any]) -> Sequence[Tensor]:
     """Takes `_output_shapes` out of the attributes, so that more nodes read alike."""
-    shapes = attributes.pop("_output_shapes", ())
-    for shape in shapes if isinstance(shapes, tuple) else ():
-        yield tensor(ANY_DTYPE, shape.shape if isinstance(shape, ShapeAttribute) else None)
+    if not isinstance(shapes := attributes.pop("_output_shapes", None), tuple):
+        return ()
+    return [tensor(ANY_DTYPE, s.shape if isinstance(s, ShapeAttribute) else None) for s in shapes]
 
 
 def _argument(proto: Any, attributes: dict[str, Any]) -> Node:
-    shape = next((type_.shape for type_ in list(_recorded_shapes(attributes))), None)
+    shape = next((type_.shape for type_ in _recorded_shapes(attributes)), None)
     type_ = recorded_type(dtype_of(proto.type), shape)
     if type_.dtype == "resource" and len(proto.handle_data) == 1:
         (held,) = proto.handle_data

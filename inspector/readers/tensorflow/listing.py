@@ -7,16 +7,15 @@ from collections.abc import Iterable, Sequence
 
 from inspector.graph.ir import Module
 from inspector.graph.types import Type
+from inspector.readers.listing import listing_text
 from inspector.readers.tensorflow.attributes import written
 from inspector.readers.tensorflow.syntax import Dataflow, DataType, Node, Program
-from inspector.readers.text_proto import BRACES
-from inspector.wording import printable
+from inspector.readers.text_proto import blocks
 
 _MOST_CONTROLS = 4
 _UNLISTED = re.compile(
     r"_(?!XlaSharding)|(?:config_proto|debug_name|device|output_shapes|N|grad_\w|use_cudnn_on_gpu)$"
 )
-_OPENING = re.compile(r"(?m)^[ \t]*+(node|node_def|function|input_arg)[ \t:]*+([{<])")
 
 
 class ProgramListing:
@@ -57,7 +56,7 @@ class ProgramListing:
             else line
             for line in self._lines
         )
-        return "".join(printable(line.replace("\n", "\\n")) + "\n" for line in lines)
+        return listing_text(lines)
 
 
 def _format_node(node: Node, types: Sequence[Type | None]) -> str:
@@ -87,18 +86,15 @@ def place_in_text(program: Program, library: Sequence[tuple[str, int, int]], tex
     """
     top: list[tuple[int, int]] = []
     functions: list[list[tuple[int, int]]] = []
-    line, position, function_end = 1, 0, 0
-    for opening in _OPENING.finditer(text):
-        line, position = line + text.count("\n", position, opening.start()), opening.start()
-        end = BRACES.end(text, opening.start(2)) or position
-        place = line, line + text.count("\n", position, end)
-        if opening[1] == "function":
-            functions.append([place])
-            function_end = end
-        elif position < function_end:
-            functions[-1].append(place)
-        elif opening[1] == "node":
-            top.append(place)
+    function_end = 0
+    for block in blocks(text, ("node", "node_def", "function", "input_arg")):
+        if block.field == "function":
+            functions.append([block.lines])
+            function_end = block.stop
+        elif block.start < function_end:
+            functions[-1].append(block.lines)
+        elif block.field == "node":
+            top.append(block.lines)
     counts = [1 + arguments + nodes for _, arguments, nodes in library]
     if list(map(len, functions)) != counts or len(top) != len(program.graphs[0].nodes):
         return False

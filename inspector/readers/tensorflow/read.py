@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from inspector.limits import Limits
 from inspector.progress import Progress
 from inspector.readers import text_proto
 from inspector.readers.tensorflow import FORMAT, outermost_message
-from inspector.readers.tensorflow.builder import ModuleBuilder, Vocabulary
+from inspector.readers.tensorflow.builder import ProgramBuilder, Vocabulary
 from inspector.readers.tensorflow.debug_info import DebugInfo
 from inspector.readers.tensorflow.embedded import embedded_modules, serialized_modules
 from inspector.readers.tensorflow.listing import ProgramListing, place_in_text
@@ -44,7 +44,7 @@ def read_binary(data: Buffer, name: str, limits: Limits, progress: Progress) -> 
     file = _read(proto, name, None, limits, progress)
     if stripper.is_cut_short:
         cause = f"The {message} is truncated, so some of its nodes or signatures may be missing."
-        _only_problem(file, Problem("file-cut-short", cause, help="Copy or save it again."))
+        text_proto.report_cut(file, Problem("file-cut-short", cause, help="Copy or save it again."))
     return file
 
 
@@ -57,9 +57,9 @@ def read_text(text: str, name: str, limits: Limits, progress: Progress) -> File:
     text_proto.merge(lines, proto, title, progress)
     file = _read(proto, name, "\n".join(lines), limits, progress)
     if not file.is_listing:
-        file.text = text
+        file.text_source = text
     if cut:
-        _only_problem(file, replace(cut, line=None) if file.is_listing else cut)
+        text_proto.report_cut(file, cut)
     return file
 
 
@@ -68,22 +68,22 @@ def _read(proto: Any, name: str, text: str | None, limits: Limits, progress: Pro
     notes: list[str] = []
     meta_graph = _meta_graph(proto, notes.append)
     nodes, library = meta_graph.graph_def.node, meta_graph.graph_def.library.function
-    if not (nodes or library) or not all(node.op for node in nodes):
+    limits.check("ops", len(nodes) + sum(len(function.node_def) for function in library))
+    program = read_program(meta_graph, progress)
+    if not (nodes or library) or not all(node.op for node in program.graphs[0].nodes):
         raise ReadError(
             f"{name} looks like a {type(proto).__name__}, but it is truncated or lacks ops."
         )
-    limits.check("ops", len(nodes) + sum(len(function.node_def) for function in library))
-    program = read_program(meta_graph, progress)
     _add_debug_info(program, meta_graph.graph_def, Path(name))
     sizes = [(f.signature.name, len(f.signature.input_arg), len(f.node_def)) for f in library]
     if text and not serialized_modules(program) and place_in_text(program, sizes, text):
-        modules = ModuleBuilder(program, _VOCABULARY, limits).modules(progress)
+        modules = ProgramBuilder(program, _VOCABULARY, limits).modules(progress)
         file = File(name, program.format, modules, text)
     else:
         listing = ProgramListing(program)
         embedded = embedded_modules(program, listing, limits, progress)
-        modules = ModuleBuilder(program, _VOCABULARY, limits, embedded).modules(progress)
-        file = File(name, program.format, modules, listing.text(modules), is_listing=True)
+        modules = ProgramBuilder(program, _VOCABULARY, limits, embedded).modules(progress)
+        file = File(name, program.format, modules, partial(listing.text, modules), is_listing=True)
     file.notes, file.own_opcodes = notes + program.notes, program.opcodes
     return file
 
@@ -110,8 +110,3 @@ def _add_debug_info(program: Program, graph_def: Any, path: Path) -> None:
         program.notes.append(f"{_DEBUG_INFO} cannot be read, so its source lines are not shown.")
     if info.files:
         program.origin = DebugInfo(info).origin
-
-
-def _only_problem(file: File, problem: Problem) -> None:
-    for module in file.modules:
-        module.problems[:] = [problem]

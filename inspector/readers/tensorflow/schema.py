@@ -99,4 +99,6 @@ def messages() -> Mapping[str, Any]:
     """Each message's class, by name."""
     unused = map(str, range(len(_DATA_TYPES), _REFERENCE))
     names = (*_DATA_TYPES, *unused, *(f"{name}_REF" for name in _DATA_TYPES))
-    return message_classes(_MESSAGES, {"DataType": " ".join(f"DT_{name}" for name in names)})
+    return message_classes(
+        "tensorflow", _MESSAGES, {"DataType": " ".join(f"DT_{name}" for name in names)}
+    )

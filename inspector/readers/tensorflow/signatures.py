@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 from inspector.graph.types import Tensor, tensor
 from inspector.progress import Progress
 from inspector.readers.tensorflow.attributes import shape_of
-from inspector.readers.tensorflow.decoding import GraphDecoder, recorded_type
+from inspector.readers.tensorflow.decoding import GraphDecoder
 from inspector.readers.tensorflow.schema import dtype_of
 from inspector.readers.tensorflow.syntax import (
     Dataflow,
@@ -21,6 +21,7 @@ from inspector.readers.tensorflow.syntax import (
     Program,
     ShapeAttribute,
     needed,
+    recorded_type,
 )
 from inspector.wording import counted
 
@@ -105,7 +106,7 @@ def _as_input(node: Node, label: str = "", stated: Tensor | None = None) -> Node
     if isinstance(attribute := node.attributes.get("shape"), ShapeAttribute):
         shape = attribute.shape
     dtype = str(dtype) if isinstance(dtype, DataType) else (stated or node.recorded[0]).dtype
-    shapes = (shape, node.recorded[0].shape, stated and stated.shape)
+    shapes = (shape, node.recorded[0].shape, stated.shape if stated else None)
     type_ = recorded_type(dtype, next((shape for shape in shapes if shape is not None), None))
     return replace(node, inputs=(), controls=(), recorded=[type_], label=label)
 
@@ -113,12 +114,14 @@ def _as_input(node: Node, label: str = "", stated: Tensor | None = None) -> Node
 def _restoring(top: Dataflow, restore_op: str, decoder: GraphDecoder) -> list[Dataflow]:
     """The function that restores the variables, if it says what they hold; else its call."""
     roots = [node for node in top.nodes if node.name == restore_op.partition(":")[0]]
+    if not roots:
+        return []
     decoder.decode_callees(roots)
     for name in (name for node in roots for name in node.callees() if name in decoder.functions):
         if all(node.recorded[0].dtype != "resource" for node in decoder.functions[name].inputs):
             return [decoder.functions[name]]
     kept = set(needed(top.nodes, roots))
-    return [replace(top, nodes=[node for node in top.nodes if node in kept])] if roots else []
+    return [replace(top, nodes=[node for node in top.nodes if node in kept])]
 
 
 def _inputs(top: Dataflow) -> list[Node]:
@@ -137,22 +140,31 @@ def _outputs(nodes: Sequence[Node], inputs: Sequence[Node]) -> list[str]:
     """What a traced function returns; or else the unread results of the inputs' data."""
     if returned := [name for node in nodes if node.op == "_Retval" for name in node.inputs]:
         return returned
-    read = {name for node in nodes for name in (*node.inputs, *node.controls)}
+    read = {name for node in nodes for name in node.inputs}
+    read.update(name for node in nodes for name in node.controls)
     unread = [node for node in nodes if node.outputs and read.isdisjoint(node.outputs)]
     if traced := [n for n in unread if n.op == "Identity" and _TRACED_OUTPUT.fullmatch(n.name)]:
         return sorted((node.name for node in traced), key=lambda name: (len(name), name))
-    fed = {node.name for node in inputs}
-    readers: dict[str, list[Node]] = {}
-    for node in (node for node in nodes if node.op not in ("Shape", "ShapeN", "Size", "Rank")):
-        for name in node.inputs:
-            readers.setdefault(name, []).append(node)
-    pending = list(fed)
-    while pending:
-        made = {name for node in readers.get(pending.pop(), ()) for name in node.outputs} - fed
-        fed |= made
-        pending += made
+    fed = _computed_from(inputs, nodes)
     computed = (node for node in unread if node not in inputs)
     return [name for node in computed for name in _results(node) if name in fed]
+
+
+def _computed_from(inputs: Sequence[Node], nodes: Sequence[Node]) -> set[str]:
+    """The values that depend on the inputs' data, and not only on their shapes."""
+    fed = {node.name for node in inputs}
+    waiting = defaultdict[str, list[Node]](list)  # The nodes may be in any order.
+    pending = [node for node in nodes[::-1] if node.op not in ("Shape", "ShapeN", "Size", "Rank")]
+    while pending:
+        node = pending.pop()
+        if fed.isdisjoint(node.inputs):
+            for name in node.inputs:
+                waiting[name].append(node)
+        else:
+            fed.update(node.outputs)
+            for name in node.outputs:
+                pending += waiting.pop(name, ())
+    return fed
 
 
 def _results(node: Node) -> Sequence[str]:

@@ -11,7 +11,7 @@ from inspector.graph.attributes import Literal
 from inspector.graph.dims import format_dim
 from inspector.graph.ir import Origin
 from inspector.graph.order import topological_sort
-from inspector.graph.types import Shape, Tensor
+from inspector.graph.types import Shape, Tensor, tensor
 
 
 class DataType(str):
@@ -46,6 +46,11 @@ class TensorAttribute:
 
     def __str__(self) -> str:
         return self.literal.text
+
+
+def recorded_type(dtype: str, shape: Shape | None) -> Tensor:
+    """The shape on record for a variable or a list is that of its handle, which says nothing."""
+    return tensor(dtype, None if dtype in ("resource", "variant") else shape)
 
 
 @dataclass(slots=True)

@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import math
-import struct
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import tflite
-from google.protobuf.message import DecodeError
 
 from inspector.errors import ReadError
+from inspector.files.flatbuffer import DamagedError, FlatTable, item
 from inspector.files.wire import Buffer
 from inspector.graph.types import Tensor, tensor
 from inspector.limits import Limits
 from inspector.progress import REPORT_EVERY, Progress
 from inspector.readers.literals import stored_literal, unpack
-from inspector.readers.tensorflow.decoding import recorded_type
 from inspector.readers.tensorflow.syntax import (
     Dataflow,
     Entry,
@@ -26,23 +24,35 @@ from inspector.readers.tensorflow.syntax import (
     Program,
     ShapeAttribute,
     TensorAttribute,
+    recorded_type,
 )
-from inspector.readers.tflite.options import dtype_of, names_of, options_of, text_of, vector
+from inspector.readers.tflite.options import options_of
+from inspector.readers.tflite.schema import (
+    BufferSlot,
+    ModelSlot,
+    OperatorCodeSlot,
+    OperatorSlot,
+    QuantizationSlot,
+    SignatureSlot,
+    SubgraphSlot,
+    TensorMapSlot,
+    TensorSlot,
+    dtype_of,
+    names_of,
+)
 
 _MOST_ELEMENTS_KEPT = 2048
 """Enough for any vector of sizes, and for a small mask."""
 _OPERATORS = names_of(tflite.BuiltinOperator)
-_OUT_OF_BOUNDS = (struct.error, IndexError, TypeError, ValueError, DecodeError)
-"""`flatbuffers` verifies nothing, and raises these where an offset leads outside the file."""
 
 
 def read_program(data: Buffer, name: str, limits: Limits, progress: Progress) -> Program:
     try:
         program = _ModelDecoder(data, limits, progress).program()
-    except _OUT_OF_BOUNDS as error:
+    except DamagedError:
         raise ReadError(
             f"{name} is a TFLite model, but it is truncated or damaged. Copy or convert it again."
-        ) from error
+        ) from None
     if not program.entries:
         raise ReadError(f"{name} is a TFLite model, but it has no subgraph.")
     return program
@@ -53,131 +63,133 @@ class _ModelDecoder:
         self._data = data
         self._limits = limits
         self._progress = progress
-        self._model = tflite.Model.GetRootAs(data)
-        self._count = 0
-        self._opcodes = list(map(_opcode, self._tables(self._model, "OperatorCodes")))
-        self._subgraphs = list(self._tables(self._model, "Subgraphs"))
-        others = (text_of(subgraph.Name()) for subgraph in self._subgraphs[1:])
+        self._table_count = 0
+        self._model = model = FlatTable(data, 0, {})
+        self._opcodes = list(map(_opcode, self._tables(model, ModelSlot.OPERATOR_CODES)))
+        self._subgraphs = self._tables(model, ModelSlot.SUBGRAPHS)
+        self._buffers = self._tables(model, ModelSlot.BUFFERS)
+        others = (subgraph.text(SubgraphSlot.NAME) for subgraph in self._subgraphs[1:])
         self._names = _distinct(["main", *others], "subgraph")
+        self._labels: dict[tuple[int, int], str] = {}
+        """By subgraph and tensor, its key in a signature."""
         self._counts = Counter[str]()
 
     def program(self) -> Program:
-        model = self._model
-        signatures = list(self._tables(model, "SignatureDefs"))
-        keys = {each.SubgraphIndex(): text_of(each.SignatureKey()) for each in signatures}
-        labels = {
-            (each.SubgraphIndex(), end.TensorIndex()): text_of(end.Name())
-            for each in signatures
-            for end in (*self._tables(each, "Outputs"), *self._tables(each, "Inputs"))
-        }
-        graphs = [self._graph(index, labels) for index in range(len(self._subgraphs))]
-        entries = [
-            Entry(keys.get(number) or "main", graph, (), self._output_keys(number, labels))
-            for number, graph in enumerate(graphs)
-            if number in (0, *keys)
-        ]
         # A model of over 2 GB has its weights after the flatbuffer.
-        last = model.Buffers(count - 1) if (count := model.BuffersLength()) else None
-        if last and last.Offset() + last.Size() > len(self._data):
-            raise IndexError("the weights are truncated")
-        header = [f"# TFLite: {text_of(model.Description())}"]
-        header += (f"# signature {key}: {self._names[index]}" for index, key in keys.items())
+        if self._buffers and _outside(self._buffers[-1]).stop > len(self._data):
+            raise DamagedError
+        keys = dict(map(self._signature, self._tables(self._model, ModelSlot.SIGNATURES)))
+        graphs = list(map(self._graph, range(len(self._subgraphs))))
+        entries = [
+            Entry(keys.get(number) or "main", graph, (), self._output_keys(number))
+            for number, graph in enumerate(graphs)
+            if number == 0 or number in keys
+        ]
+        header = [f"# TFLite: {self._model.text(ModelSlot.DESCRIPTION)}"]
+        header += (f"# signature {key}: {item(self._names, index)}" for index, key in keys.items())
         return Program("tflite", graphs, {g.name: g for g in graphs}, entries, self._counts, header)
 
-    def _output_keys(self, number: int, labels: Mapping[tuple[int, int], str]) -> list[str]:
-        outputs = vector(self._subgraphs[number], "Outputs")
-        keys = [labels.get((number, index), "") for index in outputs]
+    def _signature(self, signature: FlatTable) -> tuple[int, str]:
+        """Label the signature's tensors, and return its subgraph's number and its key."""
+        number = signature.number(SignatureSlot.SUBGRAPH_INDEX)
+        for slot in (SignatureSlot.OUTPUTS, SignatureSlot.INPUTS):
+            for each in self._tables(signature, slot):
+                index = each.number(TensorMapSlot.TENSOR_INDEX)
+                self._labels[number, index] = each.text(TensorMapSlot.NAME)
+        return number, signature.text(SignatureSlot.KEY)
+
+    def _output_keys(self, number: int) -> list[str]:
+        outputs = self._subgraphs[number].numbers(SubgraphSlot.OUTPUTS)
+        keys = [self._labels.get((number, index), "") for index in outputs]
         return keys if all(keys) else []
 
-    def _tables(self, owner: Any, field: str) -> Iterator[Any]:
-        count = getattr(owner, f"{field}Length")()
-        if 4 * count > len(self._data):
-            raise IndexError(f"the file is too short for its {field}")
-        self._count += count
-        self._limits.check("ops", self._count // 4)  # An operator comes with a few tensors.
-        return map(getattr(owner, field), range(count))
+    def _tables(self, owner: FlatTable, slot: int) -> list[FlatTable]:
+        self._table_count += owner.length(slot)
+        self._limits.check("ops", self._table_count // 8)  # An op has a few tensors and buffers.
+        return owner.tables(slot)
 
-    def _graph(self, number: int, labels: Mapping[tuple[int, int], str]) -> Dataflow:
+    def _graph(self, number: int) -> Dataflow:
         subgraph = self._subgraphs[number]
-        tensors = list(self._tables(subgraph, "Tensors"))
-        names = _distinct([text_of(each.Name()) for each in tensors], "tensor")
-        inputs = {
-            index: Node(names[index], "input", (), [names[index]], _quantisation(tensors[index]))
-            for index in vector(subgraph, "Inputs")
-        }
-        for index, node in inputs.items():
-            node.recorded, node.label = [_type(tensors[index])], labels.get((number, index), "")
-        nodes, defined = list(inputs.values()), set(inputs)
-        operators = list(self._tables(subgraph, "Operators"))
-        made = [vector(each, "Outputs") for each in operators]
-        defined.update(*made)
+        tensors = self._tables(subgraph, SubgraphSlot.TENSORS)
+        names = _distinct([each.text(TensorSlot.NAME) for each in tensors], "tensor")
+        inputs = {}
+        for index in subgraph.numbers(SubgraphSlot.INPUTS):
+            name, table = item(names, index), tensors[index]
+            inputs[index] = Node(name, "input", (), [name], _quantisation(table), [_type(table)])
+            inputs[index].label = self._labels.get((number, index), "")
+        operators = self._tables(subgraph, SubgraphSlot.OPERATORS)
+        made = [each.numbers(OperatorSlot.OUTPUTS) for each in operators]
+        nodes, defined = list(inputs.values()), set(inputs).union(*made)
 
-        def stored(indices: Sequence[int]) -> Iterator[Node]:
-            """The tensors that nothing computes, each just before its first use."""
-            for index in indices:
-                if index >= 0 and index not in defined:
-                    defined.add(index)
-                    yield self._stored(names[index], tensors[index])
+        def read(index: int) -> str:
+            """A tensor that nothing computes is listed just before its first use."""
+            name = item(names, index)
+            if index not in defined:
+                defined.add(index)
+                nodes.append(self._stored(name, tensors[index]))
+            return name
 
         for count, operator in enumerate(operators):
             if count % REPORT_EVERY == 0:
                 self._progress("Reading", count / len(operators))
-            read = vector(operator, "Inputs")
-            nodes += (*stored(read), self._node(operator, read, made[count], names, tensors))
-        outputs = vector(subgraph, "Outputs")
-        nodes += stored(outputs)
-        return Dataflow(self._names[number], nodes, [*inputs.values()], [names[i] for i in outputs])
+            operands = [read(i) if i >= 0 else "" for i in operator.numbers(OperatorSlot.INPUTS)]
+            outputs = [item(names, index) for index in made[count]]
+            nodes.append(self._node(operator, operands, outputs, [tensors[i] for i in made[count]]))
+        returned = list(map(read, subgraph.numbers(SubgraphSlot.OUTPUTS)))
+        return Dataflow(self._names[number], nodes, list(inputs.values()), returned)
 
     def _node(
-        self,
-        operator: Any,
-        inputs: Sequence[int],
-        outputs: Sequence[int],
-        names: Sequence[str],
-        tensors: Sequence[Any],
+        self, operator: FlatTable, inputs: list[str], outputs: list[str], results: list[FlatTable]
     ) -> Node:
-        op = self._opcodes[operator.OpcodeIndex()]
+        op = item(self._opcodes, operator.number(OperatorSlot.OPCODE_INDEX))
         self._counts[op] += 1
-        node = Node(names[outputs[0]] if outputs else "", op, outputs=[names[i] for i in outputs])
-        node.inputs = [names[index] if index >= 0 else "" for index in inputs]
-        node.recorded = [_type(tensors[index], is_input=False) for index in outputs]
-        node.attributes = options_of(operator, op, self._names)
-        if outputs:
-            node.attributes |= _quantisation(tensors[outputs[0]])
-        # The converter joins the names of the ops that it fuses.
-        node.label = node.name.partition(";")[0]
-        return node
+        attributes = options_of(operator, op, self._names)
+        if results:
+            attributes |= _quantisation(results[0])
+        name, recorded = outputs[0] if outputs else "", [_type(t, is_input=False) for t in results]
+        return Node(name, op, inputs, outputs, attributes, recorded, label=_label(name))
 
-    def _stored(self, name: str, table: Any) -> Node:
-        shape = tuple(max(size, 0) for size in vector(table, "Shape"))
-        type_, count = tensor(dtype_of(table.Type()), shape), math.prod(shape)
-        node = Node(name, "constant", (), [name], _quantisation(table), [type_])
-        node.label = name.partition(";")[0]
-        if table.IsVariable():
+    def _stored(self, name: str, table: FlatTable) -> Node:
+        shape = tuple(max(size, 0) for size in table.numbers(TensorSlot.SHAPE))
+        type_, count = tensor(_dtype(table), shape), math.prod(shape)
+        node = Node(name, "constant", (), [name], _quantisation(table), [type_], label=_label(name))
+        if table.number(TensorSlot.IS_VARIABLE, "B"):
             node.op, node.attributes = "variable", {"shape": ShapeAttribute(shape)}
             return node
-        is_kept = count <= _MOST_ELEMENTS_KEPT and not table.Sparsity()
-        data = self._contents(table.Buffer()) if is_kept else b""
+        is_kept = count <= _MOST_ELEMENTS_KEPT and not table.table(TensorSlot.SPARSITY)
+        data = self._contents(table.number(TensorSlot.BUFFER)) if is_kept else b""
         literal = stored_literal(shape, partial(unpack, data, type_.dtype, count))
         node.attributes = {"value": TensorAttribute(type_, literal), **node.attributes}
         return node
 
     def _contents(self, index: int) -> bytes:
-        if index >= self._model.BuffersLength():
+        if index >= len(self._buffers):
             return b""
-        buffer = self._model.Buffers(index)
-        if (start := buffer.Offset()) > 1:
-            return self._data[start : start + min(buffer.Size(), 8 * _MOST_ELEMENTS_KEPT)]
-        return (
-            bytes(buffer.DataAsNumpy()[: 8 * _MOST_ELEMENTS_KEPT]) if buffer.DataLength() else b""
-        )
+        buffer, most = self._buffers[index], 8 * _MOST_ELEMENTS_KEPT
+        if (place := _outside(buffer)[:most]).start > 1:
+            return self._data[place.start : place.stop]
+        return buffer.bytes(BufferSlot.DATA, most)
 
 
-def _opcode(code: Any) -> str:
-    number = max(code.BuiltinCode(), code.DeprecatedBuiltinCode())
+def _outside(buffer: FlatTable) -> range:
+    """Where a buffer's bytes are, if they are after the flatbuffer."""
+    start = buffer.number(BufferSlot.OFFSET, "Q")
+    return range(start, start + buffer.number(BufferSlot.SIZE, "Q"))
+
+
+def _opcode(code: FlatTable) -> str:
+    number = max(
+        code.number(OperatorCodeSlot.BUILTIN_CODE, "i"),
+        code.number(OperatorCodeSlot.DEPRECATED_BUILTIN_CODE, "b"),
+    )
     if number == tflite.BuiltinOperator.CUSTOM:
-        return text_of(code.CustomCode()) or "CUSTOM"
+        return code.text(OperatorCodeSlot.CUSTOM_CODE) or "CUSTOM"
     return _OPERATORS.get(number, f"BUILTIN_{number}")
+
+
+def _label(name: str) -> str:
+    """The converter joins the names of the ops that it fuses."""
+    return name.partition(";")[0]
 
 
 def _distinct(names: Sequence[str], role: str) -> list[str]:
@@ -190,22 +202,27 @@ def _distinct(names: Sequence[str], role: str) -> list[str]:
     return list(distinct)
 
 
-def _type(table: Any, *, is_input: bool = True) -> Tensor:
+def _dtype(table: FlatTable) -> str:
+    return dtype_of(table.number(TensorSlot.TYPE, "b"))
+
+
+def _type(table: FlatTable, *, is_input: bool = True) -> Tensor:
     """`shape` has 1 for a size that is open, and `shape_signature` -1."""
-    sizes = vector(table, "ShapeSignature") or vector(table, "Shape")
-    is_ranked = sizes or is_input or table.HasRank()
-    shape = tuple(None if size < 0 else size for size in sizes) if is_ranked else None
-    return recorded_type(dtype_of(table.Type()), shape)
+    sizes = table.numbers(TensorSlot.SHAPE_SIGNATURE) or table.numbers(TensorSlot.SHAPE)
+    is_ranked = sizes or is_input or table.number(TensorSlot.HAS_RANK, "B")
+    shape = tuple([None if size < 0 else size for size in sizes]) if is_ranked else None
+    return recorded_type(_dtype(table), shape)
 
 
-def _quantisation(table: Any) -> dict[str, Any]:
+def _quantisation(table: FlatTable) -> dict[str, Any]:
     """As attributes of the node that makes the tensor."""
-    parameters = table.Quantization()
-    if not (count := parameters and parameters.ScaleLength()):
+    parameters = table.table(TensorSlot.QUANTIZATION)
+    if parameters is None or not (count := parameters.length(QuantizationSlot.SCALE)):
         return {}
     if count > 1:
-        return {"quantization.axis": parameters.QuantizedDimension()}
+        return {"quantization.axis": parameters.number(QuantizationSlot.QUANTIZED_DIMENSION, "i")}
+    zero_points = parameters.numbers(QuantizationSlot.ZERO_POINT, "q") or (0,)
     return {
-        "quantization.scale": parameters.Scale(0),
-        "quantization.zero_point": parameters.ZeroPoint(0),
+        "quantization.scale": parameters.numbers(QuantizationSlot.SCALE, "f")[0],
+        "quantization.zero_point": zero_points[0],
     }

@@ -3,31 +3,32 @@
 from __future__ import annotations
 
 import re
+import struct
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from types import SimpleNamespace
 from typing import Any
 
 import tflite
-from flatbuffers import flexbuffers, number_types
+from flatbuffers import flexbuffers
+from google.protobuf.message import DecodeError
 
-from inspector.ops.values import ANY_DTYPE
+from inspector.files.flatbuffer import DamagedError, FlatTable
 from inspector.readers.tensorflow.attributes import AttributeDecoder
 from inspector.readers.tensorflow.schema import messages
 from inspector.readers.tensorflow.syntax import DataType, FunctionName
+from inspector.readers.tflite.schema import OperatorSlot, dtype_of, names_of
 
 FLEX = "Flex"
 """How the name of an operator starts that TensorFlow itself runs."""
 _NOT_A_FIELD = re.compile(r"_|GetRoot|Init$|.*(?:HasIdentifier|AsNumpy|IsNone|Length)$")
-
-
-def names_of(enum: type) -> dict[int, str]:
-    return {number: name for name, number in vars(enum).items() if not name.startswith("_")}
-
-
-_TYPES = names_of(tflite.TensorType)
-_OPTIONS = {"": names_of(tflite.BuiltinOptions), "2": names_of(tflite.BuiltinOptions2)}
+_OUT_OF_BOUNDS = (struct.error, IndexError, TypeError, ValueError)
+"""`flatbuffers` verifies nothing, and raises these where an offset leads outside the file."""
+_OPTIONS = {
+    OperatorSlot.OPTIONS_TYPE: names_of(tflite.BuiltinOptions),
+    OperatorSlot.OPTIONS_2_TYPE: names_of(tflite.BuiltinOptions2),
+}
 _ENUMS = {
     "fused_activation_function": names_of(tflite.ActivationFunctionType),
     "mode": names_of(tflite.MirrorPadMode),
@@ -36,56 +37,51 @@ _ENUMS = {
 }
 
 
-def dtype_of(number: int) -> str:
-    return _TYPES.get(number, ANY_DTYPE).lower()
-
-
-def text_of(string: bytes | None) -> str:
-    return (string or b"").decode(errors="replace")
-
-
-def vector(table: Any, field: str) -> tuple[Any, ...]:
-    """A vector of numbers. One that is absent is read as 0."""
-    array = getattr(table, f"{field}AsNumpy")()
-    return () if isinstance(array, int) else tuple(array.tolist())
-
-
-def options_of(operator: Any, op: str, subgraphs: Sequence[str]) -> dict[str, Any]:
+def options_of(operator: FlatTable, op: str, subgraphs: Sequence[str]) -> dict[str, Any]:
     """An option that is newer than our schema gets a name that no entry of the table reads."""
-    if op.startswith(FLEX) and operator.CustomOptionsLength():
-        return _tensorflow_attributes(bytes(operator.CustomOptionsAsNumpy()))
-    for suffix, names in _OPTIONS.items():
-        number = getattr(operator, f"BuiltinOptions{suffix}Type")()
-        if not number or (table := getattr(operator, f"BuiltinOptions{suffix}")()) is None:
+    if op.startswith(FLEX) and (custom := operator.bytes(OperatorSlot.CUSTOM_OPTIONS)):
+        return _tensorflow_attributes(custom)
+    for slot, names in _OPTIONS.items():
+        if not (number := operator.number(slot, "B")) or not (table := operator.table(slot + 1)):
             continue
         if number not in names:
             return {"options": number}
-        make, fields, slot_count = _schema(names[number])
-        (options := make()).Init(table.Bytes, table.Pos)
-        attributes = {name: _decoded(name, read(options), subgraphs) for name, read in fields}
-        vtable = table.Pos - table.Get(number_types.SOffsetTFlags, table.Pos)
-        slots = range(slot_count, table.Get(number_types.VOffsetTFlags, vtable) // 2 - 2)
-        return attributes | {f"option_{slot}": "?" for slot in slots if table.Offset(4 + 2 * slot)}
+        make, readers, slot_count = _schema(names[number])
+        try:
+            (options := make()).Init(table.data, table.position)
+            values = [(name, read(options)) for name, read in readers.items()]
+        except _OUT_OF_BOUNDS:
+            raise DamagedError from None
+        newer = {f"option_{slot}": "?" for slot in table.slots() if slot >= slot_count}
+        return {name: _decoded(name, value, subgraphs) for name, value in values} | newer
     return {}
 
 
 @cache
-def _schema(name: str) -> tuple[Any, list[tuple[str, Callable[[Any], Any]]], int]:
-    """The class of some options, the name and the reader of each field, and the count of slots."""
+def _schema(name: str) -> tuple[Any, dict[str, Callable[[Any], Any]], int]:
+    """The generated class of some options, its reader of each field, and its count of slots."""
     module = import_module(f"tflite.{name}")
     make, counts = getattr(module, name), list[int]()
     module.Start(SimpleNamespace(StartObject=counts.append))
-    fields = []
+    readers = {}
     for field in (field for field in vars(make) if not _NOT_A_FIELD.match(field)):
-        is_vector = hasattr(make, f"{field}AsNumpy")
-        read = (lambda table, field=field: vector(table, field)) if is_vector else vars(make)[field]
-        fields.append((re.sub(r"(?<!^)(?=[A-Z])", "_", field).lower(), read))
-    return make, fields, counts[0]
+        as_vector = vars(make).get(f"{field}AsNumpy")
+        read = partial(_vector, as_vector) if as_vector else vars(make)[field]
+        readers[re.sub(r"(?<!^)(?=[A-Z])", "_", field).lower()] = read
+    return make, readers, counts[0]
+
+
+def _vector(read: Callable[[Any], Any], options: Any) -> tuple[Any, ...]:
+    """A generated class gives 0 for a vector that is absent."""
+    array = read(options)
+    return () if isinstance(array, int) else tuple(array.tolist())
 
 
 def _decoded(name: str, value: Any, subgraphs: Sequence[str]) -> Any:
+    if isinstance(value, bytes | None):
+        return (value or b"").decode(errors="replace")
     if not isinstance(value, int):
-        return text_of(value) if isinstance(value, bytes | None) else value
+        return value
     if name.endswith("subgraph_index") or name == "subgraph":
         return FunctionName(subgraphs[value] if 0 <= value < len(subgraphs) else f"#{value}")
     if name.endswith(("_data_type", "_dtype", "out_type", "output_type", "bias_type")):
@@ -95,7 +91,11 @@ def _decoded(name: str, value: Any, subgraphs: Sequence[str]) -> Any:
 
 def _tensorflow_attributes(data: bytes) -> dict[str, Any]:
     """The options of a Flex operator are a flexbuffer of its name and its `NodeDef`."""
-    node = messages()["Node"].FromString(flexbuffers.GetRoot(data).AsVector[1].AsStringBytes)
+    node_def = messages()["Node"]
+    try:
+        node = node_def.FromString(flexbuffers.GetRoot(data).AsVector[1].AsStringBytes)
+    except (*_OUT_OF_BOUNDS, KeyError, DecodeError):
+        raise DamagedError from None
     attributes = AttributeDecoder()(node.attr)
     attributes.pop("_output_shapes", None)
     return attributes

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from inspector.files.wire import Buffer
 from inspector.graph.ir import File
 from inspector.limits import Limits
 from inspector.progress import Progress
-from inspector.readers.tensorflow.builder import ModuleBuilder, Vocabulary
+from inspector.readers.tensorflow.builder import ProgramBuilder, Vocabulary
 from inspector.readers.tensorflow.listing import ProgramListing
 from inspector.readers.tflite.decoding import read_program
 from inspector.readers.tflite.operators import CONTROL_FLOW, look_up
@@ -17,6 +19,6 @@ _VOCABULARY = Vocabulary(look_up, CONTROL_FLOW, records_dtypes=True)
 def read_binary(data: Buffer, name: str, limits: Limits, progress: Progress) -> File:
     program = read_program(data, name, limits, progress)
     listing = ProgramListing(program)
-    modules = ModuleBuilder(program, _VOCABULARY, limits).modules(progress)
-    text = listing.text(modules)
+    modules = ProgramBuilder(program, _VOCABULARY, limits).modules(progress)
+    text = partial(listing.text, modules)
     return File(name, program.format, modules, text, is_listing=True, own_opcodes=program.opcodes)

@@ -44,11 +44,11 @@ def test_onnxs_own_syntax_gives_the_same_graph():
         load_text(printed[:300])
 
 
-def test_a_binary_model_is_read_without_the_slow_import_of_onnx():
+def test_a_binary_model_is_read_without_the_slow_imports_of_onnx_and_numpy():
     script = """if True:
         import sys, inspector
         inspector.load(sys.argv[1])
-        assert "onnx" not in sys.modules
+        assert not {"onnx", "numpy"} & sys.modules.keys()
         import onnx
         assert inspector.readers.onnx.protos.ModelProto is onnx.ModelProto
     """
@@ -61,7 +61,7 @@ def test_elements_are_read_however_they_are_stored(name, raw):
     number = getattr(onnx.TensorProto, name)
     array = np.array([1, 0], onnx.helper.tensor_dtype_to_np_dtype(number))
     proto = onnx.helper.make_tensor("t", number, [2], array.tobytes() if raw else array, raw)
-    assert StoredTensor(proto).literal.elements == [1, 0]
+    assert list(StoredTensor(proto).literal.elements) == [1, 0]
 
 
 def test_a_constant_of_strings_has_a_shape():

@@ -185,3 +185,22 @@ def test_a_body_that_is_missing_leaves_the_pass_undecided():
 def test_an_edited_type_is_a_mismatch():
     text = CENTRED.replace('mean: "f32[4]"', 'mean: "f32[1, 4]"')
     assert ("shape-mismatch", 4) in [(f.code, f.line) for f in batch(text).findings]
+
+
+def test_calls_that_differ_only_in_names_read_their_own_values():
+    ops = ops_by_name(
+        load_text(
+            printed(
+                "x: f32[3, 4], y: f32[3, 4]",
+                "a: f32[3, 4] = aten.sub.Tensor(x, x)",
+                "b: f32[3, 4] = aten.sub.Tensor(y, a)",
+                "c: f32[3, 4] = aten.rsub.Scalar(b, 1)",
+                "d: f32[3, 4] = aten.rsub.Scalar(c, 1.0)",
+                "return (d,)",
+            )
+        )
+    )
+    assert ops["a"].attributes is ops["b"].attributes
+    assert [value.name for value in ops["b"].operands] == ["y", "a"]
+    assert [value.name for value in ops["d"].operands] == ["d.other", "c"]
+    assert [ops[f"{name}.other"].attributes["literal"].text for name in "cd"] == ["1", "1.0"]

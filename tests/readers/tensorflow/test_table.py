@@ -13,6 +13,7 @@ from inspector.ops.errors import OpError
 from inspector.ops.rulebook import rule_of
 from inspector.ops.values import AbstractValue, small_shape
 from inspector.ops.verification import verify
+from inspector.readers.op_table import SourceOp
 from inspector.readers.tensorflow import operators as tensorflow
 from inspector.readers.tensorflow.syntax import DataType, ShapeAttribute
 from inspector.readers.tflite import operators as tflite
@@ -64,7 +65,8 @@ def test_random_operands_and_attributes(name):
         chosen = {
             key: rng.choice(values) for key, values in ATTRIBUTES.items() if rng.random() < 0.7
         }
-        template = tensorflow.template_of(name, operands, rng.choice([0, 1, 1, 1, 2, 3]), chosen)
+        outputs = (True,) * rng.choice([0, 1, 1, 1, 2, 3])
+        template = SourceOp.template(name, operands, outputs, chosen)
         try:
             definition = ENTRIES[name].resolve(replace(template, inputs=operands))
             results = [result.type for result in definition.evaluate(operands)]

@@ -21,7 +21,8 @@ from inspector.progress import Progress
 from inspector.readers.mlir.ops import dialects
 from inspector.readers.mlir.syntax import elements, string
 from inspector.readers.mlir.types import is_type
-from inspector.readers.tensorflow.operators import attributes_for, entry_of, template_of
+from inspector.readers.op_table import SourceOp
+from inspector.readers.tensorflow.operators import attributes_for, entry_of
 from inspector.readers.tensorflow.syntax import DataType, ShapeAttribute
 
 _INTEGER = re.compile(r"(-?\d{1,19})(?:\s*+:\s*+[su]?i\d++)?")
@@ -53,7 +54,7 @@ def _look_up(op: Op, name: str, shared: dict[object, Attributes]) -> None:
     if key not in shared:
         written = op.attributes.written
         decoded = {name: _attribute(text) for name, text in written.items()}
-        template = template_of(name, operands, len(op.results), decoded)
+        template = SourceOp.template(name, operands, (True,) * len(op.results), decoded)
         shared[key] = attributes_for(entry, template, lambda: written, dtype)
     op.attributes = shared[key]
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import compress
 
 from inspector.files.packages import import_modules
@@ -41,8 +40,7 @@ def resolver(entry: TableEntry, template: SourceOp, is_standard: bool) -> Resolv
     """Resolves the nodes that are like `template`, whose inputs are only present or left out."""
 
     def resolve(operands: Sequence[AbstractValue]) -> OpDef:
-        given = iter(operands)
-        op = replace(template, inputs=[value and next(given) for value in template.inputs])
+        op = template.with_operands(operands)
         if is_standard and op.name in INPUT_COUNTS:
             check_operand_count(max(op.present, default=-1) + 1, *INPUT_COUNTS[op.name])
         try:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Sequence
 from typing import Any
-
-import numpy as np
 
 from inspector.graph import dims
 from inspector.graph.dims import Dim
@@ -23,13 +22,13 @@ from inspector.ops.families.windows import (
     TransposedConvolution,
     Windows,
     ceil_padding,
-    convolution_layouts,
+    framework_layouts,
     same_padding,
     sliding_windows,
 )
 from inspector.ops.promotion import Promotion
 from inspector.ops.shapes import check_lengths, replaced
-from inspector.ops.values import Element, normalise_axis
+from inspector.ops.values import Element
 from inspector.readers.onnx.operators import blocked, runtime, standard
 from inspector.readers.op_table import SourceOp
 
@@ -53,10 +52,7 @@ def _windows(op: SourceOp, kernel: Sequence[Dim]) -> Windows:
 
 def _convolution_attributes(op: SourceOp, kernel: int, kernel_layout: str) -> dict[str, Any]:
     """`kernel_layout` has `*` for the spatial axes."""
-    axes = _spatial_axes(op)
-    spatial = "".join(chr(ord("a") + axis) for axis in axes)
-    image = f"N{spatial}C" if axes[:1] == (1,) else f"NC{spatial}"
-    numbers = convolution_layouts(image, kernel_layout.replace("*", spatial), image)
+    numbers = framework_layouts(op.rank(), kernel_layout, _spatial_axes(op)[:1] == (1,))
     widths = [op.size(kernel, axis) for axis in numbers["kernel_spatial_dims"]]
     window = _windows(op, op.get("kernel_shape", ()) or widths)
     return numbers | {"window": window, "feature_group_count": op.get("group", 1)}
@@ -146,8 +142,7 @@ def move_blocks(op: SourceOp) -> DepthToSpace:
 @standard.op("Resize Upsample", data=1)
 @blocked.op("Upsample", data=1)
 def resize(op: SourceOp) -> Resample:
-    shape = op.shape()
-    axes = [normalise_axis(a, len(shape)) for a in op.get("axes", ()) or range(len(shape))]
+    shape, axes = op.shape(), op.listed_axes()
     if sizes := op.optional_sizes(3):
         check_lengths(len(axes), sizes=sizes)
         changed = {a: s for a, s in zip(axes, sizes, strict=True) if s is None or s != shape[a]}
@@ -174,7 +169,7 @@ def _scaled(size: Dim, scale: Element) -> Dim:
     if not 0 < scale < 1 << 32:
         raise InvalidOpError(f"a scale is {scale}")
     if isinstance(size, int):
-        return int(np.float32(size) * np.float32(scale))
+        return int(array("f", [size * scale])[0])  # Runtimes multiply in single precision.
     numerator, denominator = scale.as_integer_ratio()
     return dims.divide_down(dims.multiply(size, numerator), denominator)
 

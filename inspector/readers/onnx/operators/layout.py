@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from inspector.graph import dims
 from inspector.ops.families.layout import (
-    Broadcast,
     ExpandDims,
     Reshape,
     Squeeze,
-    Tile,
     Transpose,
-    tile,
 )
 from inspector.ops.families.library import Layer
 from inspector.ops.families.slicing import Concatenate, Pad, Slice, Split
 from inspector.ops.shapes import check_lengths
-from inspector.ops.values import normalise_axis
+from inspector.ops.values import normalise_axes
+from inspector.readers import shared_entries
 from inspector.readers.onnx.operators import runtime, standard
 from inspector.readers.op_table import SourceOp
+
+standard.add("Expand", shared_entries.broadcast_to, data=1)
+standard.add("Tile", shared_entries.tile_by, data=1)
 
 
 @standard.op("Reshape", data=1)
@@ -46,17 +47,7 @@ def unsqueeze(op: SourceOp) -> ExpandDims:
 @standard.op("Transpose")
 def transpose(op: SourceOp) -> Transpose:
     order = op.get("perm", ()) or reversed(range(op.rank()))
-    return Transpose(dimensions=tuple(normalise_axis(axis, op.rank()) for axis in order))
-
-
-@standard.op("Expand", data=1)
-def expand(op: SourceOp) -> Broadcast:
-    return Broadcast.to(op.input(), op.sizes(1))
-
-
-@standard.op("Tile", data=1)
-def repeat(op: SourceOp) -> Tile | Broadcast:
-    return tile(op.input(), op.sizes(1))
+    return Transpose(dimensions=normalise_axes(order, op.rank()))
 
 
 @standard.op("Concat")
@@ -83,7 +74,7 @@ def split(op: SourceOp) -> Split:
 @standard.op("Slice DynamicSlice", data=1)
 def strided_slice(op: SourceOp) -> Slice:
     starts, ends = op.sizes(1, "starts"), op.sizes(2, "ends")
-    axes = op.axes(3) or [normalise_axis(axis, op.rank()) for axis in range(len(starts))]
+    axes = op.axes(3) or normalise_axes(range(len(starts)), op.rank())
     steps = op.optional_sizes(4) or (1,) * len(starts)
     check_lengths(len(starts), ends=ends, axes=axes, steps=steps)
     return Slice.of(op.input(), zip(axes, starts, ends, steps, strict=True))
@@ -100,7 +91,7 @@ def pad(op: SourceOp) -> Pad:
 
 @standard.op("CenterCropPad", data=1)
 def crop_or_pad(op: SourceOp) -> Pad:
-    axes = [normalise_axis(axis, op.rank()) for axis in op.get("axes", ()) or range(op.rank())]
+    axes = op.listed_axes()
     check_lengths(len(axes), shape=op.sizes(1))
     widths = []
     for axis, size in zip(axes, op.sizes(1), strict=True):

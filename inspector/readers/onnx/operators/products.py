@@ -6,17 +6,18 @@ from collections.abc import Iterable
 
 from inspector.ops.errors import NotUnderstoodError
 from inspector.ops.factors.rule import Mark
-from inspector.ops.families.contractions import Einsum, Matmul
+from inspector.ops.families.contractions import Matmul
 from inspector.ops.families.library import AxisLink, Layer, WeightedLayer
-from inspector.ops.flops import (
-    multiply_adds,
-)
+from inspector.ops.flops import multiply_adds
 from inspector.ops.values import AbstractValue
+from inspector.readers import shared_entries
 from inspector.readers.onnx.operators import runtime, standard
 from inspector.readers.op_table import SourceOp
 
 _RESULT_LIKE = {"MatMulIntegerToFloat": 2, "QLinearMatMul": 7, "QGemm": 8}
 """The scale or zero point that has the result's element type."""
+
+standard.add("Einsum", shared_entries.einsum)
 
 
 @standard.op("MatMul Gemm")
@@ -25,11 +26,6 @@ def matmul(op: SourceOp) -> Matmul:
     if op.get("transBatchA", 0) or op.get("transBatchB", 0):
         raise NotUnderstoodError("it transposes its leading axes")
     return Matmul(transposed=(bool(op.get("transA", 0)), bool(op.get("transB", 0))))
-
-
-@standard.op("Einsum")
-def einsum(op: SourceOp) -> Einsum:
-    return Einsum(equation=op.require("equation", str).replace(" ", ""))
 
 
 @standard.op("MatMulInteger QLinearMatMul")

@@ -8,7 +8,8 @@ from inspector.ops.families.library import Layer
 from inspector.ops.families.normalisation import BatchNormInference, BatchNormTraining, Normalise
 from inspector.ops.families.reductions import Cumulative, ReduceAxes, Softmax, TopK
 from inspector.ops.shapes import replaced
-from inspector.ops.values import AbstractValue, normalise_axis
+from inspector.ops.values import AbstractValue, normalise_axes, normalise_axis
+from inspector.readers import shared_entries
 from inspector.readers.onnx.operators import runtime, standard
 from inspector.readers.onnx.tensors import dtype_of
 from inspector.readers.op_table import SourceOp
@@ -23,6 +24,10 @@ _REDUCERS = {
     **dict.fromkeys(("ReduceLogSum", "ReduceLogSumExp"), "log_sum"),
 }
 
+standard.add("CumSum CumProd", shared_entries.cumulative, data=1)
+standard.add("GroupNormalization", shared_entries.group_norm)
+runtime.add("GroupNorm", shared_entries.group_norm)
+
 
 @standard.op(" ".join(_REDUCERS), data=1)
 def reduce_axes(op: SourceOp) -> ReduceAxes:
@@ -33,7 +38,7 @@ def reduce_axes(op: SourceOp) -> ReduceAxes:
 
 @runtime.op("QLinearReduceMean", data=1)
 def quantised_mean(op: SourceOp) -> ReduceAxes:
-    axes = tuple(normalise_axis(a, op.rank()) for a in op.get("axes", ()) or range(op.rank()))
+    axes = op.listed_axes()
     return ReduceAxes(reducer="mean", dimensions=axes, keeps_axes=bool(op.get("keepdims", 1)))
 
 
@@ -52,11 +57,6 @@ def softmax(op: SourceOp) -> Softmax:
     if op.get("opset", op.version) < 13:
         return Softmax(dimensions=tuple(range(op.axis(1), op.rank())))
     return Softmax(dimensions=(op.axis(-1),))
-
-
-@standard.op("CumSum CumProd", data=1)
-def cumulative(op: SourceOp) -> Cumulative:
-    return Cumulative(dimension=normalise_axis(op.scalar(1), op.rank()))
 
 
 @standard.op("LogCumSumExp")
@@ -93,12 +93,6 @@ def local_response_norm(op: SourceOp) -> Normalise:
     return Normalise(dimensions=(1,))
 
 
-@standard.op("GroupNormalization")
-@runtime.op("GroupNorm")
-def group_norm(op: SourceOp) -> Normalise:
-    return Normalise(dimensions=tuple(range(1, op.rank())), scale_dims=())
-
-
 @standard.op("LpNormalization")
 def unit_norm(op: SourceOp) -> Normalise:
     return Normalise(dimensions=(op.axis(-1),))
@@ -107,7 +101,7 @@ def unit_norm(op: SourceOp) -> Normalise:
 @standard.op("MeanVarianceNormalization")
 def standardise(op: SourceOp) -> Normalise:
     axes = op.get("axes", ()) or (0, 2, 3)
-    return Normalise(dimensions=tuple(normalise_axis(axis, op.rank()) for axis in axes))
+    return Normalise(dimensions=normalise_axes(axes, op.rank()))
 
 
 @runtime.op("SkipGroupNorm")

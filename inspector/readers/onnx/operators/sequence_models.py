@@ -10,11 +10,7 @@ from inspector.ops.definition import Axes
 from inspector.ops.errors import NotUnderstoodError
 from inspector.ops.factors.rule import Mark
 from inspector.ops.families.library import AxisLink, Layer, Unknown, WeightedLayer
-from inspector.ops.flops import (
-    attention_flops,
-    multiply_adds,
-    per_element,
-)
+from inspector.ops.flops import attention_flops, multiply_adds, per_element
 from inspector.ops.shapes import replaced
 from inspector.ops.values import AbstractValue
 from inspector.readers.onnx.operators import preview, runtime, standard
@@ -168,11 +164,7 @@ def rotary(op: SourceOp) -> Layer:
         op.link({0: steps} | dict.fromkeys(tables, 1), {0: steps}),
         *op.aligned(range(1, steps)),
     )
-    return Layer(
-        results=(op.like(),),
-        links=links,
-        work=per_element(op.shape(), 3),
-    )
+    return Layer(results=(op.like(),), links=links, work=per_element(op.shape(), 3))
 
 
 @runtime.op("RotaryEmbedding")

@@ -10,18 +10,17 @@ from inspector.ops.families.sources import (
     Constant,
     ElementCount,
     Fill,
-    Iota,
     Random,
-    Range,
     ShapeOf,
-    arange,
 )
 from inspector.ops.values import AbstractValue
+from inspector.readers import shared_entries
 from inspector.readers.onnx.operators import standard
 from inspector.readers.onnx.tensors import StoredTensor, dtype_of
 from inspector.readers.op_table import SourceOp
 
 standard.add("OptionalHasElement", "has_value")
+standard.add("Range", shared_entries.progression, data=0)
 
 _PLAIN_VALUES = {
     "value_int": ("int64", int),
@@ -65,12 +64,6 @@ def shape(op: SourceOp) -> ShapeOf:
 @standard.op("Size")
 def size(op: SourceOp) -> ElementCount:
     return ElementCount(dtype="int64")
-
-
-@standard.op("Range", data=0)
-def count(op: SourceOp) -> Iota | Range:
-    step = op.scalar(2) if op.has(2) else 1
-    return arange(op.scalar(0), op.scalar(1), step, op.input().dtype)
 
 
 @standard.op("EyeLike Trilu", data=1)

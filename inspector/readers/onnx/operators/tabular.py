@@ -17,11 +17,11 @@ classical.add("Binarizer", "pointwise")
 @classical.op("Imputer Scaler")
 def per_feature(op: SourceOp) -> Pointwise | Layer:
     """Its attributes have one number for all features, or one for each."""
+    dtype = "float32" if op.name == "Scaler" else None
     if all(len(each) < 2 for each in op.attributes.values() if isinstance(each, tuple)):
-        return Pointwise(dtype="float32" if op.name == "Scaler" else None)
+        return Pointwise(dtype=dtype)
     *rows, features = range(len(op.shape(at_least=1)))
     links = (*op.aligned(rows), *op.aligned([features], mark=Mark.RESIZED))
-    dtype = "float32" if op.name == "Scaler" else None
     return Layer(results=(op.like(),), dtype=dtype, links=links, work=per_element(op.shape()))
 
 

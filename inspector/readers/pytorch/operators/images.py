@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import re
 from itertools import product
-from typing import Any
 
 from inspector.graph.types import Shape
 from inspector.ops.definition import Axes
@@ -23,7 +22,7 @@ from inspector.ops.families.windows import (
     TransposedConvolution,
     Windows,
     ceil_padding,
-    convolution_layouts,
+    framework_layouts,
     same_padding,
     sliding_windows,
 )
@@ -71,12 +70,9 @@ def convolution(op: AtenOp) -> Convolution | WeightedLayer:
         work = multiply_adds(*op.result.dims, *op.shape(1)[1:])
         return WeightedLayer(work=work)
     is_transposed = "transpose" in op.name or op.flag("transposed")
-    spatial = "abcdefgh"[: len(kernel)]
-    image, filters = f"NC{spatial}", ("IO" if is_transposed else "OI") + spatial
-    attributes: dict[str, Any] = convolution_layouts(image, filters, image) | {
-        "window": _windows(op, kernel, op.integers("stride", len(kernel))),
-        "feature_group_count": op.require("groups"),
-    }
+    attributes = framework_layouts(op.rank(), "IO*" if is_transposed else "OI*")
+    attributes["window"] = _windows(op, kernel, op.integers("stride", len(kernel)))
+    attributes["feature_group_count"] = op.require("groups")
     if not is_transposed:
         return Convolution(**attributes)
     extras = op.integers("output_padding", len(kernel))

@@ -31,7 +31,7 @@ from inspector.ops.families.slicing import (
 )
 from inspector.ops.flops import NO_FLOPS
 from inspector.ops.shapes import check_lengths, replaced
-from inspector.ops.values import normalise_axis
+from inspector.ops.values import normalise_axes, normalise_axis
 from inspector.readers.pytorch.operators.table import AtenOp, aten
 
 aten.describe(
@@ -146,7 +146,7 @@ def repeat_unevenly(op: AtenOp) -> Layer:
 @aten.op("rev", namespace="prims")
 def flip(op: AtenOp) -> Reverse:
     named = {"fliplr": (1,), "flipud": (0,)}.get(op.name) or op.integers("dims")
-    return Reverse(dimensions=tuple(normalise_axis(axis, op.rank()) for axis in named))
+    return Reverse(dimensions=normalise_axes(named, op.rank()))
 
 
 @aten.op("roll rot90 fft_fftshift fft_ifftshift")
@@ -162,9 +162,8 @@ def triangle(op: AtenOp) -> Triangle | Layer:
 def _off_diagonal(op: AtenOp, rank: int) -> tuple[list[int | None], list[int]]:
     """The labels of a stack of matrices, and those of the axes that its diagonals keep."""
     pair = (op.dim("dim1", rank), op.dim("dim2", rank))
-    return [None if a in pair else a for a in range(rank)], [
-        a for a in range(rank) if a not in pair
-    ]
+    labels = [None if axis in pair else axis for axis in range(rank)]
+    return labels, [axis for axis in labels if axis is not None]
 
 
 @aten.op("diagonal linalg_diagonal")

@@ -9,7 +9,7 @@ from inspector.ops.families.elementwise import Pointwise
 from inspector.ops.families.library import Layer, WeightedLayer
 from inspector.ops.families.sources import Random
 from inspector.ops.flops import UNKNOWN_FLOPS, multiply_adds
-from inspector.ops.values import normalise_axis
+from inspector.ops.values import normalise_axes
 from inspector.readers.pytorch.operators.table import AtenOp, aten
 
 _OF_ONE_MATRIX = """
@@ -65,7 +65,7 @@ def tensordot(op: AtenOp) -> Dot | Pointwise:
         return Pointwise()
     given = [op.integers("dims_self"), op.integers("dims_other")]
     left, right = (
-        tuple(normalise_axis(axis, op.rank(side)) for axis in axes)
+        normalise_axes(axes, op.rank(side))
         for side, axes in enumerate([(-1,), (-1,)] if op.name == "inner" else given)
     )
     return Dot(

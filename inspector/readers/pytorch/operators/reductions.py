@@ -8,6 +8,7 @@ from inspector.ops.families.library import Layer
 from inspector.ops.families.linear_algebra import Fft
 from inspector.ops.families.normalisation import BatchNormInference, BatchNormTraining, Normalise
 from inspector.ops.families.reductions import Cumulative, ReduceAxes, Softmax, Sort, TopK
+from inspector.readers import shared_entries
 from inspector.readers.pytorch.operators.table import AtenOp, aten
 
 _REDUCERS = {
@@ -151,9 +152,7 @@ def layer_norm(op: AtenOp) -> Normalise:
     return Normalise(dimensions=tuple(range(op.rank() - count, op.rank())))
 
 
-@aten.op("group_norm native_group_norm", sizes="N C HxW")
-def group_norm(op: AtenOp) -> Normalise:
-    return Normalise(dimensions=tuple(range(1, op.rank())), scale_dims=())
+aten.op("group_norm native_group_norm", sizes="N C HxW")(shared_entries.group_norm)
 
 
 @aten.op("instance_norm")

@@ -15,7 +15,7 @@ from inspector.ops.factors.builder import Place
 from inspector.ops.families.library import AxisLink, Layer
 from inspector.ops.flops import Flops, per_element
 from inspector.ops.typechecking import conforms
-from inspector.ops.values import UNKNOWN_VALUE, AbstractValue, normalise_axis
+from inspector.ops.values import UNKNOWN_VALUE, AbstractValue, normalise_axes, normalise_axis
 from inspector.readers.op_table import SourceOp
 from inspector.readers.pytorch.operators.signatures import Overload
 
@@ -64,7 +64,7 @@ class AtenOp(SourceOp):
         """One axis or several; all of them if none is given. A scalar takes 0 but has none."""
         rank = self.rank() if rank is None else rank
         given = self.integers(name) if rank else ()
-        return tuple(normalise_axis(axis, rank) for axis in given or range(rank))
+        return normalise_axes(given or range(rank), rank)
 
     def extent(self, name: str, default: Dim = None) -> Dim:
         size: Dim = self.require(name, Size | None) if name in self.attributes else default

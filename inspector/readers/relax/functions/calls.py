@@ -6,7 +6,7 @@ import ast
 from collections.abc import Sequence
 from typing import Any
 
-from inspector.graph.dims import Dim, Symbolic, symbol
+from inspector.graph.dims import symbol
 from inspector.graph.ir import UNKNOWN_KIND, Value
 from inspector.graph.types import (
     UNKNOWN,
@@ -44,6 +44,7 @@ from inspector.readers.relax.terms import (
 )
 from inspector.readers.relax.types import (
     OBJECT,
+    bound_symbols,
     defined_by,
     format_type,
     sizes_of,
@@ -335,11 +336,10 @@ def _as_type(term: Term) -> Type:
 def _result_type(signature: FunctionSignature, operands: Sequence[Value], around: set[str]) -> Type:
     """The callee's result, in the caller's symbols."""
     own = {name for parameter in signature.parameters for name in defined_by(parameter)}
-    sizes: dict[str, Dim] = {}
-    for parameter, operand in zip(signature.parameters, operands, strict=False):
-        for wanted, given in zip(leaves(parameter), leaves(operand.type), strict=False):
-            for size, actual in zip(sizes_of(wanted) or (), sizes_of(given) or (), strict=False):
-                if isinstance(size, Symbolic) and size.name and actual is not None:
-                    sizes.setdefault(size.name, actual)
+    sizes = bound_symbols(
+        (sizes_of(wanted), sizes_of(given))
+        for parameter, operand in zip(signature.parameters, operands, strict=False)
+        for wanted, given in zip(leaves(parameter), leaves(operand.type), strict=False)
+    )
     lost = (name for name in symbols_of(signature.result) if name in own or name not in around)
     return with_sizes(signature.result, dict.fromkeys(lost) | sizes)

@@ -22,7 +22,10 @@ class ModuleContext:
 
     limits: Limits
     progress: Progress
+    lines: list[str]
+    """The text of the module, at its place in the file."""
     line_count: int
+    """That of the whole file."""
     constants: dict[str, list[Tensor]]
     """The types in the `metadata` table."""
     names: dict[str, Term]

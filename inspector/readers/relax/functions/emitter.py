@@ -50,12 +50,16 @@ class Emitter:
         value = Value("", type_)
         op = Op(opcode, kind, operands, (value,), line=node.lineno, last_line=node.end_lineno)
         op.bodies = bodies
-        self.function.ops.append(op)
+        self.add(op)
         self._ops.append((op, node))
         self.attributes_of[value] = attributes
-        if not self.in_dataflow:
-            self.externals.add(value)
         return value
+
+    def add(self, op: Op) -> None:
+        """Add an op that needs no finishing."""
+        self.function.ops.append(op)
+        if not self.in_dataflow:
+            self.externals.update(op.results)
 
     def tuple_type(self, elements: Sequence[Type], line: int) -> Tuple:
         """Bindings can nest and double tuples without end, so both are limited."""

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from inspector.graph.ir import Problem
 from inspector.readers.relax.syntax import callee, decorator, function_attributes, literal
 
+_BLOCKS = (ast.With, ast.If, ast.FunctionDef)
+
 
 def option(definition: ast.FunctionDef, name: str, default: bool) -> bool:
     """An argument of `@R.function(…)`."""
@@ -37,7 +39,7 @@ def faults_of_form(definition: ast.FunctionDef) -> Iterator[Problem]:
 
 def _misplaced_outputs(statements: Sequence[ast.stmt], in_block: bool) -> Iterator[Problem]:
     for statement, following in zip(statements, [*statements[1:], None], strict=False):
-        if isinstance(statement, ast.With | ast.If | ast.FunctionDef):
+        if isinstance(statement, _BLOCKS):
             if in_block and is_dataflow(statement):
                 message = "A dataflow block cannot be nested in another."
                 yield _fault(statement, message, "Merge the two blocks.")

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from inspector.graph.dims import Dim, Symbolic, format_dim, provably_differ, substitute, symbols_in
-from inspector.graph.types import Leaf, Shape, Tensor, tensor, types_clash
+from inspector.graph.dims import Dim, format_dim, provably_differ, substitute, symbols_in
+from inspector.graph.types import Leaf, Tensor, tensor, types_clash
 from inspector.limits import Limits
 from inspector.readers.relax.functions.scope import RelaxScope
 from inspector.readers.relax.functions.statics import StaticEvaluator
 from inspector.readers.relax.kernels.blocks import Kernel
-from inspector.readers.relax.types import format_type
+from inspector.readers.relax.types import bound_symbols, format_type
 
 
 def buffer_mismatch(kernel: Kernel, buffers: Sequence[Tensor], limits: Limits) -> str:
@@ -22,7 +22,8 @@ def buffer_mismatch(kernel: Kernel, buffers: Sequence[Tensor], limits: Limits) -
         return f"takes {len(names)} buffers, results included, but gets {len(buffers)}"
     sizes = StaticEvaluator(RelaxScope({}), limits)
     shapes = [tuple(map(sizes.size, kernel.shapes[name])) for name in names]
-    bound = _bound_symbols(shapes, buffers)
+    bound = dict.fromkeys(name for shape in shapes for size in shape for name in symbols_in(size))
+    bound |= bound_symbols(zip(shapes, (buffer.shape for buffer in buffers), strict=True))
     for name, shape, given in zip(names, shapes, buffers, strict=True):
         dtype = str(kernel.dtypes[name])
         # A flattened kernel keeps booleans in bytes.
@@ -50,16 +51,6 @@ def overwrite_mismatch(
             given, declared = format_type(arguments[index]), format_type(result)
             return f"overwrites `{given}`, but its result is declared `{declared}`"
     return ""
-
-
-def _bound_symbols(shapes: Sequence[Shape], buffers: Sequence[Tensor]) -> dict[str, Dim]:
-    """Each of the kernel's symbols, with the first size that it stands for by itself, or None."""
-    bound: dict[str, Dim] = {}
-    for shape, given in zip(shapes, buffers, strict=True):
-        for size, actual in zip(shape, given.shape or (), strict=False):
-            if isinstance(size, Symbolic) and size.name and actual is not None:
-                bound.setdefault(size.name, actual)
-    return dict.fromkeys(n for shape in shapes for size in shape for n in symbols_in(size)) | bound
 
 
 def _format(shape: Sequence[Dim]) -> str:

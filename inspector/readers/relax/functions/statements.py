@@ -16,6 +16,7 @@ from inspector.readers.relax.functions.calls import CallEvaluator
 from inspector.readers.relax.functions.context import ModuleContext
 from inspector.readers.relax.functions.emitter import Emitter
 from inspector.readers.relax.functions.form import faults_of_form, is_dataflow, option
+from inspector.readers.relax.functions.repeats import RepeatedBindings
 from inspector.readers.relax.functions.scope import RelaxScope
 from inspector.readers.relax.syntax import callee, dotted, function_attributes, literal
 from inspector.readers.relax.terms import FunctionSignature, OpaqueExpression, Scalar, Sizes, Term
@@ -49,6 +50,7 @@ class FunctionReader:
         self._scope = RelaxScope(context.names)
         self._emitter = Emitter(context, self._scope, Function(name))
         self._terms = CallEvaluator(context, self._scope, self._emitter)
+        self._repeats = RepeatedBindings(self._terms)
         self._returned: Type | None = None
         self._outputs: list[str] = []
 
@@ -144,11 +146,9 @@ class FunctionReader:
     def _statement(self, statement: ast.stmt) -> None:
         match statement:
             case ast.Assign(targets=[target], value=value):
-                if not self._terms.declare(target, value):
-                    self._bind(statement, target, value, None)
+                self._assign(statement, target, value, None)
             case ast.AnnAssign(target=target, value=ast.expr() as value):
-                if not self._terms.declare(target, value):
-                    self._bind(statement, target, value, statement.annotation)
+                self._assign(statement, target, value, statement.annotation)
             case ast.Expr(value=ast.Call() as call):
                 self._call_statement(statement, call)
             case ast.With() if is_dataflow(statement):
@@ -176,6 +176,20 @@ class FunctionReader:
         elif callee(call) not in _NOT_BINDINGS:
             self._terms.evaluate(call)
         self._finish(statement)
+
+    def _assign(
+        self, statement: ast.stmt, target: ast.expr, node: ast.expr, annotation: ast.expr | None
+    ) -> None:
+        binding = self._repeats.binding(statement, target, node)
+        if (binding and self._repeats.repeat(binding)) or self._terms.declare(target, node):
+            return
+        ops, problems = self._emitter.function.ops, self._context.problems
+        op_count, problem_count = len(ops), len(problems)
+        self._bind(statement, target, node, annotation)
+        if len(ops) == op_count:  # It bound a Python value, which a size in quotes may name.
+            self._repeats = RepeatedBindings(self._terms)
+        elif binding and (len(ops), len(problems)) == (op_count + 1, problem_count):
+            self._repeats.remember(binding, ops[-1])
 
     def _bind(
         self, statement: ast.stmt, target: ast.expr, node: ast.expr, annotation: ast.expr | None
@@ -261,14 +275,15 @@ class FunctionReader:
     def _region(self, block: str, line: int) -> Iterator[Function]:
         emitter = self._emitter
         outer = emitter.function, emitter.in_dataflow, emitter.is_pure
-        returned, outputs = self._returned, self._outputs
+        own = self._returned, self._outputs, self._repeats
+        self._repeats = RepeatedBindings(self._terms)
         attributes = Attributes.of(never_fused=f"a {block}")
         region = Function(outer[0].name, attributes=attributes, line=line, is_region=True)
         emitter.function, emitter.in_dataflow = region, False
         with self._scope.block(block):
             yield region
         emitter.function, emitter.in_dataflow, emitter.is_pure = outer
-        self._returned, self._outputs = returned, outputs
+        self._returned, self._outputs, self._repeats = own
 
     def _conditional(self, statement: ast.If) -> None:
         condition = self._terms.value_of(self._terms.evaluate(statement.test), statement.test)

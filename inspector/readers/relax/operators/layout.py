@@ -30,7 +30,7 @@ from inspector.readers.relax.operators.table import (
     Decoded,
     Ints,
     ShapeArgument,
-    Sizes,
+    SizeOrSizes,
     Tensors,
     UnreadableArgumentsError,
     axes_of,
@@ -104,7 +104,7 @@ def stack(tensors: Tensors, axis: int = 0) -> Stack:
 
 
 @operator("split")
-def split(x: AbstractValue, indices_or_sections: Sizes, axis: int = 0) -> Decoded:
+def split(x: AbstractValue, indices_or_sections: SizeOrSizes, axis: int = 0) -> Decoded:
     axis = normalise_axis(axis, x.rank)
     if isinstance(indices_or_sections, int):
         return Decoded(Split.evenly(x, axis, indices_or_sections), {"splits_evenly": True})
@@ -117,9 +117,9 @@ def split(x: AbstractValue, indices_or_sections: Sizes, axis: int = 0) -> Decode
 def strided_slice(
     x: AbstractValue,
     axes: Ints,
-    begin: Sizes,
-    end: Sizes,
-    strides: Sizes | None = None,
+    begin: SizeOrSizes,
+    end: SizeOrSizes,
+    strides: SizeOrSizes | None = None,
     assume_inbound: Term = False,
 ) -> Decoded:
     axes, starts, stops = axes_of(axes, x.rank), several(begin), several(end)
@@ -154,7 +154,7 @@ def repeat(x: AbstractValue, repeats: int, axis: int | None = None) -> Repeat | 
 
 
 @operator("tile")
-def tile_axes(x: AbstractValue, repeats: Sizes) -> OpDef:
+def tile_axes(x: AbstractValue, repeats: SizeOrSizes) -> OpDef:
     rank = max(x.rank, len(several(repeats)))
     sizes, counts = ((1,) * (rank - len(given)) + given for given in (x.dims, several(repeats)))
     return tile(x, counts) if rank == x.rank else without_rule(x, map(dims.multiply, sizes, counts))

@@ -13,12 +13,12 @@ from inspector.graph.types import Opaque, Shape, Type
 from inspector.ops.definition import Axes, OpDef
 from inspector.ops.errors import MismatchError
 from inspector.ops.families.library import Unknown
-from inspector.ops.values import ANY_DTYPE, AbstractValue, normalise_axis
+from inspector.ops.values import ANY_DTYPE, AbstractValue, normalise_axes
 from inspector.readers.relax.terms import Term
 from inspector.readers.relax.types import is_dtype, sizes_of
 
 Ints: TypeAlias = int | tuple[int, ...]
-Sizes: TypeAlias = Size | tuple[Size, ...]
+SizeOrSizes: TypeAlias = Size | tuple[Size, ...]
 Tensors: TypeAlias = tuple[AbstractValue, ...]
 ShapeArgument: TypeAlias = Size | tuple[Any, ...] | Opaque
 
@@ -87,7 +87,7 @@ def dtype_or(dtype: Term, like: AbstractValue) -> str:
 
 def axes_of(axes: Ints | None, rank: int) -> Axes:
     """One axis, several, or None for all."""
-    return tuple(normalise_axis(a, rank) for a in (range(rank) if axes is None else several(axes)))
+    return normalise_axes(range(rank) if axes is None else several(axes), rank)
 
 
 def several(term: Term, count: int = 1) -> tuple[Term, ...]:

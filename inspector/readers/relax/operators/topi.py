@@ -17,7 +17,7 @@ from inspector.readers.relax.operators.table import (
     Ints,
     Operator,
     ShapeArgument,
-    Sizes,
+    SizeOrSizes,
     operator,
     several,
 )
@@ -130,9 +130,9 @@ def pad(x: AbstractValue, pad_before: Ints, pad_after: Ints | None = None) -> De
 @operator("strided_slice", module="topi")
 def strided_slice(
     x: AbstractValue,
-    begin: Sizes,
-    end: Sizes,
-    strides: Sizes | None = None,
+    begin: SizeOrSizes,
+    end: SizeOrSizes,
+    strides: SizeOrSizes | None = None,
     axes: Ints | None = None,
 ) -> Decoded:
     axes = axes or tuple(range(len(several(begin))))

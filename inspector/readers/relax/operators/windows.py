@@ -26,7 +26,7 @@ from inspector.readers.relax.operators.table import (
     Decoded,
     Ints,
     ShapeArgument,
-    Sizes,
+    SizeOrSizes,
     UnreadableArgumentsError,
     dtype_or,
     given_shape,
@@ -135,7 +135,7 @@ def pool(
 def _adaptive_pool(
     letters: str,
     x: AbstractValue,
-    output_size: Sizes | None = None,
+    output_size: SizeOrSizes | None = None,
     layout: str = "",
     out_layout: str | None = None,
 ) -> Decoded:

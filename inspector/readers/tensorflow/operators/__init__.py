@@ -16,7 +16,7 @@ from inspector.ops.errors import NotUnderstoodError
 from inspector.ops.families.library import Unknown
 from inspector.ops.families.variables import MeshTransfer, Restore, UpdateState
 from inspector.ops.inference import UnresolvedAttributes
-from inspector.ops.values import ANY_DTYPE, UNKNOWN_VALUE, AbstractValue, is_list
+from inspector.ops.values import ANY_DTYPE, AbstractValue, is_list
 from inspector.readers.op_table import OpTable, SourceOp, TableEntry
 from inspector.readers.tensorflow.syntax import DataType
 
@@ -114,9 +114,9 @@ def attributes_for(
         if entry is None:
             is_update = not template.outputs and any(is_variable(x.dtype) for x in operands)
             return UpdateState() if is_update else Unknown()
-        given, attributes = iter(operands), _WatchedAttributes(all_attributes)
-        inputs = [value and next(given) for value in template.inputs]
-        definition = entry.resolve(SourceOp(template.name, inputs, template.outputs, attributes))
+        op = template.with_operands(operands)
+        op.attributes = attributes = _WatchedAttributes(all_attributes)
+        definition = entry.resolve(op)
         own = definition.dtype or ""
         if dtype and not (is_list(own) or is_variable(own)):
             definition.dtype = dtype
@@ -127,14 +127,6 @@ def attributes_for(
         return definition
 
     return UnresolvedAttributes(written, resolve, trusts_record=True)
-
-
-def template_of(
-    name: str, inputs: Sequence[object], result_count: int, attributes: Mapping[str, Any]
-) -> SourceOp:
-    """`inputs` are false where they are left out."""
-    given = tuple([UNKNOWN_VALUE if each else None for each in inputs])
-    return SourceOp(name, given, (True,) * result_count, attributes)
 
 
 def choice(op: SourceOp, name: str, default: str, others: str) -> str:

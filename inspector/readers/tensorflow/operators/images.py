@@ -19,7 +19,7 @@ from inspector.ops.families.windows import (
     Resample,
     TransposedConvolution,
     Windows,
-    convolution_layouts,
+    framework_layouts,
     same_padding,
     sliding_windows,
     window_output_size,
@@ -57,9 +57,7 @@ def windows(op: SourceOp, sizes: dict[int, Dim], dilations: str = "dilations") -
 def convolution_attributes(op: SourceOp, kernel_layout: str) -> dict[str, Any]:
     """`kernel_layout` has `*` for the spatial axes."""
     axes = spatial_axes(op)
-    spatial = "".join(chr(ord("a") + axis) for axis in axes)
-    image = f"NC{spatial}" if channel_axis(op) == 1 else f"N{spatial}C"
-    numbers = convolution_layouts(image, kernel_layout.replace("*", spatial), image)
+    numbers = framework_layouts(op.rank(), kernel_layout, channel_axis(op) != 1)
     widths = [op.shape(1, op.rank())[axis] for axis in numbers["kernel_spatial_dims"]]
     each = windows(op, dict(zip(axes, widths, strict=True)))
     return numbers | {

@@ -11,16 +11,13 @@ from inspector.ops.arithmetic import as_dim
 from inspector.ops.errors import InvalidOpError, NotUnderstoodError
 from inspector.ops.families.elementwise import Triangle
 from inspector.ops.families.layout import (
-    Broadcast,
     DepthToSpace,
     ExpandDims,
     Reshape,
     Reverse,
     SpaceToBatch,
     Squeeze,
-    Tile,
     Transpose,
-    tile,
 )
 from inspector.ops.families.library import Layer
 from inspector.ops.families.slicing import (
@@ -35,12 +32,17 @@ from inspector.ops.families.slicing import (
 )
 from inspector.ops.flops import NO_FLOPS
 from inspector.ops.shapes import check_lengths
-from inspector.ops.values import MAX_FOLDED, normalise_axis
+from inspector.ops.values import MAX_FOLDED, normalise_axes, normalise_axis
+from inspector.readers import shared_entries
 from inspector.readers.op_table import SourceOp
 from inspector.readers.tensorflow.operators import table
 from inspector.readers.tensorflow.operators.images import channel_axis, spatial_axes
 
 _MASKS = ("begin", "end", "ellipsis", "new_axis", "shrink_axis")
+
+table.add("BroadcastTo", shared_entries.broadcast_to, data=1)
+table.add("Fill", shared_entries.broadcast_to, data=1, last=(0,))
+table.add("Tile", shared_entries.tile_by, data=1)
 
 
 @table.op("Reshape", data=1)
@@ -50,7 +52,7 @@ def reshape(op: SourceOp) -> Reshape:
 
 @table.op("Squeeze")
 def squeeze(op: SourceOp) -> Squeeze:
-    axes = {normalise_axis(axis, op.rank()) for axis in op.get("squeeze_dims", ())}
+    axes = set(normalise_axes(op.get("squeeze_dims", ()), op.rank()))
     return Squeeze.of(op.input(), tuple(sorted(axes)) or None)
 
 
@@ -62,17 +64,6 @@ def expand_dims(op: SourceOp) -> ExpandDims:
 @table.op("Transpose ConjugateTranspose", data=1)
 def transpose(op: SourceOp) -> Transpose:
     return Transpose(dimensions=op.axes(1))
-
-
-@table.op("BroadcastTo", data=1)
-@table.op("Fill", data=1, last=(0,))
-def broadcast(op: SourceOp) -> Broadcast:
-    return Broadcast.to(op.input(), op.sizes(1))
-
-
-@table.op("Tile", data=1)
-def repeat(op: SourceOp) -> Tile | Broadcast:
-    return tile(op.input(), op.sizes(1))
 
 
 @table.op("ReverseV2", data=1)

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from inspector.ops.errors import NotUnderstoodError
-from inspector.ops.families.contractions import Einsum, Matmul
+from inspector.ops.families.contractions import Matmul
 from inspector.ops.families.library import Layer
 from inspector.ops.families.linear_algebra import TriangularSolve
 from inspector.ops.flops import multiply_adds, per_element
+from inspector.readers import shared_entries
 from inspector.readers.op_table import SourceOp
 from inspector.readers.tensorflow.operators import table
 
 table.add("Cholesky", "cholesky")
+table.add("Einsum XlaEinsum", shared_entries.einsum)
 
 
 @table.op("MatMul")
@@ -21,11 +23,6 @@ def matmul(op: SourceOp) -> Matmul:
 @table.op("BatchMatMul BatchMatMulV2 BatchMatMulV3")
 def batch_matmul(op: SourceOp) -> Matmul:
     return Matmul(transposed=(op.get("adj_x", False), op.get("adj_y", False)))
-
-
-@table.op("Einsum XlaEinsum")
-def einsum(op: SourceOp) -> Einsum:
-    return Einsum(equation=op.require("equation", str))
 
 
 @table.op("MatrixSolve MatrixTriangularSolve")

@@ -8,9 +8,10 @@ from inspector.ops.errors import NotUnderstoodError
 from inspector.ops.families.library import Layer
 from inspector.ops.families.linear_algebra import Fft
 from inspector.ops.families.normalisation import BatchNormInference, BatchNormTraining, Normalise
-from inspector.ops.families.reductions import Cumulative, ReduceAxes, Softmax, TopK
+from inspector.ops.families.reductions import ReduceAxes, Softmax, TopK
 from inspector.ops.flops import per_element
 from inspector.ops.values import AbstractValue, normalise_axis
+from inspector.readers import shared_entries
 from inspector.readers.op_table import SourceOp
 from inspector.readers.tensorflow.operators import table
 from inspector.readers.tensorflow.operators.images import channel_axis
@@ -26,6 +27,8 @@ _REDUCERS = {
     "Sum": "add",
 }
 _FOURIER = [f"{kind}FFT{rank}" for kind in ("", "I", "R", "IR") for rank in ("", "2D", "3D")]
+
+table.add("Cumprod Cumsum CumulativeLogsumexp", shared_entries.cumulative, data=1)
 
 
 @table.op(" ".join(_REDUCERS), data=1)
@@ -53,11 +56,6 @@ def position_of_extreme(op: SourceOp) -> ReduceAxes:
 @table.op("LogSoftmax Softmax")
 def softmax(op: SourceOp) -> Softmax:
     return Softmax(dimensions=(normalise_axis(-1, op.rank()),))
-
-
-@table.op("Cumprod Cumsum CumulativeLogsumexp", data=1)
-def cumulative(op: SourceOp) -> Cumulative:
-    return Cumulative(dimension=normalise_axis(op.scalar(1), op.rank()))
 
 
 @table.op("TopK TopKV2", data=1)

@@ -5,22 +5,22 @@ from __future__ import annotations
 from inspector.ops.arithmetic import as_dim
 from inspector.ops.families.library import Layer, Unknown
 from inspector.ops.families.sources import (
-    BroadcastSizes,
     Constant,
     ElementCount,
     Fill,
-    Iota,
     Random,
-    Range,
     Rank,
     ShapeOf,
-    arange,
 )
 from inspector.ops.flops import NO_FLOPS
 from inspector.ops.values import ANY_DTYPE, AbstractValue
+from inspector.readers import shared_entries
 from inspector.readers.op_table import SourceOp
 from inspector.readers.tensorflow.operators import table
 from inspector.readers.tensorflow.syntax import ShapeAttribute, TensorAttribute
+
+table.add("Range", shared_entries.progression, data=0)
+table.add("BroadcastArgs", "broadcast_sizes")
 
 
 @table.op("Const HostConst")
@@ -57,19 +57,9 @@ def rank(op: SourceOp) -> Rank:
     return Rank(dtype="int32")
 
 
-@table.op("BroadcastArgs")
-def broadcast_sizes(op: SourceOp) -> BroadcastSizes:
-    return BroadcastSizes()
-
-
 @table.op("Empty")
 def empty(op: SourceOp) -> Fill:
     return Fill(shape=op.sizes(0))
-
-
-@table.op("Range", data=0)
-def count(op: SourceOp) -> Iota | Range:
-    return arange(op.scalar(0), op.scalar(1), op.scalar(2), op.input().dtype)
 
 
 @table.op("LinSpace")
