@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from functools import lru_cache
+from typing import NamedTuple
 
 from inspector.graph.instances import Instances
 from inspector.graph.ir import Op
@@ -15,20 +16,20 @@ from inspector.layout.elision import elide
 from inspector.layout.scene import NONE, BoxKind
 from inspector.layout.tree.features import is_depthwise, kernel_size
 from inspector.layout.tree.paths import end_of_path, is_generated, weight_name
+from inspector.layout.tree.scopes import ScopeTree
+from inspector.ops.definition import Trait
+from inspector.ops.registry import has_trait
 from inspector.ops.roles import Role, callee_of, role_of
 from inspector.wording import counted
-
-if TYPE_CHECKING:
-    from inspector.layout.tree.scopes import ScopeTree
 
 _MAX_NAME_LENGTH = 24
 _MAX_CHIP_LENGTH = 22
 _MAX_LIST_LENGTH = 14
 _MAX_TYPE_LENGTH = 44
 _FLOAT = re.compile(r"-?\d+\.\d+([eE][-+]?\d+)?")
+_SCALAR = re.compile(r'[^[{…"]+')
 _QUANTISATION = re.compile(r"(!quant\.uniform<[^,]*),.*>")
 """The scales and zero points of a quantised type, which would crowd out its shape."""
-_REDUCERS = frozenset({"reduce", "reduce_window", "all_reduce", "reduce_scatter", "scatter"})
 _AXIS_ATTRIBUTES = {"reduce": "dimensions", "concatenate": "dimension", "sort": "dimension"}
 
 
@@ -57,7 +58,6 @@ class CaptionBuilder:
         self._scopes = scopes
         self._retyped = retyped
         self._names = names
-        self._types: dict[object, str] = {}
 
     def of_item(self, item: int, value: int) -> Caption:
         """The caption of a node or an output. `value` is the one to show, if it has several."""
@@ -81,34 +81,26 @@ class CaptionBuilder:
     def type_of(self, value: int) -> str:
         if value == NONE:
             return ""
-        return self._format(self._retyped.get(value, self._graph.types[value]))
-
-    def _format(self, type_: Leaf) -> str:
-        if type_ not in self._types:
-            held = type_.holds if isinstance(type_, Opaque) else None
-            text = _QUANTISATION.sub(r"\1…>", f"variable {held}" if held else str(type_))
-            self._types[type_] = elide(text, _MAX_TYPE_LENGTH)
-        return self._types[type_]
+        return _format(self._retyped.get(value, self._graph.types[value]))
 
     def of_chip(self, value: int) -> str:
         op = self._graph.op_of(value)
         if op.kind != "constant":
             return elide(weight_name(self._names.short(value)), _MAX_CHIP_LENGTH)
-        literal = op.attributes.get("literal")
-        is_scalar = literal is not None and not re.search(r"[\[{…\"]|^$", literal.text)
-        if literal is not None and is_scalar:
-            return elide(_short_number(literal.text), _MAX_CHIP_LENGTH)
+        text = literal.text if (literal := op.attributes.get("literal")) else ""
+        if _SCALAR.fullmatch(text):
+            return elide(_short_number(text), _MAX_CHIP_LENGTH)
         name = end_of_path(self._names.short(value)).rpartition("/")[2]
         if not is_generated(name):
             return elide(weight_name(name) if name.count(".") > 1 else name, _MAX_CHIP_LENGTH)
-        if literal and "…" not in literal.text and 0 < len(literal.text) <= _MAX_LIST_LENGTH:
-            return elide(literal.text)
+        if "…" not in text and 0 < len(text) <= _MAX_LIST_LENGTH:
+            return elide(text)
         return elide(self.type_of(value), _MAX_CHIP_LENGTH)
 
     def _of_output(self, index: int) -> Caption:
         graph = self._graph
         value = graph.entry.results[index]
-        type_ = self._format(self._retyped.get(value) or output_type(graph, index))
+        type_ = _format(self._retyped.get(value) or output_type(graph, index))
         node = graph.producer[graph.original(value)]
         return Caption(BoxKind.OUTPUT, output_name(graph, index), "", type_, "", node, value)
 
@@ -128,9 +120,16 @@ class CaptionBuilder:
         return ", ".join(filter(None, parts))
 
 
+@lru_cache(maxsize=4096)
+def _format(type_: Leaf) -> str:
+    held = type_.holds if isinstance(type_, Opaque) else None
+    text = _QUANTISATION.sub(r"\1…>", f"variable {held}" if held else str(type_))
+    return elide(text, _MAX_TYPE_LENGTH)
+
+
 def _combiner(op: Op) -> str:
     """The one op that a reduction's body applies."""
-    if op.kind not in _REDUCERS or not op.bodies:
+    if len(op.bodies) != 1 or not has_trait(op, Trait.SCALAR_BODY) or role_of(op) is Role.SORTING:
         return ""
     inner = [one for one in op.bodies[0].ops if one.kind != "parameter"]
     return inner[0].short_opcode if len(inner) == 1 else ""

@@ -63,7 +63,8 @@ class _ColouringBuilder:
             if appearance := result.outputs.get(int(scene.boxes.values[box])):
                 boxes.categories[box] = result.categories.index(appearance.category)
                 boxes.badges[box] = elide(appearance.badge)
-                boxes.thumbnails.update({box: appearance.thumbnail} if appearance.thumbnail else {})
+                if appearance.thumbnail:
+                    boxes.thumbnails[box] = appearance.thumbnail
 
     def _paint_scopes(self, boxes: FactColumns) -> None:
         result, scene = self._result_index.result, self._scene

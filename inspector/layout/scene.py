@@ -96,6 +96,10 @@ class Boxes:
     def __len__(self) -> int:
         return len(self.titles)
 
+    @property
+    def centres(self) -> Floats:
+        return (self.rects[:, :2] + self.rects[:, 2:]) / 2
+
 
 @dataclass(frozen=True, slots=True)
 class Chips:

@@ -19,7 +19,7 @@ from inspector.layout.tree.features import Feature
 from inspector.layout.tree.file_scopes import FIRST_BRANCH, GENERATED, ScopeKind
 from inspector.layout.tree.members import Wiring
 from inspector.layout.tree.paths import weight_owner
-from inspector.layout.tree.scopes import ScopeTree
+from inspector.layout.tree.scopes import ItemsByScope, ScopeTree
 from inspector.ops.rulebook import RuleBook
 
 _MAX_PARTS = 2
@@ -90,11 +90,11 @@ class ScopeSummaries:
         return ""
 
     def _purpose_of(self, scope: int) -> str:
-        return "".join(map(self.purpose, self._within(scope, self._products).tolist()))
+        return "".join(map(self.purpose, self._products.within(scope)))
 
     def _names_of_products(self, scope: int) -> dict[int, str]:
         if scope not in self._product_names:
-            products = self._within(scope, self._products).tolist()
+            products = self._products.within(scope)
             namer = ProjectionNamer(self._wiring, self._rules, products)
             if self.features[scope] & Feature.HOLDS_ATTENTION:
                 self._product_names[scope] = namer.of_attention()
@@ -108,12 +108,12 @@ class ScopeSummaries:
         return RuleBook(self._wiring.graph)
 
     @cached_property
-    def _products(self) -> Ints:
-        return np.flatnonzero(self._wiring.is_heavy)
+    def _products(self) -> ItemsByScope:
+        return ItemsByScope(self._scopes, np.flatnonzero(self._wiring.is_heavy))
 
-    def _within(self, scope: int, items: Ints) -> Ints:
-        around = self._scopes.of_item[items]
-        return items[(around >= scope) & (around < self._scopes.ends[scope])]
+    @cached_property
+    def _sums(self) -> ItemsByScope:
+        return ItemsByScope(self._scopes, np.flatnonzero(self._wiring.features.bits & Feature.SUM))
 
     def family(self, scope: int) -> int:
         return NONE if self._is_nondescript(scope) else family_of_block(self.features[scope])
@@ -134,26 +134,28 @@ class ScopeSummaries:
         beside_attention = list(scopes.products)
         for scope in reversed(range(len(scopes))):
             if (products := scopes.products[scope]) > 1:
-                # The MLP of a layer need not be a scope, or have a name that says so.
-                has_more = beside_attention[scope] > 1 and bits[scope] & Feature.ACTIVATION
-                if (bits[scope] & Feature.HOLDS_ATTENTION and has_more) or _MLP_TITLE.search(
-                    scopes.titles[scope]
-                ):
-                    bits[scope] |= Feature.HOLDS_MLP
-                is_named_so = _ATTENTION_TITLE.search(scopes.titles[scope])
-                # A compiler may turn the products of attention into sums, but not its softmax.
-                is_layer = scope and scopes.kinds[scopes.parents[scope]] is ScopeKind.STACK
-                has_softmax = bits[scope] & (Feature.SOFTMAX | Feature.SORTING) == Feature.SOFTMAX
-                if (
-                    is_named_so
-                    or (is_layer and has_softmax)
-                    or naming.is_attention(bits[scope], products)
-                ):
-                    bits[scope] |= Feature.HOLDS_ATTENTION
+                bits[scope] |= self._blocks_held(scope, bits[scope], beside_attention[scope])
             if scope:
                 bits[parent := scopes.parents[scope]] |= bits[scope]
                 beside_attention[parent] -= products if bits[scope] & Feature.HOLDS_ATTENTION else 0
         return bits
+
+    def _blocks_held(self, scope: int, bits: int, products_beside_attention: int) -> int:
+        """Whether a scope with those features holds attention or an MLP, as more features."""
+        scopes, title = self._scopes, self._scopes.titles[scope]
+        # The MLP of a layer need not be a scope, or have a name that says so.
+        has_more = products_beside_attention > 1 and bits & Feature.ACTIVATION
+        is_mlp = (bits & Feature.HOLDS_ATTENTION and has_more) or _MLP_TITLE.search(title)
+        # A compiler may turn the products of attention into sums, but not its softmax.
+        is_layer = scope and scopes.kinds[scopes.parents[scope]] is ScopeKind.STACK
+        is_attention = (
+            _ATTENTION_TITLE.search(title)
+            or (is_layer and bits & (Feature.SOFTMAX | Feature.SORTING) == Feature.SOFTMAX)
+            or naming.is_attention(bits, scopes.products[scope])
+        )
+        return (Feature.HOLDS_MLP if is_mlp else 0) | (
+            Feature.HOLDS_ATTENTION if is_attention else 0
+        )
 
     @cached_property
     def _convolutions(self) -> list[int]:
@@ -176,7 +178,7 @@ class ScopeSummaries:
             scopes.titles[outer] == BACKWARD for outer in scopes.ancestry(scope)
         ):
             return False
-        for node in self._within(scope, np.flatnonzero(features.bits & Feature.SUM)).tolist():
+        for node in self._sums.within(scope):
             terms = [graph.original(value) for value in graph.inputs[node]]
             is_whole = len({graph.types[term] for term in terms}) == 1 and all(
                 graph.op_of(term).kind != "broadcast" for term in terms

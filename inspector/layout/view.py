@@ -170,15 +170,11 @@ class ViewTree:
         return self._result_index
 
     def _box_graph_for(self, revealed: int | None, result_index: ResultIndex | None) -> BoxGraph:
-        nodes = [
-            *(result_index.nodes if result_index else ()),
-            *(() if revealed is None else [revealed]),
-        ]
-        hidden = [n for n in nodes if not (self.box_graph.is_box[n] or n in self._chip_nodes)]
-        is_boxed = self.box_graph.is_box[self.uses.producer]
-        values = (
-            [value for value in result_index.values if not is_boxed[value]] if result_index else []
-        )
+        nodes, values = (result_index.nodes, result_index.values) if result_index else (set(), [])
+        is_box = self.box_graph.is_box
+        nodes = nodes if revealed is None else nodes | {revealed}
+        hidden = [node for node in nodes if not (is_box[node] or node in self._chip_nodes)]
+        values = [value for value in values if not is_box[self.uses.producer[value]]]
         return self.uses.box_graph(hidden, values) if hidden or values else self.box_graph
 
     @cached_property

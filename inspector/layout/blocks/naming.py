@@ -67,14 +67,14 @@ def layer(bits: int, is_in_attention: bool) -> str:
     is_labelled = bits & (Feature.LOOKUP | Feature.MASK) and not bits & Feature.EMBEDDING
     if bits & Feature.SOFTMAX and bits & Feature.LOGARITHM and is_labelled:
         return "loss"
+    activation = "recurrent gates" if _is_cell(bits | Feature.PRODUCT) else "activation"
     names = {
         "embedding": bits & Feature.EMBEDDING,
         "routing": bits & Feature.SORTING,
         "norm": bits & Feature.NORM,
         "softmax": bits & Feature.SOFTMAX,
         "rotary embedding": is_rotation,
-        "recurrent gates" if _is_cell(bits | Feature.PRODUCT) else "activation": bits
-        & Feature.ACTIVATION,
+        activation: bits & Feature.ACTIVATION,
         "dropout": bits & Feature.RANDOM,
     }
     found = [name for name, applies in names.items() if applies]
@@ -125,10 +125,12 @@ def after_ops(graph: Instances, features: OpFeatures, items: list[int]) -> str:
 def _salience(bits: int) -> int:
     """How well an op describes its block. Arithmetic on weights, sizes and indices ranks last."""
     if bits & HEAVY:
-        return 3
-    is_plain = not bits & ~(Feature.ACTIVE | Feature.ARITHMETIC | Feature.SUM | Feature.MASK)
-    is_movement = bits & Feature.MOVEMENT
-    return -1 if not bits & Feature.ACTIVE else 0 if is_movement else 1 if is_plain else 2
+        return 4
+    if not bits & Feature.ACTIVE:
+        return 0
+    if bits & Feature.MOVEMENT:
+        return 1
+    return 3 if bits & ~(Feature.ACTIVE | Feature.ARITHMETIC | Feature.SUM | Feature.MASK) else 2
 
 
 @lru_cache(maxsize=1024)

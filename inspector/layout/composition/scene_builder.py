@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inspector.layout import metrics
-from inspector.layout.arrays import ints
+from inspector.layout.arrays import grouped, ints
 from inspector.layout.captions import Caption, CaptionBuilder
 from inspector.layout.composition import box_sizes
 from inspector.layout.composition.edges import BoxEdge, LongEdgeCutter, attach_labels, edges_between
@@ -128,9 +128,8 @@ class SceneBuilder:
                 progress("Laying out", 0.1 * box / len(visible))
             captions.append(self._caption(box, value))
         others = [box for box, caption in enumerate(captions) if caption.kind is not BoxKind.OP]
-        for box, title in zip(
-            others, elide_apart([captions[n].title for n in others]), strict=True
-        ):
+        titles = elide_apart([captions[box].title for box in others])
+        for box, title in zip(others, titles, strict=True):
             captions[box] = captions[box]._replace(title=title)
         for box, (caption, (outline, position)) in enumerate(zip(captions, places, strict=True)):
             if box % REPORT_EVERY == 0:
@@ -169,11 +168,11 @@ class SceneBuilder:
         result = self._result_index.result
         badges = ["" if value == NONE else result.badge(value) for value in representative.tolist()]
         if result.scope_badge(()) is not None:
-            members: dict[int, list[int]] = {}
-            for node, box in enumerate(self._visible.box_of_item[: self._uses.node_count].tolist()):
-                members.setdefault(box, []).append(node)
-            for box in range(len(self._visible.collapsed)):
-                badges[box] = result.scope_badge(members.get(box, ())) or badges[box]
+            boxes = self._visible.box_of_item[: self._uses.node_count]
+            closed = len(self._visible.collapsed)
+            nodes = np.flatnonzero((boxes != NONE) & (boxes < closed))
+            for box, members in enumerate(grouped(nodes, boxes[nodes], closed)):
+                badges[box] = result.scope_badge(members) or badges[box]
         return list(map(elide, badges))
 
     def _chip_values(self, first: int | None) -> dict[int, list[int]]:
@@ -242,9 +241,8 @@ class SceneBuilder:
             stops = [edge.tail]
             for is_shared in (True, False) if edge.labels else ():
                 if labels := [one for one in edge.labels if (one.target is None) == is_shared]:
-                    text = elide(labels[0].text) + (
-                        f" (+{len(labels) - 1} more)" if labels[1:] else ""
-                    )
+                    more = f" (+{len(labels) - 1} more)" if labels[1:] else ""
+                    text = elide(labels[0].text) + more
                     key = (edge.tail, NONE if is_shared else edge.head, text)
                     if key not in pills:
                         pills[key] = self._add_pill(text, edge.tail)

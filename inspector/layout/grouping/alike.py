@@ -10,7 +10,7 @@ from inspector.layout.blocks.stages import stages
 from inspector.layout.grouping import stacking
 from inspector.layout.grouping.repeats import find_repeats
 from inspector.layout.tree.file_scopes import ScopeKind, ScopeNode
-from inspector.layout.tree.members import Member, MemberGraph, has_kind, set_members
+from inspector.layout.tree.members import Member, MemberGraph, add_members, has_kind, set_members
 
 _MIN_SIDE_BY_SIDE = 4
 """Fewer that do not feed one another, such as the three projections of attention, stay apart."""
@@ -24,7 +24,7 @@ def stack_numbered(graph: MemberGraph) -> list[Member]:
         if len(layers) == len(run) and _is_worth_stacking(graph, [*run, run[-1] + 1]):
             for layer, (index, following) in zip(layers, pairwise(run), strict=False):
                 if between := members[index + 1 : following]:
-                    set_members(layer, [*layer.items, *layer.children, *between])
+                    add_members(layer, between)
             stacks.append((slice(run[0], run[-1] + 1), stacking.stack_of(layers)))
     return stacking.replace_slices(members, stacks)
 

@@ -11,6 +11,7 @@ from inspector.layout.tree.members import (
     Member,
     MemberGraph,
     Wiring,
+    add_members,
     has_kind,
     position_of,
     set_members,
@@ -45,8 +46,7 @@ def _untangle(wiring: Wiring, cycle: list[Member]) -> list[Member]:
     if len(named) == 1 and 2 * named[0].size > sum(map(size_of, cycle)):
         # What a scope both feeds and reads is most likely a part of it that lost its name.
         (host,) = named
-        strays = (member for member in cycle if member is not host)
-        return [set_members(host, [*host.items, *host.children, *strays])]
+        return [add_members(host, (member for member in cycle if member is not host))]
 
     cycle = sorted(cycle, key=position_of)
     rank_of = {atom: rank for rank, one in enumerate(cycle) for atom in without_names([one])}

@@ -31,6 +31,7 @@ from inspector.layout.tree.members import (
     Member,
     MemberGraph,
     Wiring,
+    add_members,
     has_kind,
     items_of,
     position_of,
@@ -89,14 +90,14 @@ class ScopeGrouper:
                 self._in_loop.update(scope.descendants() if self._is_loop(scope) else ())
             may_change = scope.children or len(scope.items) > _CROWDED
             if may_change and scope.kind not in (ScopeKind.STACK, ScopeKind.STAGE):
-                self._group_as_its_like(scope, root.size)
+                self._group_or_repeat(scope, root.size)
             pending += scope.children
         finish_titles(root)
 
     def _is_loop(self, scope: ScopeNode) -> bool:
         return scope.caller is not None and self._wiring.graph.ops[scope.caller].kind == "while"
 
-    def _group_as_its_like(self, scope: ScopeNode, total: int) -> None:
+    def _group_or_repeat(self, scope: ScopeNode, total: int) -> None:
         """Works out the grouping of a model's first layer, and repeats it in all the others."""
         key = scope.title in phases.PHASES, self._fingerprint(scope)
         if key in self._unchanged:
@@ -137,7 +138,7 @@ class ScopeGrouper:
             graph = MemberGraph(self._wiring, without_cycles(graph))
         is_major = 4 * scope.size > total or 5 * sum(graph.products) > self._products > 0
         if 5 * scope.size > 4 * total and scope.kind is not ScopeKind.PART:
-            graph = self._regrouped(graph, phases.phases(graph), self._phase)
+            graph = self._regrouped(graph, phases.phases(graph), _phase)
         graph = self._with(graph, alike.stack_numbered(graph))
         if len(graph) > (_FEW_MAJOR_MEMBERS if is_major else _CROWDED):
             graph = self._recognised(graph, is_major)
@@ -176,11 +177,8 @@ class ScopeGrouper:
             blocks.update(member for member in graph.members if member not in before)
 
         def extended(title: str, members: list[Member]) -> Member:
-            block = next((one for one in members if one in blocks), None)
-            if not isinstance(block, ScopeNode):
-                return self._part(title, members)
-            others = (one for one in members if one is not block)
-            return set_members(replace(block), [*block.items, *block.children, *others])
+            block = next((m for m in members if isinstance(m, ScopeNode) and m in blocks), None)
+            return self._part(title, members) if block is None else _merged_into(block, members)
 
         graph = self._regrouped(graph, layers(graph, _indices(graph, blocks)), extended)
         if len(graph) > _FEW_MAJOR_MEMBERS and is_major:
@@ -220,14 +218,6 @@ class ScopeGrouper:
         if title in naming.SIDE_INPUTS:
             part.position = 0  # Before all blocks, so that it parts no run of them.
         return part
-
-    def _phase(self, title: str, members: list[Member]) -> Member:
-        """If the file has a scope for most of the phase, the rest joins that."""
-        largest = max(members, key=size_of)
-        if has_kind(largest, ScopeKind.NAMED) and largest.title == title:
-            others = (one for one in members if one is not largest)
-            return set_members(replace(largest), [*largest.items, *largest.children, *others])
-        return set_members(ScopeNode(ScopeKind.PART, title), members)
 
     def _stack_repeats(self, members: list[Member]) -> list[Member]:
         runs = list(self._stretches.repeats(members))
@@ -276,6 +266,19 @@ class _Plan(NamedTuple):
 
     def blank(self) -> ScopeNode:
         return ScopeNode(self.scope.kind, self.scope.title, detail=self.scope.detail)
+
+
+def _phase(title: str, members: list[Member]) -> Member:
+    """If the file has a scope for most of the phase, the rest joins that."""
+    largest = max(members, key=size_of)
+    if has_kind(largest, ScopeKind.NAMED) and largest.title == title:
+        return _merged_into(largest, members)
+    return set_members(ScopeNode(ScopeKind.PART, title), members)
+
+
+def _merged_into(host: ScopeNode, members: list[Member]) -> ScopeNode:
+    """A copy of one of those members, with the others inside it."""
+    return add_members(replace(host), (one for one in members if one is not host))
 
 
 def _fingerprints(wiring: Wiring) -> Ints:

@@ -73,21 +73,22 @@ def _drop_shared_prefix(siblings: list[ScopeNode]) -> None:
     if 2 * len(long) <= len(siblings):
         return
     starts = Counter(title[:_MIN_DROPPED_PREFIX] for title in long)
-    for start, count in starts.most_common(1):
-        if 2 * count > len(siblings):
-            alike = [scope for scope in siblings if scope.title.startswith(start)]
-            prefix = shared_prefix(scope.title for scope in alike)
-            while prefix and not all(_is_a_name(_rest(scope, prefix)) for scope in alike):
-                prefix = prefix[: max(0, *map(prefix.rfind, _SEPARATORS))]
-            if len(prefix) >= _MIN_DROPPED_PREFIX and len({scope.title for scope in alike}) > 1:
-                drop_prefix(alike, prefix)
+    ((start, count),) = starts.most_common(1)
+    if 2 * count <= len(siblings):
+        return
+    alike = [scope for scope in siblings if scope.title.startswith(start)]
+    prefix = shared_prefix(scope.title for scope in alike)
+    while prefix and not all(_is_a_name(_rest(scope, prefix)) for scope in alike):
+        prefix = prefix[: max(0, *map(prefix.rfind, _SEPARATORS))]
+    if len(prefix) >= _MIN_DROPPED_PREFIX and len({scope.title for scope in alike}) > 1:
+        _drop_prefix(alike, prefix)
 
 
 def _is_a_name(text: str) -> bool:
     return len(text) >= _MIN_KEPT and text[0].isalpha()
 
 
-def drop_prefix(scopes: list[ScopeNode], prefix: str) -> None:
+def _drop_prefix(scopes: list[ScopeNode], prefix: str) -> None:
     for scope in scopes:
         scope.title = _rest(scope, prefix) or scope.title
 
@@ -102,9 +103,8 @@ def finish_titles(root: ScopeNode) -> None:
     while pending:
         scope, is_backward = pending.pop()
         if scope.kind is ScopeKind.PART and scope.detail:
-            drop_prefix(
-                [one for one in scope.children if one.title.startswith(scope.title)], scope.title
-            )
+            prefixed = [one for one in scope.children if one.title.startswith(scope.title)]
+            _drop_prefix(prefixed, scope.title)
         stacks = [child for child in scope.children if child.kind is ScopeKind.STACK]
         counts: dict[str, int] = defaultdict(int)
         # The backward pass meets the layers in reverse, and gives each the number that it had.

@@ -11,7 +11,14 @@ from itertools import pairwise
 from inspector.layout.grouping import stacking
 from inspector.layout.grouping.stretches import FEW_NAMED, PART_LENGTH, StretchFinder
 from inspector.layout.tree.file_scopes import ScopeKind, ScopeNode
-from inspector.layout.tree.members import Member, Wiring, items_of, members_of, set_members
+from inspector.layout.tree.members import (
+    Member,
+    Wiring,
+    add_members,
+    items_of,
+    members_of,
+    set_members,
+)
 
 _MAX_MAJOR_MEMBERS, _MAX_MEMBERS, _MEMBERS_PER_SCREEN = 32, 128, 12
 _MAX_UNGROUPED, _MIN_SIZE_TO_CUT = 80, 100
@@ -97,6 +104,6 @@ def _stack_numbered(members: list[Member]) -> list[Member]:
         if 2 * sum(map(bool, gaps)) > len(gaps):
             for layer, gap in zip(layers, gaps, strict=False):
                 ops = [grouped.pop(index) for index in gap if isinstance(members[index], int)]
-                set_members(layer, [*layer.items, *layer.children, *ops])
+                add_members(layer, ops)
         grouped[run[0]] = stacking.stack_of(layers)
     return list(grouped.values())

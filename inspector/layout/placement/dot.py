@@ -82,10 +82,11 @@ class DotProcess:
         source = _dot_source(diagram, order)
         with self._lock:
             try:
-                return _parse_layout(json.loads(self._run(source)), diagram, is_reversed)
-            except (OSError, ValueError, KeyError):
+                answer = json.loads(self._run(source))
+            except (OSError, json.JSONDecodeError):
                 self.stop()
                 return None
+        return _parse_layout(answer, diagram, is_reversed)
 
     def _run(self, source: str) -> str:
         self.start()

@@ -77,6 +77,10 @@ def set_members(scope: ScopeNode, members: Iterable[Member]) -> ScopeNode:
     return scope
 
 
+def add_members(scope: ScopeNode, members: Iterable[Member]) -> ScopeNode:
+    return set_members(scope, [*scope.items, *scope.children, *members])
+
+
 def without_names(members: Iterable[Member]) -> list[Member]:
     """The boxes, calls and loops that are left when the named scopes are taken away."""
     found: list[Member] = []
@@ -143,9 +147,9 @@ class MemberGraph:
         self._owners = index[owners]
         is_entering = tails != heads
         self.edge_tails: Ints = index[tails[is_entering]]
+        """With the next two, every read of a value from another member, or from outside (-1)."""
         self.edge_heads: Ints = index[heads[is_entering]]
         self.edge_values: Ints = wiring.values[edges[is_entering]]
-        """Every read of a value from another member, or from elsewhere, when the tail is -1."""
         self._sources, self._targets = index[sources], index[targets]
         self.has_cycle = bool((self._sources > self._targets).any())
 

@@ -37,13 +37,11 @@ def weight_owner(name: str) -> str:
     """The layer that a weight's name gives: `fc1` for `model.fc1.bias`. Empty if it gives none."""
     dotted = _SUBSCRIPT.sub(r".\1", name)
     parts = [] if is_generated(dotted) or "/" in name else dotted.split(".")
-    ends = (at for at, part in enumerate(parts) if not _GENERIC_WEIGHT.fullmatch(part))
-    at = max(ends, default=None)
-    return (
-        "".join(parts[-1:])
-        if at is None
-        else ".".join([parts[at], *filter(str.isdigit, parts[at + 1 :])])
-    )
+    telling = [at for at, part in enumerate(parts) if not _GENERIC_WEIGHT.fullmatch(part)]
+    if not telling:
+        return parts[-1] if parts else ""
+    owner, *rest = parts[telling[-1] :]
+    return ".".join([owner, *filter(str.isdigit, rest)])
 
 
 def end_of_path(name: str, scope: str = "") -> str:

@@ -16,7 +16,7 @@ from inspector.layout.metrics import ROWS_PER_SCREEN
 from inspector.layout.placement.diagram import longest_path
 from inspector.layout.scene import NONE, Ints
 from inspector.layout.tree.file_scopes import ScopeKind, ScopeNode, file_scopes
-from inspector.layout.tree.members import Wiring, items_of
+from inspector.layout.tree.members import Wiring, items_of, set_members
 from inspector.layout.tree.op_counts import op_counts
 
 ROOT = 0
@@ -45,7 +45,7 @@ class ScopeTree:
 
     def __init__(self, wiring: Wiring, names: Names, grouper: Grouper) -> None:
         uses, box_graph = wiring.uses, wiring.box_graph
-        root, loose_ports, self.is_large = _build_tree(wiring, names, grouper)
+        root, beside, self.is_large = _build_tree(wiring, names, grouper)
         scope_nodes: list[ScopeNode] = []
         self.parents: list[int] = []
         self.children: list[list[int]] = []
@@ -73,7 +73,7 @@ class ScopeTree:
         counts = ints(len(scope_node.items) for scope_node in scope_nodes)
         listed = ints(chain.from_iterable([scope_node.items for scope_node in scope_nodes]))
         of_item[listed] = np.repeat(np.arange(len(scope_nodes)), counts)
-        of_item[list(loose_ports)] = of_item[list(loose_ports.values())]
+        of_item[list(beside)] = of_item[list(beside.values())]
         self.of_item: Ints = of_item[box_graph.owner]
         self.own_boxes: list[int] = self._count(self.of_item[box_graph.is_box]).tolist()
         self.boxes: list[int] = self.totals(self.of_item[box_graph.is_box]).tolist()
@@ -132,6 +132,20 @@ class ScopeTree:
         return np.bincount(scopes, minlength=len(self))
 
 
+class ItemsByScope:
+    """Some items, sorted so that those in any scope are quickly found."""
+
+    def __init__(self, scopes: ScopeTree, items: Ints) -> None:
+        self._ends = scopes.ends
+        self._items = items[np.argsort(scopes.of_item[items], kind="stable")]
+        self._scopes = scopes.of_item[self._items]
+
+    def within(self, scope: int) -> list[int]:
+        start, stop = self._scopes.searchsorted((scope, self._ends[scope]))
+        items: list[int] = self._items[start:stop].tolist()
+        return items
+
+
 class _Tree(NamedTuple):
     root: ScopeNode
     beside: dict[int, int]
@@ -144,14 +158,7 @@ def _build_tree(wiring: Wiring, names: Names, grouper: Grouper) -> _Tree:
     producers = dict.fromkeys(graph.producer[value] for value in graph.entry.parameters)
     inputs = [node for node in producers if box_graph.is_box[node]]
     root, *uncalled = file_scopes(graph, names, uses, box_graph, inputs)
-    if uncalled:
-        title = f"{len(uncalled)} functions that nothing calls"
-        holder = ScopeNode(ScopeKind.UNUSED, title, children=[top for top in uncalled if top.size])
-        holder.measure()
-        if len(holder.children) == 1:
-            holder = holder.children[0]
-            holder.kind, holder.title = ScopeKind.UNUSED, f"{holder.title} (not called)"
-        uncalled = [holder] if holder.size else []
+    uncalled = _gathered(uncalled)
     is_large = _is_large(root, wiring, len(inputs) + len(graph.entry.results))
     for top in (root, *uncalled):
         top.sort()
@@ -179,6 +186,16 @@ def _build_tree(wiring: Wiring, names: Names, grouper: Grouper) -> _Tree:
     return _Tree(root, beside, is_large)
 
 
+def _gathered(uncalled: list[ScopeNode]) -> list[ScopeNode]:
+    """One scope for the functions that nothing calls, or none if they have no boxes."""
+    title = f"{len(uncalled)} functions that nothing calls"
+    holder = set_members(ScopeNode(ScopeKind.UNUSED, title), (top for top in uncalled if top.size))
+    if len(holder.children) == 1:
+        holder = holder.children[0]
+        holder.kind, holder.title = ScopeKind.UNUSED, f"{holder.title} (not called)"
+    return [holder] if holder.size else []
+
+
 def _is_large(root: ScopeNode, wiring: Wiring, ports: int) -> bool:
     """Whether it opens on an overview. So does a small one that is long, and has parts to show."""
     if root.size + ports > SMALL_GRAPH:
@@ -194,7 +211,6 @@ def _is_large(root: ScopeNode, wiring: Wiring, ports: int) -> bool:
 def _weights_by_reader(wiring: Wiring, inputs: list[int]) -> dict[int, int]:
     """The inputs that are boxes though they are used as weights, each with its only reader."""
     reads = np.isin(wiring.tails, inputs) & ~wiring.features.is_activation[wiring.values]
-    reads &= (np.bincount(wiring.tails)[wiring.tails] == 1) & (
-        wiring.heads < wiring.uses.node_count
-    )
+    reads &= np.bincount(wiring.tails)[wiring.tails] == 1
+    reads &= wiring.heads < wiring.uses.node_count
     return dict(zip(wiring.tails[reads].tolist(), wiring.heads[reads].tolist(), strict=True))

@@ -9,6 +9,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from enum import Enum
 from typing import TYPE_CHECKING, NamedTuple
 
+from inspector.files.source_files import file_name
 from inspector.model.queries.outcome import place_of_finding
 from inspector.model.queries.place import GraphPlace, scope_of
 from inspector.model.worker.context import Run, WorkerContext
@@ -17,7 +18,6 @@ from inspector.progress import REPORT_EVERY, Progress
 from inspector.report.places import source_of
 
 if TYPE_CHECKING:
-    from inspector.model.document import Document
     from inspector.passes.result import Result
 
 MIN_TO_GROUP = 3
@@ -68,20 +68,20 @@ class CardPage(NamedTuple):
 
 
 def page(context: WorkerContext, run: Run, topic: Topic, words: str, limit: int) -> CardPage:
-    cards = context.cached(_CardIndexes).of(context.result(run), topic)
+    cards = _index(context, run, topic)
     groups = cards.groups(words, context.progress)
     return CardPage([_card(context, cards, group, 0) for group in groups[:limit]], len(groups))
 
 
 def prepare_filter(context: WorkerContext, run: Run, topic: Topic) -> None:
-    context.cached(_CardIndexes).of(context.result(run), topic).texts(context.progress)
+    _index(context, run, topic).texts(context.progress)
 
 
 def similar_card(
     context: WorkerContext, run: Run, topic: Topic, words: str, row: int, position: int
 ) -> Card:
     """Another of the entries that share the card in `row`."""
-    cards = context.cached(_CardIndexes).of(context.result(run), topic)
+    cards = _index(context, run, topic)
     group = cards.groups(words, context.progress)[row]
     return _card(context, cards, group, position % len(group))
 
@@ -90,11 +90,16 @@ def card_of_finding(
     context: WorkerContext, run: Run, words: str, finding: int
 ) -> tuple[int, Card] | None:
     """The row of the card that a finding shares, and that card showing the finding."""
-    cards = context.cached(_CardIndexes).of(context.result(run), Topic.CONFLICTS)
+    cards = _index(context, run, Topic.CONFLICTS)
     for row, group in enumerate(cards.groups(words, context.progress)):
         if finding in group:
             return row, _card(context, cards, group, group.index(finding))
     return None
+
+
+def _index(context: WorkerContext, run: Run, topic: Topic) -> _CardIndex:
+    make = _FindingCards if topic is Topic.CONFLICTS else _RejectionCards
+    return context.latest(make, context.result(run))
 
 
 def _split_if_small(group: list[int]) -> list[list[int]]:
@@ -194,7 +199,7 @@ class _CardIndex(ABC):
 
     def _source(self, node: int | None, line: int | None = None) -> str:
         if source := source_of(self.result.graph, node):
-            return re.split(r"[/\\]", source)[-1]
+            return file_name(source)
         line = line or (None if node is None else self.result.graph.ops[node].line)
         return f"line {line}" if line else ""
 
@@ -247,17 +252,3 @@ class _RejectionCards(_CardIndex):
         source, target, code, _ = self.result.rejected[index]
         graph = self.result.graph
         return code.name, graph.op_of(source).opcode, graph.types[source], self._signature(target)
-
-
-class _CardIndexes:
-    """The two card indexes of the result that was last asked about."""
-
-    def __init__(self, document: Document) -> None:
-        self._indexes: dict[Topic, _CardIndex] = {}
-
-    def of(self, result: Result, topic: Topic) -> _CardIndex:
-        if topic not in self._indexes or self._indexes[topic].result is not result:
-            self._indexes[topic] = (_FindingCards if topic is Topic.CONFLICTS else _RejectionCards)(
-                result
-            )
-        return self._indexes[topic]

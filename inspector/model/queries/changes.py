@@ -16,11 +16,11 @@ from inspector.model.queries.pins import GivenSetting, given_settings
 from inspector.model.worker.context import Run, WorkerContext
 from inspector.model.workspace.settings import OptionMigrator, Setting, settings_of
 from inspector.passes.findings import Code, Finding, Severity
-from inspector.progress import Progress
 from inspector.wording import counted, listed
 
 if TYPE_CHECKING:
     from inspector.diff.difference import Difference
+    from inspector.passes.result import Result
 
 MAX_ROWS = 1000
 
@@ -90,10 +90,7 @@ def since_version(
     context: WorkerContext, source: DocumentSource, run: Run | None, pinned: Mapping[str, str]
 ) -> Changes:
     """Compare with another version: its ops, and under a pass its facts and findings too."""
-    held = context.cached(_earlier_version)
-    if not held or held[0].key != (source, source.edit):
-        held[:] = [_EarlierVersion(source, context.document, context.progress)]
-    earlier = held[0]
+    earlier = context.latest(_EarlierVersion, context, source, source.edit)
     changes, earlier_run = earlier.op_changes(), None
     if run:
         migrator = OptionMigrator(earlier.document, pinned, context.progress)
@@ -109,18 +106,16 @@ def since_version(
 
 
 def forget_version(context: WorkerContext) -> None:
-    context.cached(_earlier_version).clear()
-
-
-def _earlier_version(document: Document) -> list[_EarlierVersion]:
-    return []
+    context.forget_latest(_EarlierVersion)
 
 
 class _EarlierVersion:
-    def __init__(self, source: DocumentSource, later: Document, progress: Progress) -> None:
+    def __init__(self, context: WorkerContext, source: DocumentSource, edit: str | None) -> None:
+        """`edit` is the source's own, which its equality ignores."""
         from inspector.diff.structure import compare_structure
 
-        self.key, self._later = (source, source.edit), later
+        self._later = later = context.document
+        progress = context.progress
         document = read_document(source, later.limits, progress)
         names, name = [module.name for module in document.file.modules], later.module.name
         if source.module is None and document.module.name != name and name in names:
@@ -165,13 +160,8 @@ class _EarlierVersion:
         )
 
     def _rows(self) -> Iterator[ChangeRow]:
-        later, earlier = self._later, self.document
-        for node in self._structure.added:
-            name, op = later.names.short_of_node(node), later.graph.ops[node]
-            yield ChangeRow(node, name, op.short_opcode, "added")
-        for node in self._structure.removed:
-            name, op = earlier.names.short_of_node(node), earlier.graph.ops[node]
-            yield ChangeRow(None, name, op.short_opcode, "removed", earlier_node=node)
+        found = self._structure
+        yield from _lone_ops(self.document, self._later, found.added, found.removed)
         yield from self._changed_rows()
 
     def _changed_rows(self) -> Iterator[ChangeRow]:
@@ -217,17 +207,25 @@ def _findings(difference: Difference) -> Iterator[ChangeRow]:
             yield ChangeRow(node if is_here else None, code.title, note, event, severity)
 
 
+def _lone_ops(
+    before: Document | Result,
+    after: Document | Result,
+    added: Iterable[int],
+    removed: Iterable[int],
+) -> Iterator[ChangeRow]:
+    for node in added:
+        name, op = after.names.short_of_node(node), after.graph.ops[node]
+        yield ChangeRow(node, name, op.short_opcode, "added")
+    for node in removed:
+        name, op = before.names.short_of_node(node), before.graph.ops[node]
+        yield ChangeRow(None, name, op.short_opcode, "removed", earlier_node=node)
+
+
 def _ops_and_values(difference: Difference, leading: Iterable[int]) -> Iterator[ChangeRow]:
     from inspector.diff.rows import format_facts
 
     before, after = difference.before, difference.after
-    for node in difference.added:
-        yield ChangeRow(
-            node, after.names.short_of_node(node), after.graph.ops[node].opcode, "added"
-        )
-    for node in difference.removed:
-        opcode = before.graph.ops[node].opcode
-        yield ChangeRow(None, before.names.short_of_node(node), opcode, "removed", None, node)
+    yield from _lone_ops(before, after, difference.added, difference.removed)
     for value in dict.fromkeys([*leading, *difference.values]):
         if value in difference.values:
             note = " → ".join(format_facts(difference, value)).replace("`", "")

@@ -78,16 +78,13 @@ def prepare(context: WorkerContext, text: str) -> FileSummary | EditDiagnostic:
         return error.diagnostic
     except InspectorError as error:
         return EditDiagnostic(str(error).replace(context.document.file.name, "The text", 1))
-    context.cached(_prepared)[:] = [document]
+    context.edited = document
     return summary_of(document)
 
 
 def commit(context: WorkerContext) -> None:
-    context.set_document(context.cached(_prepared).pop())
+    assert context.edited is not None
+    context.set_document(context.edited)
     # Reading exempts all that is alive from collection, the graphs of earlier edits included.
     gc.unfreeze()
     gc.collect()
-
-
-def _prepared(document: Document) -> list[Document]:
-    return []

@@ -15,7 +15,7 @@ from inspector.model.worker.context import Run
 from inspector.model.workspace.settings import LeftOutSetting, Setting, options_of, settings_of
 from inspector.passes.findings import Options
 from inspector.passes.job import PIN, RULE
-from inspector.passes.registry import pass_named, shared_options
+from inspector.passes.registry import pass_named, passes, shared_options
 
 
 class AnalysisState:
@@ -76,9 +76,16 @@ class AnalysisState:
 
     def migrate_options(self) -> None:
         """Run again on a reloaded graph, with the options that still apply."""
-        self.restore(self.requested.value, self.all_options, self.pinned)
+        self._migrate(self.requested.value, self.all_options, self.pinned)
 
     def restore(
+        self, pass_name: str | None, options: Mapping[str, Options], pinned: Mapping[str, str]
+    ) -> None:
+        """Restart with a stored pass, if there is still such a pass, and stored options."""
+        run = Run(pass_name, {}) if pass_name and pass_name in passes() else None
+        self._migrate(run, options, pinned)
+
+    def _migrate(
         self, run: Run | None, options: Mapping[str, Options], pinned: Mapping[str, str]
     ) -> None:
         """Restart with options, by pass, that were given for some version of this graph.

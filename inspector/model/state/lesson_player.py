@@ -11,17 +11,14 @@ from inspector.model.events import Observable
 from inspector.model.queries.drawing import whole_if_small
 from inspector.model.queries.lessons import PageTarget, TextEdit, page_target, validate_lesson
 from inspector.model.queries.opening import DocumentSource
-from inspector.model.state.analysis import AnalysisState
 from inspector.model.state.comparison import Comparison
-from inspector.model.state.editor import EditorState
-from inspector.model.state.opener import Opened, OpenedDocument
+from inspector.model.state.core import CoreState
+from inspector.model.state.opener import Opened
 from inspector.model.state.replay import Replay
-from inspector.model.state.selection import Selection
-from inspector.model.state.viewer import Viewer
 from inspector.model.state.workspace_manager import WorkspaceManager
 from inspector.model.teaching.lesson import CaptionPage, Lesson, WhatIfPage
 from inspector.model.teaching.lesson_file import read_lesson
-from inspector.model.worker.client import RequestSlot, WorkerClient
+from inspector.model.worker.client import RequestSlot
 
 
 class LessonPosition(NamedTuple):
@@ -43,37 +40,28 @@ class LessonPlayer:
 
     def __init__(
         self,
-        client: WorkerClient,
-        opened: OpenedDocument,
-        analysis: AnalysisState,
-        editor: EditorState,
-        viewer: Viewer,
-        selection: Selection,
+        core: CoreState,
         replay: Replay,
         comparison: Comparison,
         workspaces: WorkspaceManager,
         open_graph: Callable[[DocumentSource], object],
     ) -> None:
         self.position: Observable[LessonPosition | None] = Observable(None)
-        self._client = client
-        self._analysis = analysis
-        self._editor = editor
-        self._viewer = viewer
-        self._selection = selection
+        self._core = core
         self._replay = replay
         self._comparison = comparison
         self._workspaces = workspaces
         self._open_graph = open_graph
-        self._request = RequestSlot(client, "Preparing the lesson", on_abort=self.end)
+        self._request = RequestSlot(core.client, "Preparing the lesson", on_abort=self.end)
         self._pending: tuple[DocumentSource, Lesson] | None = None
         self._text_edit: TextEdit | None = None
         self._is_validated = False
         self._after_outcome: Callable[[], object] | None = None
-        opened.connect(self._begin)
-        analysis.outcome.connect(self._on_outcome)
+        core.opened.connect(self._begin)
+        core.analysis.outcome.connect(self._on_outcome)
 
     def open(self, path: Path) -> None:
-        with self._client.showing_errors():
+        with self._core.client.showing_errors():
             self.start(read_lesson(path))
 
     def start(self, lesson: Lesson) -> None:
@@ -115,7 +103,7 @@ class LessonPlayer:
     def _begin(self, opened: Opened | None) -> None:
         if self._pending and opened and opened.source is self._pending[0]:
             lesson, self._pending = self._pending[1], None
-            self._viewer.begin_with(whole_if_small)
+            self._core.viewer.begin_with(whole_if_small)
             self.resume_at(LessonPosition(lesson))
 
     def _on_validated(self, edit: TextEdit | None) -> None:
@@ -125,14 +113,14 @@ class LessonPlayer:
 
     def _go(self, position: LessonPosition) -> None:
         if self._is_validated:
-            self._editor.after_confirming(partial(self._set_text, position))
+            self._core.editor.after_confirming(partial(self._set_text, position))
 
     # Each of the next three puts back what the user may have changed since the last page.
 
     def _set_text(self, position: LessonPosition) -> None:
         self._request.cancel()
         self.position.set(position)
-        editor, edit = self._editor, self._text_edit if position.is_tried else None
+        editor, edit = self._core.editor, self._text_edit if position.is_tried else None
         if edit:
             editor.substitute(*edit)
         else:
@@ -146,13 +134,13 @@ class LessonPlayer:
         lesson = position.lesson
         run = lesson.tried_run if position.is_tried else lesson.run_of(position.page)
         self._after_outcome = None
-        if self._analysis.shown == run == self._analysis.requested.value:
+        if self._core.analysis.shown == run == self._core.analysis.requested.value:
             self._set_view(position)
             return
         self._after_outcome = partial(self._set_view, position)
         self._workspaces.mark_saved({run.pass_name: run.options})
-        self._selection.stay_at(None)
-        self._analysis.run(run)
+        self._core.selection.stay_at(None)
+        self._core.analysis.run(run)
 
     def _set_view(self, position: LessonPosition) -> None:
         if isinstance(position.page, WhatIfPage) and not position.is_tried:
@@ -163,17 +151,17 @@ class LessonPlayer:
             )
 
     def _show(self, position: LessonPosition, target: PageTarget) -> None:
-        outcome = self._analysis.outcome.value
+        outcome = self._core.analysis.outcome.value
         if not position.is_tried:
             self._comparison.stop()
         if target.scopes is not None:
-            self._viewer.show_scopes(target.scopes)
+            self._core.viewer.show_scopes(target.scopes)
         if target.position is not None:
             self._replay.go(target.position)
             return
         self._replay.stop()
         place = target.place or (outcome.first if outcome and position.is_tried else None)
-        (self._selection.go if place else self._selection.pick)(place)
+        (self._core.selection.go if place else self._core.selection.pick)(place)
 
     def _on_outcome(self, _: object) -> None:
         then, self._after_outcome = self._after_outcome, None

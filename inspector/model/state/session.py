@@ -18,6 +18,7 @@ from inspector.model.queries.outcome import Outcome, outline
 from inspector.model.queries.place import GraphPlace
 from inspector.model.state.analysis import AnalysisState
 from inspector.model.state.comparison import Comparison
+from inspector.model.state.core import CoreState
 from inspector.model.state.editor import EditorState
 from inspector.model.state.lesson_player import LessonPlayer
 from inspector.model.state.lists import CardList, PortList, Search
@@ -34,8 +35,6 @@ from inspector.model.worker.client import RequestSlot, WorkerClient
 from inspector.model.worker.context import Run
 from inspector.model.worker.process import Worker
 from inspector.model.workspace.detection import is_workspace
-from inspector.model.workspace.file_format import Workspace
-from inspector.passes.registry import passes
 
 if TYPE_CHECKING:
     from inspector.layout.state import OutlineEntry
@@ -61,15 +60,10 @@ class Session:
         self.source_browser = SourceBrowser(self.client, self.opened, self.selection)
         self.comparison = Comparison(self.client, self.analysis)
         self.editor = EditorState(self.client, self.opened, self._on_reloaded)
-        self.workspaces = WorkspaceManager(
-            self.client,
-            self.opened,
-            self.analysis,
-            self.editor,
-            self.viewer,
-            self.selection,
-            self._read,
+        core = CoreState(
+            self.client, self.opened, self.analysis, self.editor, self.viewer, self.selection
         )
+        self.workspaces = WorkspaceManager(core, self._read)
         self._opener = Opener(self.client, limits, self._drop_queued_pass)
         self.loading = self._opener.loading
         self.is_file_missing = self._opener.is_missing
@@ -81,18 +75,7 @@ class Session:
         self.editor.draft.connect(self._abandon_load_if_edited)
         # Last, since their listeners must run after the others' on each result.
         self.replay = Replay(self.client, self.analysis, self.viewer, self.selection)
-        self.lesson = LessonPlayer(
-            self.client,
-            self.opened,
-            self.analysis,
-            self.editor,
-            self.viewer,
-            self.selection,
-            self.replay,
-            self.comparison,
-            self.workspaces,
-            self.open,
-        )
+        self.lesson = LessonPlayer(core, self.replay, self.comparison, self.workspaces, self.open)
         self.analysis.outcome.connect(self._run_queued_pass)
 
     @property
@@ -108,16 +91,9 @@ class Session:
         return self.editor.is_unsaved or self.workspaces.unsaved > 0
 
     def unsaved_work(self) -> UnsavedWork | None:
-        if not (self.source and self.has_unsaved_work):
+        if not ((source := self.source) and self.has_unsaved_work):
             return None
-        run, source = self.analysis.shown, self.source
-        workspace = Workspace(
-            str(source.path or source.name),
-            module=source.module,
-            pass_name=run.pass_name if run else None,
-            options=self.analysis.all_options,
-            pinned=self.analysis.pinned,
-        )
+        workspace = self.workspaces.with_options(str(source.path or source.name), source.module)
         return UnsavedWork(workspace, source.data, self.editor.draft.value)
 
     def open(self, source: DocumentSource, run: Run | None = None) -> None:
@@ -167,9 +143,7 @@ class Session:
 
         def restore() -> None:
             self.workspaces.begin({})
-            name = workspace.pass_name
-            run = Run(name, {}) if name and name in passes() else None
-            self.analysis.restore(run, workspace.options, workspace.pinned)
+            self.analysis.restore(workspace.pass_name, workspace.options, workspace.pinned)
             if work.draft is not None:
                 self.editor.resume(work.draft)
 

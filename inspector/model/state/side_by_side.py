@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from inspector.drawing.emphasis import Change
-from inspector.layout.scene import NONE, BoxKind, Floats, Ints, Scene
+from inspector.layout.scene import NONE, BoxKind, Ints, Scene
 from inspector.model.queries import drawing
 from inspector.model.queries.changes import Changes, Pairing
 from inspector.model.queries.place import GraphPlace
@@ -143,11 +143,7 @@ def corresponding_point(
     rows, other_rows = rows[other_rows != NONE], other_rows[other_rows != NONE]
     if not len(rows):
         return x * other.width / max(scene.width, 1), y * other.height / max(scene.height, 1)
-    here, there = _centres(boxes.rects[rows]), _centres(other.boxes.rects[other_rows])
+    here, there = boxes.centres[rows], other.boxes.centres[other_rows]
     weights = (((here - (x, y)) ** 2).sum(axis=1) + _NEAR**2) ** -2.0
     right, down = np.average(there - here, axis=0, weights=weights).tolist()
     return x + right, y + down
-
-
-def _centres(rects: Floats) -> Floats:
-    return (rects[:, :2] + rects[:, 2:]) / 2

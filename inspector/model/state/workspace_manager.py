@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -11,19 +12,16 @@ from inspector.errors import InspectorError
 from inspector.model.events import Observable
 from inspector.model.queries import drawing, workspaces
 from inspector.model.queries.opening import DocumentSource
-from inspector.model.state.analysis import AnalysisState
-from inspector.model.state.editor import EditorState, Proceed
-from inspector.model.state.opener import OpenedDocument
-from inspector.model.state.selection import Selection
-from inspector.model.state.viewer import Viewer
-from inspector.model.worker.client import RequestSlot, WorkerClient
+from inspector.model.state.core import CoreState
+from inspector.model.state.editor import Proceed
+from inspector.model.worker.client import RequestSlot
 from inspector.model.worker.context import Run
 from inspector.model.workspace.file_format import SavedViewport, Workspace, read_workspace
 from inspector.model.workspace.graph_path import MissingGraphError, locate_graph
 from inspector.model.workspace.settings import Setting, merge_options, settings_of
 from inspector.passes.findings import Options
 from inspector.passes.job import RULE
-from inspector.passes.registry import pass_named, passes
+from inspector.passes.registry import pass_named
 from inspector.wording import shell_word
 
 NO_FILE = "a workspace refers to a file, and this graph is not in one. Save its text first."
@@ -43,12 +41,7 @@ class WorkspaceManager:
 
     def __init__(
         self,
-        client: WorkerClient,
-        opened: OpenedDocument,
-        analysis: AnalysisState,
-        editor: EditorState,
-        viewer: Viewer,
-        selection: Selection,
+        core: CoreState,
         read: Callable[[DocumentSource, Proceed], object],
     ) -> None:
         """`read` opens another graph, and then calls back."""
@@ -61,22 +54,17 @@ class WorkspaceManager:
         self.confirm_discard: Callable[[Proceed], object] = lambda proceed: proceed()
         """Asks the user what to do with unsaved pins, and proceeds unless they cancel."""
         self.ask_to_save: Callable[[], object] = lambda: None
-        self._client = client
-        self._opened = opened
-        self._analysis = analysis
-        self._editor = editor
-        self._viewer = viewer
-        self._selection = selection
+        self._core = core
         self._read = read
         self._saved: set[tuple[str, Setting]] = set()
-        self._save_request = RequestSlot(client, "Saving the workspace")
-        self._find_request = RequestSlot(client)
-        analysis.moved.connect(self._follow_moved_pins)
+        self._save_request = RequestSlot(core.client, "Saving the workspace")
+        self._find_request = RequestSlot(core.client)
+        core.analysis.moved.connect(self._follow_moved_pins)
 
     @property
     def unsaved(self) -> int:
         """How many pins and rules are neither in a workspace nor from the command line."""
-        return len(_user_settings(self._analysis.options) - self._saved)
+        return len(_user_settings(self._core.analysis.options) - self._saved)
 
     @property
     def can_save(self) -> bool:
@@ -85,23 +73,23 @@ class WorkspaceManager:
     @property
     def omits_edit(self) -> bool:
         """Whether the text has been edited, and is in no file that a workspace could refer to."""
-        editor = self._editor
+        editor = self._core.editor
         return editor.draft.value is not None and (editor.is_unsaved or not editor.saved_as.value)
 
     @property
     def _graph_path(self) -> Path | None:
         """The file that the graph is in: for an edit, the one that it was saved as."""
-        is_own = self._editor.draft.value is None or self.omits_edit
-        return self._opened.path if is_own else self._editor.saved_as.value
+        is_own = self._core.editor.draft.value is None or self.omits_edit
+        return self._core.opened.path if is_own else self._core.editor.saved_as.value
 
     def require_graph_path(self) -> Path | None:
         if not self.can_save:
-            self._client.error.set(NO_FILE)
+            self._core.client.error.set(NO_FILE)
         return self._graph_path
 
     def as_command(self) -> str:
         """The shell command that gives the present result."""
-        source, run = self._opened.source, self._analysis.requested.value
+        source, run = self._core.opened.source, self._core.analysis.requested.value
         if not (source and run):
             return ""
         settings = settings_of({"module": source.module, **run.options})
@@ -125,31 +113,34 @@ class WorkspaceManager:
         """These options, by pass, are not the user's work, so losing them needs no question."""
         self._saved |= _user_settings(options)
 
+    def with_options(self, graph: str, module: str | None = None) -> Workspace:
+        """A workspace that has the present pass and options, but no view."""
+        analysis = self._core.analysis
+        name = analysis.shown.pass_name if analysis.shown else None
+        return Workspace(graph, "", module, name, analysis.all_options, analysis.pinned)
+
     def save(
         self, path: Path, viewport: SavedViewport | None = None, then: Proceed | None = None
     ) -> None:
-        analysis = self._analysis
         if not (graph := self.require_graph_path()):
             return
-        options, details = analysis.all_options, self._selection.details.value
-        workspace = Workspace(
-            str(graph),
-            pass_name=analysis.shown.pass_name if analysis.shown else None,
-            options=options,
-            pinned=analysis.pinned,
+        details = self._core.selection.details.value
+        workspace = replace(
+            self.with_options(str(graph)),
             selected=(details.name or None) if details else None,
             viewport=viewport,
-            left_to_right=self._viewer.left_to_right.value,
+            left_to_right=self._core.viewer.left_to_right.value,
         )
 
         def finish(_: None) -> None:
-            self.begin(options, path)
+            self.begin(workspace.options, path)
             if then:
                 then()
 
-        framed = self._viewer.current.value
-        self._client.error.set(None)
-        state, fits = framed.drawing.state if framed else None, not analysis.left_out.value
+        framed = self._core.viewer.current.value
+        self._core.client.error.set(None)
+        state = framed.drawing.state if framed else None
+        fits = not self._core.analysis.left_out.value
         self._save_request.send(finish, workspaces.save_workspace, path, workspace, state, fits)
 
     def open(self, path: Path, run: Run | None) -> None:
@@ -157,7 +148,7 @@ class WorkspaceManager:
             pending = PendingWorkspace(path.absolute(), read_workspace(path), run)
             self.open_on(locate_graph(pending.workspace, path), pending)
         except InspectorError as error:
-            self._client.error.set(str(error))
+            self._core.client.error.set(str(error))
             if isinstance(error, MissingGraphError):
                 self.without_graph.set(pending)
 
@@ -182,13 +173,12 @@ class WorkspaceManager:
         if pass_name == workspace.pass_name:
             self.viewport = workspace.viewport if found.is_same_graph else None
             if found.selected or not workspace.selected:
-                self._selection.stay_at(found.selected)
+                self._core.selection.stay_at(found.selected)
         if workspace.open_scopes is not None:
-            self._viewer.left_to_right.set(workspace.left_to_right)
-            self._viewer.begin_with(partial(drawing.open_scopes, names=workspace.open_scopes))
+            self._core.viewer.left_to_right.set(workspace.left_to_right)
+            self._core.viewer.begin_with(partial(drawing.open_scopes, names=workspace.open_scopes))
         pinned = {} if found.is_same_graph else workspace.pinned
-        first = Run(pass_name, {}) if pass_name and pass_name in passes() else None
-        self._analysis.restore(first, options, pinned)
+        self._core.analysis.restore(pass_name, options, pinned)
 
 
 def _user_settings(options: Mapping[str, Options]) -> set[tuple[str, Setting]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, TypeVarTuple
 
 from inspector.model.worker.interrupter import Interrupter
 from inspector.passes.findings import Options
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from inspector.passes.result import Result
 
 T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 
 class Run(NamedTuple):
@@ -37,11 +38,13 @@ class WorkerContext:
         self.progress: Progress = silent
         self.interrupter = Interrupter()
         self._cache: dict[object, Any] = {}
-        self._retyped: dict[object, Mapping[int, Leaf]] = {}
+        self._latest: dict[object, tuple[tuple[object, ...], Any]] = {}
+        self.edited: Document | None = None
+        """An edit that has been read, and that is waiting to replace the document."""
 
     def set_document(self, document: Document) -> None:
         """Replace the document, and drop all that was computed from the old one."""
-        self.document, self._cache, self._retyped = document, {}, {}
+        self.document, self.edited, self._cache, self._latest = document, None, {}, {}
 
     def result(self, run: Run) -> Result:
         with self.interrupter.allowed():
@@ -53,10 +56,7 @@ class WorkerContext:
             return {}
         from inspector.rewrite.sizes import resized_types
 
-        key = self.result(run), run.batch_size
-        if key not in self._retyped:
-            self._retyped = {key: resized_types(*key)}
-        return self._retyped[key]
+        return self.latest(resized_types, self.result(run), run.batch_size)
 
     def cached(self, make: Callable[[Document], T]) -> T:
         """`make(document)`, computed when it is first needed and then kept."""
@@ -64,6 +64,16 @@ class WorkerContext:
             self._cache[make] = make(self.document)
         value: T = self._cache[make]
         return value
+
+    def latest(self, make: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+        """`make(*arguments)`, which is kept until it is asked for with other arguments."""
+        if make not in self._latest or self._latest[make][0] != arguments:
+            self._latest[make] = arguments, make(*arguments)
+        value: T = self._latest[make][1]
+        return value
+
+    def forget_latest(self, make: object) -> None:
+        self._latest.pop(make, None)
 
     @property
     def tree(self) -> ViewTree:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -71,20 +70,24 @@ def write_workspace(path: Path, workspace: Workspace) -> None:
 
 def read_workspace(path: Path) -> Workspace:
     try:
+        return _parse(path, _checked(_read_json(path), dict, "the file"))
+    except _FormatError as error:
+        raise ReadError(f"the workspace {path} is damaged: {error}.") from None
+
+
+def _read_json(path: Path) -> object:
+    try:
         with path.open("rb") as file:
-            content = json.loads(decode(file.read(MAX_BYTES), errors="strict"))
-        return _parse(path, _checked(content, dict, "the file"))
+            return json.loads(decode(file.read(MAX_BYTES), errors="strict"))
     except OSError as error:
         raise ReadError(f"{path} cannot be read: {error.strerror}.") from error
     except json.JSONDecodeError as error:
         cause = f"its JSON is invalid on line {error.lineno}"
-    except _FormatError as error:
-        cause = str(error)
     except UnicodeDecodeError as error:
         cause = describe_undecodable(error)
     except (ValueError, RecursionError):
         cause = "it is not JSON"
-    raise ReadError(f"the workspace {path} is damaged: {cause}.")
+    raise _FormatError(cause)
 
 
 def relative_path(file: Path, workspace: Path) -> str:
@@ -165,7 +168,7 @@ def _viewport(numbers: list[Any] | None) -> SavedViewport | None:
     """Read a viewport. An invalid one is dropped, so that the pins still load."""
     if numbers is None or len(numbers) != len(SavedViewport._fields):
         return None
-    is_sane = all(isinstance(n, int | float) and abs(n) < 1e6 and math.isfinite(n) for n in numbers)
+    is_sane = all(isinstance(n, int | float) and abs(n) < 1e6 for n in numbers)
     return SavedViewport(*numbers) if is_sane and numbers[-1] > 0 else None
 
 

@@ -13,10 +13,10 @@ import numpy as np
 from inspector.graph.names import Names
 from inspector.layout.composition.visible import VisibleBoxes
 from inspector.layout.grouping.version_1 import Version1Grouper
-from inspector.layout.scene import NONE, BoxKind, Floats, Scene
+from inspector.layout.scene import NONE, BoxKind
 from inspector.layout.state import ViewState
 from inspector.layout.tree.file_scopes import GENERATED, ScopeKind
-from inspector.layout.tree.scopes import ROOT
+from inspector.layout.tree.scopes import ROOT, ItemsByScope
 from inspector.layout.view import ViewTree
 from inspector.model.workspace.file_format import SavedViewport
 from inspector.passes.result import Result
@@ -36,9 +36,8 @@ class ViewMigration:
         self._new = tree
         self._old = ViewTree(tree.graph, names, Version1Grouper)
         self._old_state = self._old.with_open_scopes(open_scopes)
-        nodes = np.flatnonzero(tree.box_graph.is_box[: tree.uses.node_count])
-        self._nodes = nodes[np.argsort(self._old.scopes.of_item[nodes], kind="stable")]
-        self._old_scopes = self._old.scopes.of_item[self._nodes]
+        self._nodes = np.flatnonzero(tree.box_graph.is_box[: tree.uses.node_count])
+        self._by_old_scope = ItemsByScope(self._old.scopes, self._nodes)
         self._lost_paths = set(open_scopes).difference(self._old.scopes.paths)
         self.state = self._matching_state()
         """It shows every op that was shown, and every scope of the file's that was."""
@@ -50,10 +49,10 @@ class ViewMigration:
         is_whole = max(old.width, old.height, new.width, new.height) * saved.zoom <= _SCREEN
         if is_whole or not len(boxes):
             return saved
-        offsets = (saved.x * old.width, saved.y * old.height) - _centres(old)[boxes]
+        offsets = (saved.x * old.width, saved.y * old.height) - old.boxes.centres[boxes]
         nearest = int(np.abs(offsets).sum(axis=1).argmin())
         box = new.box_of_node[old.boxes.nodes[boxes[nearest]]]
-        x, y = _centres(new)[box].tolist()
+        x, y = new.boxes.centres[box].tolist()
         return SavedViewport(x / new.width, y / new.height, saved.zoom)
 
     def _matching_state(self) -> ViewState:
@@ -91,8 +90,7 @@ class ViewMigration:
     def _counterpart(self, scope: int) -> int:
         """The scope that now holds most of what an old one did, and is nearest to it in size."""
         new = self._new.scopes
-        start, stop = self._old_scopes.searchsorted((scope, self._old.scopes.ends[scope]))
-        homes = np.sort(new.of_item[self._nodes[start:stop]])
+        homes = np.sort(new.of_item[self._by_old_scope.within(scope)])
         for candidate in new.ancestry(int(homes[len(homes) // 2]) if len(homes) else ROOT):
             first, last = homes.searchsorted((candidate, new.ends[candidate]))
             is_all = last - first == len(homes)
@@ -101,8 +99,3 @@ class ViewMigration:
             if last - first >= _MAJORITY * len(homes) and not fits_better:
                 return candidate
         return ROOT
-
-
-def _centres(scene: Scene) -> Floats:
-    centres: Floats = (scene.boxes.rects[:, :2] + scene.boxes.rects[:, 2:]) / 2
-    return centres
