@@ -16,7 +16,7 @@ from inspector.drawing.picture import Picture
 from inspector.drawing.text import draw_text
 from inspector.drawing.theme import Chrome, Colour, Swatch
 from inspector.layout.scene import NONE, Boxes, BoxKind
-from inspector.passes.exhibits import STATED_MARK, Tone
+from inspector.passes.exhibits import Tone
 
 LABEL_FONT = DETAIL._replace(size=12, char_width=6.8)
 _ROW = 19
@@ -92,8 +92,7 @@ def _near_rows(picture: Picture, emphasis: Emphasis) -> Iterator[_LegendRow]:
     if picture.colouring and picture.families:
         colours = [picture.theme.families[family].stroke for family in picture.families]
         yield _LegendRow("kind of op", partial(_family_marks_sample, colours))
-    badges = picture.colouring.boxes.badges if picture.colouring else ()
-    if any(badge.startswith(STATED_MARK) for badge in badges):
+    if picture.has_annotations:
         yield _LegendRow("annotated in the file", partial(_stated_sample, chrome))
     yield from _edge_rows(picture)
     if emphasis.path.edges:

@@ -12,7 +12,7 @@ from inspector.drawing.painter import Rect
 from inspector.drawing.theme import Colour, Swatch, Theme, load_theme
 from inspector.layout.first_line import FirstLine
 from inspector.layout.scene import NONE, Colouring, Family, Highlight, Ints, Scene
-from inspector.passes.exhibits import Category, MemoryChart, Tone
+from inspector.passes.exhibits import STATED_MARK, Category, MemoryChart, Tone
 
 _NEUTRAL = Category("", Tone.NEUTRAL)
 _FAMILIES = tuple(Category(family.label, Tone.SERIES, family) for family in Family)
@@ -66,6 +66,12 @@ class Picture:
     def legend_categories(self) -> list[int]:
         """The categories that a legend explains."""
         return list(self.colouring.legend if self.colouring else self.families)
+
+    @cached_property
+    def has_annotations(self) -> bool:
+        """Whether some box's fact is stated in the file."""
+        badges = set(self.colouring.boxes.badges if self.colouring else ())
+        return any(badge.startswith(STATED_MARK) for badge in badges)
 
     @cached_property
     def faults(self) -> Ints:

@@ -18,7 +18,7 @@ class EventEmitter(Generic[T]):
         self._listeners.append(listener)
 
     def emit(self, payload: T) -> None:
-        for listener in self._listeners:
+        for listener in self._listeners.copy():  # One that is connected meanwhile is not called.
             listener(payload)
 
 

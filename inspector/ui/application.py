@@ -91,9 +91,11 @@ def take_screenshot(session: Session, path: Path) -> None:
         window = Window(session, ThemeManager(application, preferences), preferences)
         try:
             window.resize(DEFAULT_SIZE)
+            window.setUpdatesEnabled(False)  # Only the finished picture needs to be painted.
             window.show()
             with _errors_shown(window):
                 _wait_until_idle(application, session)
+            window.setUpdatesEnabled(True)
             _save(window, path)
         finally:
             window.close()

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
@@ -15,10 +18,12 @@ from inspector.model.state.selection import Selection
 from inspector.model.state.text_buffer import TextBuffer
 from inspector.passes.exhibits import Tone
 from inspector.ui.kit import markup
-from inspector.ui.kit.code_field import CodeField
 from inspector.ui.kit.strip import Strip
 from inspector.ui.kit.widgets import button, column, label, link_button, restyle
 from inspector.ui.panels.text import TextPanel, mark_colour
+
+if TYPE_CHECKING:
+    from inspector.ui.kit.code_field import CodeField
 
 DEBOUNCE_MS = 250
 """How long the typing must pause before the graph is read."""
@@ -46,8 +51,6 @@ class TextPane(QWidget):
         """The text that the field holds, as the model has it."""
         self._is_following = False
         self.reader = TextPanel(opened, text, selection, editor, theme)
-        self.field = CodeField(theme)
-        self.field.setAccessibleName("The text being edited")
         self.status = label(on_link=lambda line: self._go_to(int(line)))
         self._save = link_button("Save as…", self.save_requested.emit)
         self._revert = link_button(
@@ -60,12 +63,9 @@ class TextPane(QWidget):
             "Edit", editor.open, "Edit the text; the graph updates as you type (F2)"
         )
         self._edit.setParent(self.reader)
-        column(self, self._strip, self.reader, self.field, spacing=0)
+        self._column = column(self, self._strip, self.reader, spacing=0)
         self._debounce = QTimer(self, singleShot=True, interval=DEBOUNCE_MS)
         self._debounce.timeout.connect(editor.apply)
-        self.field.textChanged.connect(self._on_typed)
-        self.field.cursorPositionChanged.connect(self._select_line)
-        self.field.escaped.connect(editor.close)
         editor.is_open.watch(self._switch)
         editor.draft.connect(self._show_text)
         for state in (editor.draft, editor.diagnostic, editor.saved_as, editor.is_open, theme):
@@ -73,19 +73,31 @@ class TextPane(QWidget):
         selection.details.connect(self._follow)
         self._refresh()
 
+    @cached_property
+    def field(self) -> CodeField:
+        from inspector.ui.kit.code_field import CodeField
+
+        field = CodeField(self._theme)
+        field.setAccessibleName("The text being edited")
+        field.textChanged.connect(self._on_typed)
+        field.cursorPositionChanged.connect(self._select_line)
+        field.escaped.connect(self._editor.close)
+        self._column.addWidget(field)
+        field.hide()
+        return field
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._edit.adjustSize()
         self.reader.setViewportMargins(0, 0, self._edit.width() + _INSET // 2, 0)
         self._edit.move(self.width() - self._edit.width() - _INSET, _INSET // 2)
 
     def _switch(self, is_open: bool) -> None:
-        was_open = not self.field.isHidden()
+        if is_open == self.reader.isHidden():
+            self._show_text()
+            return
         self.reader.setVisible(not is_open)
         self.field.setVisible(is_open)
         if not is_open:
-            return
-        if was_open:
-            self._show_text()
             return
         self._is_following, self._shown = True, self._editor.text
         self.field.setPlainText(self._shown)
@@ -134,6 +146,8 @@ class TextPane(QWidget):
         self.field.setFocus()
 
     def _mark(self) -> None:
+        if not self._editor.is_open.value:
+            return
         diagnostic, details = self._editor.diagnostic.value, self._selection.details.value
         theme, bands = self._theme.value, {}
         if diagnostic and diagnostic.line:

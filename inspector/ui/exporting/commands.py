@@ -17,7 +17,6 @@ from inspector.model.state.opener import OpenedDocument
 from inspector.model.teaching.lesson import Lesson
 from inspector.model.worker.client import RequestSlot, WorkerClient
 from inspector.passes.exhibits import ParameterTree, parameters_in
-from inspector.report.csv_text import table_csv
 from inspector.ui.exporting.picture_files import FORMATS, save_picture
 from inspector.ui.file_commands import FileCommands
 
@@ -112,6 +111,8 @@ class ExportCommands:
         self._ask_where("Export the parameters", {".csv": "Table"}, self.save_parameters)
 
     def save_parameters(self, path: Path) -> None:
+        from inspector.report.csv_text import table_csv
+
         if parameters := self.parameters:
             with self._client.showing_errors():
                 self._opened.refuse_to_overwrite(path)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QMouseEvent
@@ -22,7 +23,6 @@ from inspector.ui.frame.menus import Menus
 from inspector.ui.frame.replies import ReplyDelivery
 from inspector.ui.frame.source_splitter import SourceSplitter
 from inspector.ui.frame.toolbar import SearchField, Toolbar
-from inspector.ui.frame.welcome import Gallery, Welcome
 from inspector.ui.frame.workbench import Workbench
 from inspector.ui.host import TabHost
 from inspector.ui.kit import markup
@@ -35,6 +35,9 @@ from inspector.ui.teaching.authoring import LessonAuthoring
 from inspector.ui.teaching.presentation_style import presentation_style
 from inspector.ui.whatif.workspace_commands import WorkspaceCommands
 
+if TYPE_CHECKING:
+    from inspector.ui.frame.welcome import Welcome
+
 TICK_MS = 250
 _HISTORY_BUTTONS = {Qt.MouseButton.BackButton: -1, Qt.MouseButton.ForwardButton: 1}
 
@@ -43,9 +46,15 @@ class GraphTab(QMainWindow):
     """All that shows one session. It puts the parts together and holds no state of its own."""
 
     def __init__(
-        self, session: Session, host: TabHost, themes: ThemeManager, preferences: Preferences
+        self,
+        parent: QWidget,
+        session: Session,
+        host: TabHost,
+        themes: ThemeManager,
+        preferences: Preferences,
     ) -> None:
-        super().__init__()
+        # Qt restyles every widget inside one that gets a new parent, so this is built top down.
+        super().__init__(parent)
         self.setWindowFlags(Qt.WindowType.Widget)
         self.setAcceptDrops(True)
         self._host = host
@@ -58,9 +67,10 @@ class GraphTab(QMainWindow):
         themes.changed.connect(self._set_theme)
         self.files = FileCommands(self, session, host, preferences)
         self.banner = Banner(session, self._theme)
-        self.workbench = Workbench(session, self._theme, preferences.layout("docks"))
+        self._centre = QWidget(self)
+        self.source = SourceSplitter(self._centre, session, self.files, self._theme)
+        self.workbench = Workbench(self.source, session, self._theme, preferences.layout("docks"))
         self.graph = self.workbench.graph
-        self.source = SourceSplitter(session, self.workbench, self.files, self._theme)
         self.search = SearchField(session.search)
         self.welcome: Welcome | None = None
         """While it is shown."""
@@ -78,7 +88,7 @@ class GraphTab(QMainWindow):
             self.graph.picture,
             self.toast.show_message,
         )
-        self.workbench.parameters.export_requested.connect(self.exports.ask_to_save_parameters)
+        self.workbench.parameters_export_requested.connect(self.exports.ask_to_save_parameters)
         self.focus = FocusChain(self._panels)
         self.autosave = Autosave(self, session, preferences.recovery_folder)
         self.menus = self._make_menus()
@@ -108,16 +118,16 @@ class GraphTab(QMainWindow):
 
     def _assemble(self) -> None:
         self.addToolBar(self.toolbar)
-        self._centre = QWidget()
         self.setCentralWidget(self._centre)
         self._column = column(self._centre, self.banner, spacing=0)
         self._column.addWidget(self.source, 1)
+        self.source.addWidget(self.workbench)
 
     def _connect_parts(self) -> None:
         self.toolbar.options_requested.connect(self.edit_options)
         self.banner.options_requested.connect(self.edit_options)
         self.banner.modules_requested.connect(self.files.pick_module)
-        self.workbench.findings.rule_requested.connect(self.edit_options)
+        self.workbench.rule_requested.connect(self.edit_options)
         self.graph.menu_requested.connect(self.menus.show_canvas_menu)
         self.search.dismissed.connect(self._end_search)
         self.search.textEdited.connect(self.workbench.left.show)
@@ -171,6 +181,8 @@ class GraphTab(QMainWindow):
     @cached_property
     def _welcome_page(self) -> Welcome:
         """The welcome page, made on first use, since a window that opens on a graph needs none."""
+        from inspector.ui.frame.welcome import Gallery, Welcome
+
         gallery = Gallery(self.session.lesson.start, self.session.open_example)
         page = Welcome(self._centre, gallery, self._theme, self.files)
         self._column.addWidget(page, 1)

@@ -103,7 +103,7 @@ class Window(QMainWindow):
     # Tabs.
 
     def add_tab(self, session: Session) -> GraphTab:
-        tab = GraphTab(session, self, self._themes, self._preferences)
+        tab = GraphTab(self._pages, session, self, self._themes, self._preferences)
         tab.windowTitleChanged.connect(self._show_titles)
         if self._is_presenting:
             tab.present(True)

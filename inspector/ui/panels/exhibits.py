@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
@@ -19,10 +20,11 @@ from inspector.passes.exhibits import (
     Table,
     Tiles,
 )
-from inspector.ui.canvas.figures import FigureWidget
 from inspector.ui.kit import markup
 from inspector.ui.kit.widgets import add, column, heading, label, refilling
-from inspector.ui.panels.tables import TablePreview
+
+if TYPE_CHECKING:
+    from inspector.ui.canvas.figures import FigureWidget
 
 MAX_LISTING = 20_000
 
@@ -70,6 +72,9 @@ class Exhibits(QWidget):
             figure.highlight_device(device)
 
     def _widget(self, exhibit: Prose | Listing | Table | Tiles | Devices) -> QWidget:
+        from inspector.ui.canvas.figures import FigureWidget
+        from inspector.ui.panels.tables import TablePreview
+
         if isinstance(exhibit, Prose):
             return label(markup.sentence(exhibit.text))
         if isinstance(exhibit, Listing):

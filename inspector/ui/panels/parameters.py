@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from PySide6.QtCore import QEvent, QPoint, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QIcon, QKeyEvent, QKeySequence, QPixmap, QResizeEvent
+from PySide6.QtGui import QColor, QHelpEvent, QIcon, QKeyEvent, QKeySequence, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QApplication, QSizePolicy, QTreeWidget, QTreeWidgetItem, QWidget
 
 from inspector.drawing.painter import Rect
@@ -14,8 +16,8 @@ from inspector.drawing.tiles import draw_thumbnail
 from inspector.graph.model_paths import model_path
 from inspector.model.events import Observable
 from inspector.model.queries.place import GraphPlace
-from inspector.model.state.analysis import AnalysisState
 from inspector.model.state.selection import Selection
+from inspector.model.state.session import Session
 from inspector.passes.exhibits import ParameterRow, ParameterTree, Tiles, Tone, parameters_in
 from inspector.ui.canvas.qt_painter import blank_image, painting
 from inspector.ui.kit import markup
@@ -30,13 +32,17 @@ from inspector.ui.kit.widgets import (
     popup_menu,
     row,
 )
+from inspector.wording import printable
 
 _HEIGHT = 250
 _WINDOW_SHARE = 0.25
 """The most of a short window's height that the table starts with."""
 _PICTURE = QSize(26, 16)
-_BYTES_WIDTH = 66
+_BYTES_SIZE = QSize(66, ROW_HEIGHT)
 _ROWS_SHOWN_OPEN = 120
+_MATCHES_SHOWN_OPEN = 500
+_TOP = -1
+_ROW = Qt.ItemDataRole.UserRole
 _NAME, _SHAPE, _SPEC, _HELD, _STATE, _STATE_HELD = range(6)
 
 
@@ -45,19 +51,12 @@ class ParameterPane(QWidget):
 
     export_requested = Signal()
 
-    def __init__(
-        self,
-        analysis: AnalysisState,
-        selection: Selection,
-        is_withheld: Observable[bool],
-        theme: Observable[Theme],
-    ) -> None:
-        """`is_withheld` is set during a replay, whose ending the table would give away."""
-        super().__init__()
+    def __init__(self, parent: QWidget, session: Session, theme: Observable[Theme]) -> None:
+        super().__init__(parent)
         self.setAccessibleName("Parameters")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._analysis, self._is_withheld = analysis, is_withheld
-        self.tree = ParameterView(selection, theme)
+        self._session = session
+        self.tree = ParameterView(session.selection, theme)
         self.filter = filter_field("Filter the parameters", self.tree.set_filter)
         self.filter.setPlaceholderText("Filter by name, pattern or spec")
         export = link_button("Export as CSV…", self.export_requested.emit)
@@ -66,29 +65,37 @@ class ParameterPane(QWidget):
         top.setStretch(1, 2)
         column(self, top, self.tree, spacing=2)
         self.setFocusProxy(self.tree)
-        is_withheld.connect(self._show)
+        session.replay.is_midway.connect(self._show)
         theme.connect(self._show)
-        analysis.outcome.watch(self._show)
+        session.analysis.outcome.watch(self._show)
 
     def sizeHint(self) -> QSize:
         height = min(_HEIGHT * magnification(self), _WINDOW_SHARE * self.window().height())
         return QSize(0, round(height))
 
     def _show(self, _: object) -> None:
-        outcome = self._analysis.outcome.value
+        outcome = self._session.analysis.outcome.value
         exhibit = parameters_in(outcome.overview) if outcome else None
-        self.setVisible(exhibit is not None and not self._is_withheld.value)
-        self.tree.set_rows(list(exhibit.rows) if exhibit else [])
+        # The table would give away the end of a replay.
+        self.setVisible(exhibit is not None and not self._session.replay.is_midway.value)
+        self.tree.set_rows(exhibit.rows if exhibit else ())
         self.tree.set_filter(self.filter.text())
 
 
 class ParameterView(QTreeWidget):
-    """A click on an array selects it in the graph, and the selection is followed here."""
+    """A click on an array selects it in the graph, and the selection is followed here.
+
+    A large model has thousands of rows, so a row's item is made only when its parent opens.
+    """
 
     def __init__(self, selection: Selection, theme: Observable[Theme]) -> None:
         super().__init__()
         self._selection, self._theme = selection, theme
-        self._rows: dict[QTreeWidgetItem, ParameterRow] = {}
+        self._rows: Sequence[ParameterRow] = ()
+        self._parents: list[int] = []
+        self._children: dict[int, list[int]] = {}
+        """By row, those that pass the filter."""
+        self._items: dict[int, QTreeWidgetItem] = {}
         self._pictures: dict[Tiles, QIcon] = {}
         self._whole_width = 0
         self.setAccessibleName("Tree of parameters")
@@ -100,33 +107,40 @@ class ParameterView(QTreeWidget):
         self.header().setStretchLastSection(False)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.customContextMenuRequested.connect(self._offer_menu)
+        self.itemExpanded.connect(lambda item: self._add_children(item, item.data(_NAME, _ROW)))
         self.itemClicked.connect(self._go)
         self.itemActivated.connect(self._go)
         selection.place.connect(self._follow)
 
-    def set_rows(self, rows: list[ParameterRow]) -> None:
-        self._rows, self._pictures = {}, {}
-        self.clear()
-        parents: list[QTreeWidgetItem] = []
-        for each in rows:
-            item = self._item(each)
-            del parents[each.depth :]
-            (parents[-1].addChild if parents else self.addTopLevelItem)(item)
-            parents.append(item)
-            self._rows[item] = each
+    def set_rows(self, rows: Sequence[ParameterRow]) -> None:
+        """`set_filter` then shows them."""
+        self._rows, self._parents, self._pictures = rows, [], {}
+        ancestors = [_TOP]
+        for index, each in enumerate(rows):
+            del ancestors[each.depth + 1 :]
+            self._parents.append(ancestors[-1])
+            ancestors.append(index)
 
     def set_filter(self, words: str) -> None:
         """Show the arrays that match and the way to them; or, without words, an outline."""
-        needed: set[QTreeWidgetItem] = set()
-        for item, each in reversed(self._rows.items()):
-            if not words.strip() or (each.names and _is_match(words, each)) or item in needed:
-                needed.update(filter(None, [item, item.parent()]))
-        sections = [item for item, each in self._rows.items() if each.depth == 0]
-        is_short = sum(each.depth > 0 for each in self._rows.values()) <= _ROWS_SHOWN_OPEN
-        for item, each in self._rows.items():
-            item.setHidden(item not in needed)
-            is_open = item is sections[0] or (is_short and each.depth > 0)
-            item.setExpanded(bool(words.strip()) or is_open)
+        rows, words = self._rows, words.strip()
+        shown: Sequence[int] = range(len(rows))
+        if words:
+            found = (i for i, each in enumerate(rows) if each.names and _is_match(words, each))
+            shown = sorted({ancestor for index in found for ancestor in self._way_to(index)})
+        self.clear()
+        self._items, self._children = {}, defaultdict(list)
+        for index in shown:
+            self._children[self._parents[index]].append(index)
+        self._add_children(self.invisibleRootItem(), _TOP)
+        if words:
+            opened = shown[:_MATCHES_SHOWN_OPEN]
+        elif len(rows) - len(self._children[_TOP]) <= _ROWS_SHOWN_OPEN:
+            opened = [index for index in shown if index == 0 or rows[index].depth > 0]
+        else:
+            opened = [0]
+        for index in opened:
+            self._item_of(index).setExpanded(True)
         self._follow(self._selection.place.value)
         for index in range(self.columnCount()):
             self.showColumn(index)
@@ -141,7 +155,7 @@ class ParameterView(QTreeWidget):
     def _fit_columns(self) -> None:
         """In a narrow pane the shapes make way for optimizer state that a warning is about."""
         is_narrow = self._whole_width > self.width()
-        needs_room = is_narrow and any(each.is_state_flagged for each in self._rows.values())
+        needs_room = is_narrow and any(each.is_state_flagged for each in self._rows)
         self.setColumnHidden(_SHAPE, needs_room)
 
     def event(self, event: QEvent) -> bool:
@@ -154,17 +168,43 @@ class ParameterView(QTreeWidget):
         return True
 
     def _row_of(self, item: QTreeWidgetItem | None) -> ParameterRow | None:
-        return None if item is None else self._rows[item]
+        return None if item is None else self._rows[item.data(_NAME, _ROW)]
 
-    def _item(self, each: ParameterRow) -> QTreeWidgetItem:
-        item, theme = QTreeWidgetItem(list(map(markup.visible, each.cells))), self._theme.value
-        item.setSizeHint(_HELD, QSize(_BYTES_WIDTH, ROW_HEIGHT))
-        lines = [f"`{name}`" for name in each.names]
-        item.setToolTip(_NAME, markup.tooltip("\n".join([*lines, each.shape])))
+    def viewportEvent(self, event: QEvent) -> bool:
+        """Tooltips are made when they are asked for, since they would be most of a row's cost."""
+        if isinstance(event, QHelpEvent) and (item := self.itemAt(event.pos())):
+            each = self._rows[item.data(_NAME, _ROW)]
+            lines = [*(f"`{name}`" for name in each.names), each.shape]
+            item.setToolTip(_NAME, markup.tooltip("\n".join(lines)))
+            for index, tiles in ((_SPEC, each.tiles), (_STATE, each.state_tiles)):
+                item.setToolTip(index, markup.tooltip(tiles.title if tiles else ""))
+        return super().viewportEvent(event)
+
+    def _way_to(self, index: int) -> Iterator[int]:
+        """A row, and then its ancestors."""
+        while index != _TOP:
+            yield index
+            index = self._parents[index]
+
+    def _item_of(self, index: int) -> QTreeWidgetItem:
+        for ancestor in reversed([*self._way_to(self._parents[index])]):
+            self._add_children(self._items[ancestor], ancestor)
+        return self._items[index]
+
+    def _add_children(self, holder: QTreeWidgetItem, parent: int) -> None:
+        if not holder.childCount():
+            holder.addChildren([self._new_item(index) for index in self._children[parent]])
+
+    def _new_item(self, number: int) -> QTreeWidgetItem:
+        each, theme = self._rows[number], self._theme.value
+        item = self._items[number] = QTreeWidgetItem(list(map(printable, each.cells)))
+        item.setData(_NAME, _ROW, number)
+        item.setSizeHint(_HELD, _BYTES_SIZE)
+        if self._children.get(number):
+            item.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
         for index, tiles in ((_SPEC, each.tiles), (_STATE, each.state_tiles)):
             if tiles:
                 item.setIcon(index, self._picture(tiles))
-                item.setToolTip(index, markup.tooltip(tiles.title))
         warning = QColor(theme.swatch(Tone.WARNING).strong)
         flags = {(_NAME, _SPEC): each.is_flagged, (_STATE, _STATE_HELD): each.is_state_flagged}
         for (marked, coloured), is_flagged in flags.items():
@@ -189,16 +229,16 @@ class ParameterView(QTreeWidget):
         return self._pictures[tiles]
 
     def _go(self, item: QTreeWidgetItem) -> None:
-        if nodes := self._rows[item].nodes:
-            self._selection.go(GraphPlace(nodes[0]))
+        if (each := self._row_of(item)) and each.nodes:
+            self._selection.go(GraphPlace(each.nodes[0]))
 
     def _follow(self, place: GraphPlace | None) -> None:
         current = self._row_of(self.currentItem())
         if place is None or place.node is None or (current and place.node in current.nodes):
             return
-        found = (item for item, each in self._rows.items() if place.node in each.nodes)
-        if (item := next(found, None)) and not item.isHidden():
-            self.setCurrentItem(item)
+        index = next((i for i, each in enumerate(self._rows) if place.node in each.nodes), None)
+        if index is not None and index in self._children[self._parents[index]]:
+            self.setCurrentItem(item := self._item_of(index))
             self.scrollToItem(item, QTreeWidget.ScrollHint.PositionAtCenter)
 
     def _offer_menu(self, position: QPoint) -> None:

@@ -8,6 +8,7 @@ from itertools import zip_longest
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QStackedWidget, QTableView, QWidget
 
 from inspector.drawing.theme import Theme
@@ -138,9 +139,16 @@ class TableView(QTableView):
         header.setStretchLastSection(True)
         header.setSortIndicator(-1, Qt.SortOrder.DescendingOrder)  # The pass's own order, at first.
         self.setSortingEnabled(True)
-        self.resizeColumnsToContents()
+        self._is_measured = False
         self.clicked.connect(self._follow)
         self.activated.connect(self._follow)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Measuring the cells is slow, and most tables are on tabs that are never opened."""
+        if not self._is_measured:
+            self._is_measured = True
+            self.resizeColumnsToContents()
+        super().showEvent(event)
 
     def _follow(self, index: QModelIndex) -> None:
         nodes = self._table.nodes

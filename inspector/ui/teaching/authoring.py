@@ -17,7 +17,6 @@ from inspector.model.teaching.lesson_file import SUFFIX, read_lesson
 from inspector.model.worker.client import RequestSlot
 from inspector.model.worker.context import Run
 from inspector.ui.file_commands import FileCommands
-from inspector.ui.teaching.page_dialog import PageDialog
 
 
 class LessonAuthoring:
@@ -61,6 +60,8 @@ class LessonAuthoring:
             self._request.send(then, view_keys, run, framed.drawing.state, target)
 
     def _ask_for_caption(self, graph: Path, run: Run, view: Mapping[str, object]) -> None:
+        from inspector.ui.teaching.page_dialog import PageDialog
+
         details = self._session.selection.details.value
         figure = details.exhibits[0].title if details and details.exhibits else None
         write = partial(self._write, graph, run, view)

@@ -8,16 +8,15 @@ from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QIcon, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QSlider, QToolButton
+from PySide6.QtWidgets import QFrame, QSlider, QToolButton, QWidget
 
 from inspector.drawing.theme import Theme
 from inspector.model.events import Observable
 from inspector.model.queries.details import Details
 from inspector.model.queries.place import GraphPlace
 from inspector.model.queries.replay import ReplayFrame
-from inspector.model.state.analysis import AnalysisState
 from inspector.model.state.replay import END, Replay
-from inspector.model.state.selection import Selection
+from inspector.model.state.session import Session
 from inspector.passes.exhibits import Tone
 from inspector.passes.findings import Severity
 from inspector.ui.kit import markup
@@ -45,17 +44,18 @@ class ReplayBar(QFrame):
 
     def __init__(
         self,
-        replay: Replay,
-        analysis: AnalysisState,
-        selection: Selection,
+        parent: QWidget | None,
+        session: Session,
+        is_answering: Observable[bool],
         theme: Observable[Theme],
     ) -> None:
-        super().__init__()
+        super().__init__(parent)
+        replay, analysis, selection = session.replay, session.analysis, session.selection
         self.setObjectName("replay")
         self._replay = replay
         self._selection = selection
         self._theme = theme
-        self._is_answering = False
+        self._is_answering = is_answering
         self._has_left_step = False
         """The user has selected something other than the replay's step."""
         self._first = _tool("first", "Go to the start", partial(replay.go, 0))
@@ -89,14 +89,10 @@ class ReplayBar(QFrame):
         replay.frame.connect(self._on_frame)
         selection.place.connect(self._on_selected)
         selection.details.connect(self._show_sentence)
-        for state in (replay.is_playing, analysis.outcome):
+        for state in (replay.is_playing, analysis.outcome, is_answering):
             state.connect(self.refresh)
         self._analysis = analysis
         theme.watch(self.refresh)
-
-    def set_answering(self, is_answering: bool) -> None:
-        self._is_answering = is_answering
-        self.refresh()
 
     def _on_frame(self, _: object) -> None:
         self._has_left_step = False
@@ -112,8 +108,8 @@ class ReplayBar(QFrame):
         self._hint.setVisible(frame is None)
         for widget in (self.track, self.count, self._close):
             widget.setVisible(frame is not None)
-        self.sentence.setVisible(frame is not None or self._is_answering)
-        self._details.setVisible(self._is_answering)
+        self.sentence.setVisible(frame is not None or self._is_answering.value)
+        self._details.setVisible(self._is_answering.value)
         self._conflict.setVisible(bool(frame and frame.conflicts))
         self._play.setIcon(_icon("pause" if is_playing else "play"))
         self.sentence.ensurePolished()
@@ -134,7 +130,7 @@ class ReplayBar(QFrame):
 
     def _show_sentence(self, _: object = None) -> None:
         frame, details = self._replay.frame.value, self._selection.details.value
-        if self._is_answering and details and (frame is None or self._has_left_step):
+        if self._is_answering.value and details and (frame is None or self._has_left_step):
             text = self._answer(details)
         elif frame:
             text = self._marked(frame.message, frame.severity)

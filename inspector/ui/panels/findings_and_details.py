@@ -1,0 +1,42 @@
+"""The right dock."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QSplitter
+
+from inspector.drawing.theme import Theme
+from inspector.model.events import EventEmitter, Observable
+from inspector.model.state.session import Session
+from inspector.ui.panels.details import DetailsPanel
+from inspector.ui.panels.findings import FindingsPanel
+
+
+class FindingsAndDetails(QSplitter):
+    """Gives the findings the height that they need, up to half, until the user drags the line."""
+
+    def __init__(
+        self, session: Session, theme: Observable[Theme], device: EventEmitter[int | None]
+    ) -> None:
+        super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
+        self.findings = FindingsPanel(session, theme)
+        self.details = DetailsPanel(session.selection, session.viewer, theme, device)
+        self._was_dragged = False
+        for panel in (self.findings, self.details):
+            self.addWidget(panel)
+            panel.source_requested.connect(session.source_browser.open)
+        self.findings.resized.connect(self._distribute)
+        self.splitterMoved.connect(self._on_dragged)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._distribute()
+
+    def _on_dragged(self) -> None:
+        self._was_dragged = True
+
+    def _distribute(self) -> None:
+        if not self._was_dragged:
+            wanted = min(self.findings.sizeHint().height(), self.height() // 2)
+            self.setSizes([wanted, self.height() - wanted])
