@@ -96,7 +96,7 @@ def _near_rows(picture: Picture, emphasis: Emphasis) -> Iterator[_LegendRow]:
         yield _LegendRow("annotated in the file", partial(_stated_sample, chrome))
     yield from _edge_rows(picture)
     if emphasis.path.edges:
-        label = "path to the error" if emphasis.fault else "related ops"
+        label = "path to the error" if emphasis.fault else "ops in the explanation"
         stroke = Stroke(picture.path_colour(emphasis.fault), 2.2)
         yield _LegendRow(label, partial(_line_sample, stroke))
     if any(item.kind is ItemKind.BOX for item in emphasis.selection):

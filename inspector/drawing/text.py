@@ -46,6 +46,14 @@ def draw_centred_text(
     draw_text(painter, *centre, [span], max_width, Align.CENTRE)
 
 
+def draw_centred_lines(
+    painter: Painter, centre: tuple[float, float], lines: Sequence[TextSpan], spacing: float
+) -> None:
+    x, top = centre[0], centre[1] - (len(lines) - 1) / 2 * spacing
+    for number, span in enumerate(lines):
+        draw_centred_text(painter, (x, top + number * spacing), span, inf)
+
+
 def _elided(painter: Painter, span: TextSpan, max_width: float) -> TextSpan:
     text, font, colour = span
     if not text or painter.measure(text, font) <= max_width:

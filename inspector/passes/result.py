@@ -29,6 +29,8 @@ class Appearance(NamedTuple):
 class Result(ABC):
     """A pass's trace, kept as ids. Sentences and pictures are made when they are asked for."""
 
+    rule_noun = "Rule"
+    """What the pass calls that which `rule` returns."""
     badges_are_of_ops = False
     """A badge describes the op that makes a value, so an output or a closed scope has none."""
 

@@ -62,7 +62,7 @@ class Dialog(QDialog):
 
 
 class OptionsDialog(Dialog):
-    """Every option of the present pass, the rules for unknown ops among them."""
+    """Every option of the current pass, the rules for unknown ops among them."""
 
     def __init__(
         self, parent: QWidget, analysis: AnalysisState, run: Run, new_rule: str = ""
@@ -81,7 +81,6 @@ class OptionsDialog(Dialog):
         if new_rule and isinstance(editor, QPlainTextEdit):
             editor.appendPlainText(new_rule)
         self.controls[options[0].name].widget.setFocus()
-        self.resize(self.minimumWidth(), self.heightForWidth(self.minimumWidth()))
         self.accepted.connect(lambda: analysis.run(self._edited(run)))
 
     def _edited(self, run: Run) -> Run:

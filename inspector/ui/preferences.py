@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSettings, QStandardPaths
@@ -56,7 +57,7 @@ class Preferences:
         stored = self._store.value("recent") or []
         # A list of one is read back as its only item.
         paths = (Path(str(name)) for name in (stored if isinstance(stored, list) else [stored]))
-        return [path for path in paths if _exists(path)]
+        return list(filter(os.path.exists, paths))  # Unlike `Path.exists`, it never raises.
 
     def note_opened(self, path: Path) -> None:
         latest = list(dict.fromkeys([path, *self.recent_files]))[:RECENT_FILES]
@@ -73,10 +74,3 @@ class Preferences:
         for name, state in layouts.items():
             self._store.setValue(f"layout/{name}", state)
         self._store.sync()
-
-
-def _exists(path: Path) -> bool:
-    try:
-        return path.exists()
-    except OSError:
-        return False

@@ -80,10 +80,10 @@ def test_the_key_for_saving_means_the_text_while_one_types(window, qtbot):
 
 def test_escape_keeps_the_edit_and_gives_the_room_and_the_keys_back(window, retype, qtbot):
     retype("tanh(x)", "cosine(x)")
-    tall = window.workbench.bottom.height()
+    tall = window.docks.bottom.height()
     qtbot.keyClick(window.focusWidget(), Qt.Key.Key_Escape)
     assert "cosine" in drawn(window)
-    assert window.workbench.bottom.height() < tall
+    assert window.docks.bottom.height() < tall
     assert window.focusWidget() is window.graph.canvas
 
 

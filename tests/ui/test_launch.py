@@ -84,3 +84,5 @@ def test_the_first_picture_waits_for_no_library_that_it_does_not_use(graph, tmp_
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     assert "PySide6.QtWidgets" in loaded
     assert {"networkx", "onnx", "pygraphviz", "numpy.ma"}.isdisjoint(loaded)
+    panels = {name.removeprefix("inspector.ui.panels.") for name in loaded}
+    assert {"chart", "parameters", "source", "tables"}.isdisjoint(panels)

@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication, QTreeWidgetItemIterator
 
+from inspector.drawing.emphasis import ItemKind, SceneItem
 from inspector.files.bundled import EXAMPLES
 from inspector.model.document import Document
 from inspector.model.worker.context import Run
@@ -52,6 +53,40 @@ def test_a_small_window_gives_the_graph_more_height_than_the_table(window):
     canvas = window.graph.canvas
     assert canvas.height() > window.workbench.parameters.height()
     assert canvas.legend.isHidden() or canvas.rect().contains(canvas.legend.geometry())
+
+
+def test_in_a_short_window_the_table_takes_the_place_of_the_text(window):
+    text = window.docks.bottom
+    assert text.isHidden()
+    window.session.editor.open()
+    settled(window)
+    assert text.isVisible()
+    window.session.editor.close()
+    assert text.isHidden()
+    window.session.analysis.choose("fusion")
+    assert settled(window).docks.bottom.isVisible()
+
+
+def test_a_short_window_has_no_room_for_the_table_in_a_comparison(window):
+    window.session.comparison.compare_with(window.session.source)
+    assert settled(window).workbench.parameters.isHidden()
+    window.session.comparison.stop()
+    assert settled(window).workbench.parameters.isVisible()
+
+
+def test_a_note_is_not_counted_as_a_conflict_and_the_fix_is_in_sight(window):
+    findings = window.workbench.findings
+    assert (findings.tabs.tabText(0), len(findings.cards)) == ("Conflicts  1", 2)
+    (try_it,) = findings.cards[0].findChildren(QAbstractButton)
+    assert try_it.visibleRegion().boundingRect() == try_it.rect()
+
+
+def test_a_weight_that_becomes_a_chip_is_followed(window):
+    window.session.analysis.choose("cost")
+    canvas = settled(window).graph.canvas
+    (chip,) = canvas.selection
+    box = SceneItem(ItemKind.BOX, int(canvas.scene.chips.boxes[chip.row]))
+    assert canvas.camera.shows(canvas.picture.rect(box))
 
 
 def test_the_traffic_is_in_sight_without_scrolling(window):

@@ -55,7 +55,7 @@ def test_a_link_opens_the_line_with_its_stack_and_a_line_selects_its_ops(
     tab.session.source_browser.go_to_line(6)
     assert selected(tab.session) == "%2"
     tab.session.source_browser.close()
-    assert tab.workbench.left.isVisible()
+    assert tab.docks.left.isVisible()
 
 
 def test_a_missing_or_changed_file_is_said_to_be_so_until_its_folder_is_picked(

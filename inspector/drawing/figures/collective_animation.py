@@ -13,7 +13,7 @@ from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
-from inspector.drawing.figures.figure import LINE_HEIGHT, FigureHit
+from inspector.drawing.figures.figure import LINE_HEIGHT, FigureHit, group_key
 from inspector.drawing.painter import SMALL, Align, Painter, Rect, Stroke, TextSpan
 from inspector.drawing.text import draw_centred_text, draw_text
 from inspector.drawing.theme import DEVICE_TEXT, Theme
@@ -28,7 +28,6 @@ _MAX_CELL_WIDTH = 150
 _TILE_HEIGHT = 24
 _PADDING = 4
 _CELL_HEIGHT = LINE_HEIGHT + 2 * (_TILE_HEIGHT + _PADDING) + _PADDING
-_TOP = LINE_HEIGHT + 2
 _MOVING_SHARE = 0.8
 """Tiles rest for the remainder of each round."""
 
@@ -113,13 +112,14 @@ class TileTraffic:
         return {d: number for number, group in enumerate(self.exhibit.groups) for d in group}
 
     @property
-    def heading(self) -> str:
+    def headings(self) -> list[str]:
         exhibit, place = self.exhibit, ""
         if len(self.cells) < len(self.group_of):
             place = f"group 0 of {len(exhibit.groups):,}"
         elif len(self.rows) > 1 and tuple(self.rows) == exhibit.rows:
             place = f"↓ {exhibit.row_label}   → {exhibit.column_label}"
-        return f"{place}    operand above, result below".lstrip()
+        lines = f"{place}    operand above, result below".lstrip(), group_key(len(exhibit.groups))
+        return [line for line in lines if line]
 
     def describe(self, time: float) -> str:
         """What is happening then."""
@@ -153,12 +153,17 @@ class CollectiveAnimation:
     """In rounds."""
 
     def height(self, width: float) -> int:
-        return _TOP + len(self.traffic.rows) * _CELL_HEIGHT + LINE_HEIGHT + 2
+        return self._top + len(self.traffic.rows) * _CELL_HEIGHT + LINE_HEIGHT + 2
+
+    @property
+    def _top(self) -> int:
+        return LINE_HEIGHT * len(self.traffic.headings) + 2
 
     def draw(self, painter: Painter, width: float, highlighted: int | None) -> None:
         traffic, chrome = self.traffic, self.theme.chrome
-        heading = TextSpan(traffic.heading, SMALL, chrome.muted)
-        draw_text(painter, 0, LINE_HEIGHT / 2, [heading], width)
+        for number, heading in enumerate(traffic.headings):
+            span = TextSpan(heading, SMALL, chrome.muted)
+            draw_text(painter, 0, (number + 0.5) * LINE_HEIGHT, [span], width)
         for device in traffic.cells:
             self._draw_device(painter, device, width, device == highlighted)
         for slot in dict.fromkeys(m.source for m in traffic.moves if not m.source.is_result):
@@ -181,7 +186,7 @@ class CollectiveAnimation:
     def _cell(self, device: int, width: float) -> Rect:
         row, column = self.traffic.cells[device]
         across = min(width / max(map(len, self.traffic.rows)), _MAX_CELL_WIDTH)
-        top = _TOP + row * _CELL_HEIGHT
+        top = self._top + row * _CELL_HEIGHT
         return Rect.from_size(column * across, top, across - _PADDING, _CELL_HEIGHT - _PADDING)
 
     def _rect(self, slot: TileSlot, width: float) -> Rect:

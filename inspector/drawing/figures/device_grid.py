@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import chain
-from math import hypot, inf, isqrt
+from math import hypot, isqrt
 
 from inspector.drawing import marks
-from inspector.drawing.figures.figure import LINE_HEIGHT, FigureHit, format_ids
-from inspector.drawing.painter import DETAIL, SMALL, Align, Painter, Rect, Stroke, TextSpan
-from inspector.drawing.text import draw_text
+from inspector.drawing.figures.figure import LINE_HEIGHT, FigureHit, format_ids, group_key
+from inspector.drawing.painter import DETAIL, SMALL, Painter, Rect, Stroke, TextSpan
+from inspector.drawing.text import draw_centred_lines, draw_text
 from inspector.drawing.theme import DEVICE_TEXT, Colour, Theme, mix
 from inspector.drawing.tiles import FADING, draw_ring, inset_by_gap
 from inspector.passes.exhibits import Devices, Tone
@@ -29,7 +29,8 @@ class DeviceGrid:
         self._theme = theme
         self._group_of = {d: number for number, group in enumerate(exhibit.groups) for d in group}
         self._position_of = _positions(exhibit.rows)
-        self._rows, self._heading = _arranged(exhibit)
+        self._rows, directions = _arranged(exhibit)
+        self._headings = [line for line in (directions, group_key(len(exhibit.groups))) if line]
         self._columns = max(map(len, self._rows), default=1) or 1
         named = {*self._group_of, *chain(*exhibit.arrows)}
         # Devices that are named but do not exist get rows of their own, as faults.
@@ -40,13 +41,9 @@ class DeviceGrid:
         return round(self._top + len(self._rows) * self._cell_size(width)[1]) + 1
 
     def draw(self, painter: Painter, width: float, highlighted: int | None) -> None:
-        draw_text(
-            painter,
-            0,
-            LINE_HEIGHT / 2,
-            [TextSpan(self._heading, SMALL, self._theme.chrome.muted)],
-            width,
-        )
+        for number, heading in enumerate(self._headings):
+            span = TextSpan(heading, SMALL, self._theme.chrome.muted)
+            draw_text(painter, 0, (number + 0.5) * LINE_HEIGHT, [span], width)
         area = Rect(0, self._top, width, self.height(width))
         painter.draw_cached(area, "cells", self._draw_cells)
         arrows = self._exhibit.arrows
@@ -77,7 +74,7 @@ class DeviceGrid:
 
     @property
     def _top(self) -> int:
-        return LINE_HEIGHT + 2 if self._heading else 0
+        return LINE_HEIGHT * len(self._headings) + 2 if self._headings else 0
 
     def _cell_size(self, width: float) -> tuple[float, float]:
         cell_width = min(max(width, 1) / self._columns, _MAX_CELL_WIDTH)
@@ -110,13 +107,8 @@ class DeviceGrid:
         lines = [TextSpan(str(device), DETAIL if rect.width > 30 else SMALL, text_colour)]
         if device in self._group_of and rect.height > 2 * LINE_HEIGHT:
             lines.append(TextSpan(f"g{self._group_of[device]}", SMALL, self._theme.chrome.muted))
-        if any(painter.measure(span.text, span.font) > rect.width for span in lines):
-            return
-        x, y = rect.centre
-        for number, span in enumerate(lines):
-            draw_text(
-                painter, x, y + (number - (len(lines) - 1) / 2) * 14, [span], inf, Align.CENTRE
-            )
+        if all(painter.measure(span.text, span.font) <= rect.width for span in lines):
+            draw_centred_lines(painter, rect.centre, lines, 14)
 
     def _colours(self, device: int) -> tuple[Colour, Stroke | None, Colour]:
         """A cell's fill, border and text colour."""

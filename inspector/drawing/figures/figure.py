@@ -29,6 +29,14 @@ class Figure(Protocol):
     def hit_test(self, x: float, y: float, width: float) -> FigureHit | None: ...
 
 
+def group_key(count: int) -> str:
+    """What the tags of that many groups mean."""
+    tags = {0: "", 1: "g0: the group", 2: "g0, g1: the groups"}.get(
+        count, f"g0 to g{count - 1}: the groups"
+    )
+    return tags and f"{tags} of devices that communicate"
+
+
 def format_ids(ids: Sequence[int], limit: int = 8) -> str:
     """`0–3, 8, 12`, cut short after `limit` items."""
     items: list[str] = []

@@ -9,7 +9,7 @@ from math import inf, prod
 
 from inspector.drawing.figures.figure import LINE_HEIGHT, FigureHit, format_ids
 from inspector.drawing.painter import DETAIL, SMALL, SMALL_MONO, Align, Painter, Rect, TextSpan
-from inspector.drawing.text import draw_text
+from inspector.drawing.text import draw_centred_lines, draw_text
 from inspector.drawing.theme import DEVICE_TEXT, Theme
 from inspector.drawing.tiles import (
     FADING,
@@ -50,15 +50,9 @@ class TileMap:
                 self._label(painter, grid.selected_tile())
         self._column_ticks(painter, area, self._ticks(view.across, grid.columns))
         self._row_ticks(painter, area, self._ticks(view.down, grid.rows))
-        muted = self.theme.chrome.muted
+        muted, y = self.theme.chrome.muted, area.bottom + LINE_HEIGHT / 2 + 4
         draw_text(painter, 0, LINE_HEIGHT / 2, [TextSpan(_orientation(view), SMALL, muted)], width)
-        draw_text(
-            painter,
-            0,
-            area.bottom + LINE_HEIGHT / 2 + 4,
-            [TextSpan(self._summary(), SMALL, muted)],
-            width,
-        )
+        draw_text(painter, 0, y, [TextSpan(self._summary(), SMALL, muted)], width)
 
     def hit_test(self, x: float, y: float, width: float) -> FigureHit | None:
         tile = TileGrid(self.view, self._area(width)).tile_at(x, y)
@@ -119,19 +113,9 @@ class TileMap:
         fitting = [
             span for span in extras if 0 < painter.measure(span.text, span.font) <= max_width
         ]
-        lines = [TextSpan(name, font, text_colour), *fitting][
-            : max(1, int((rect.height - _GAP) // LINE_HEIGHT))
-        ]
-        x, y = rect.centre
-        for number, span in enumerate(lines):
-            draw_text(
-                painter,
-                x,
-                y + (number - (len(lines) - 1) / 2) * LINE_HEIGHT,
-                [span],
-                inf,
-                Align.CENTRE,
-            )
+        lines = [TextSpan(name, font, text_colour), *fitting]
+        room = max(1, int((rect.height - _GAP) // LINE_HEIGHT))
+        draw_centred_lines(painter, rect.centre, lines[:room], LINE_HEIGHT)
 
     def _ticks(self, dimension: int | None, borders: list[float]) -> _Ticks:
         """Each cut's position and index, up to the end of the last piece that holds anything."""

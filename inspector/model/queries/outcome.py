@@ -25,7 +25,6 @@ class Outcome(NamedTuple):
 
     run: Run
     verdict: Verdict
-    has_warnings: bool
     is_vacuous: bool
     headline: str
     summary: str
@@ -34,6 +33,8 @@ class Outcome(NamedTuple):
     """Whether the user can give some input another fact."""
     overview: list[Exhibit]
     finding_count: int
+    conflict_count: int
+    """Of the findings that are errors or warnings. They come before the notes."""
     rejection_count: int
     has_groups: bool
     first: GraphPlace | None
@@ -76,11 +77,10 @@ def analyse(context: WorkerContext, run: Run) -> Outcome:
 def _outcome(context: WorkerContext, run: Run) -> Outcome:
     result = context.result(run)
     findings = result.findings
-    is_serious = bool(findings) and findings[0].severity is not Severity.NOTE
+    conflicts = sum(finding.severity is not Severity.NOTE for finding in findings)
     return Outcome(
         run,
         result.verdict,
-        is_serious,
         result.is_vacuous,
         result.headline(),
         result.summary(),
@@ -88,9 +88,10 @@ def _outcome(context: WorkerContext, run: Run) -> Outcome:
         _has_choices(result),
         capped(result.overview()),
         len(findings),
+        conflicts,
         len(result.rejected),
         bool(result.groups()),
-        place_of_finding(result, 0) if is_serious else None,
+        place_of_finding(result, 0) if conflicts else None,
         None if (node := result.focus_node()) is None else GraphPlace(node),
         list(given_settings(context, run)),
         result.options_found(),

@@ -117,7 +117,7 @@ def _rule(result: Result, step: ReplayStep) -> str:
     if node is None or not (rule := result.rule(node)):
         return ""
     name, opcode = result.names.short_of_node(node), result.graph.ops[node].short_opcode
-    return f"Rule of `{name}` ({opcode}): {rule}"
+    return f"{result.rule_noun} of `{name}` ({opcode}): {rule}"
 
 
 def _known_labels(timeline: ReplayTimeline, scene: Scene, position: int) -> list[int]:

@@ -84,6 +84,7 @@ def _slide(
             page_exhibits(page, outcome.overview, details.exhibits if details else ()),
         )
     details = describe(context, run, target.place) if target.place else Details(GraphPlace(None))
+    places = target.place, outcome.first, outcome.focus_node
     return Slide(
         text,
         f"{outcome.headline} {outcome.summary}",
@@ -92,7 +93,7 @@ def _slide(
         drawing.highlights(context, drawn.number, details.highlighted_paths),
         details.severity is Severity.ERROR,
         target.place,
-        target.place or outcome.first or outcome.focus_node,
+        next((place for place in places if place and place.node is not None), None),
         page_exhibits(page, outcome.overview, details.exhibits),
         chart_in(outcome.overview),
     )

@@ -84,6 +84,12 @@ class Camera:
     def shows(self, rect: Rect) -> bool:
         return self.area.intersected(rect) == rect
 
+    @property
+    def shows_whole(self) -> bool:
+        """Some of the scene's margin may be out of view."""
+        whole = Rect(0, 0, self.scene.width, self.scene.height)
+        return self.shows(whole.expanded(-metrics.MARGIN / 2))
+
     def fitted(self) -> Viewport:
         width, height = max(self.scene.width, 1), max(self.scene.height, 1)
         # A scene's own margin shrinks with it, and would leave no room for a ring round a fault.
@@ -186,12 +192,13 @@ class Camera:
     def _within_scene(self, viewport: Viewport) -> Viewport:
         """Moves so as to waste no room beyond the scene's borders."""
         x, y, scale = viewport
-        x = _clamp_centre(x, 0, self.scene.width, self.width / scale)
-        y = _clamp_centre(y, -_HEADROOM / scale, self.scene.height, self.height / scale)
+        x = clamp_centre(x, 0, self.scene.width, self.width / scale)
+        y = clamp_centre(y, -_HEADROOM / scale, self.scene.height, self.height / scale)
         return Viewport(x, y, scale)
 
 
-def _clamp_centre(centre: float, start: float, stop: float, span: float) -> float:
+def clamp_centre(centre: float, start: float, stop: float, span: float) -> float:
+    """The nearest centre for a view of that span that wastes no room outside `start` to `stop`."""
     if stop - start <= span:
         return (start + stop) / 2
     return min(max(centre, start + span / 2), stop - span / 2)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -26,9 +27,9 @@ class _Corner(NamedTuple):
     is_bottom: bool
 
 
-_LEGEND_CORNERS = (_Corner(False, True), _Corner(True, False), _Corner(False, False))
-"""Best first. The fourth is the minimap's."""
-_MINIMAP_CORNERS = (_Corner(True, True), *_LEGEND_CORNERS)
+_LEGEND_CORNERS = tuple(map(_Corner, (False, True, False, True), (True, False, False, True)))
+"""Best first."""
+_MINIMAP_CORNERS = (_LEGEND_CORNERS[-1], *_LEGEND_CORNERS[:-1])
 
 
 class OverlayLayout:
@@ -49,26 +50,33 @@ class OverlayLayout:
         self._legend = legend
         self._minimap = minimap
         self._breadcrumb = breadcrumb
-        self._legend_corner = _LEGEND_CORNERS[0]
+        self._corners: dict[QWidget, _Corner] = {
+            legend: _LEGEND_CORNERS[0],
+            minimap: _MINIMAP_CORNERS[0],
+        }
 
     def arrange(self, camera: Camera | None) -> None:
-        legend, minimap = self._legend, self._minimap
+        """Each overlay keeps its corner while the user pans, unless the selection comes there."""
         self._breadcrumb.move(_INSET, _INSET - 4)
-        self._breadcrumb.setVisible(camera is not None)
+        self._breadcrumb.setVisible(camera is not None and self._needs_breadcrumb(camera))
         if camera is None:
-            legend.hide()
-            minimap.hide()
+            self._legend.hide()
+            self._minimap.hide()
             return
-        taken = camera.projection.of_rows(self.selection)
-        corners = self._legend_corners(camera, taken)
-        if self._place(legend, corners if self.wants_legend else (), taken):
-            self._legend_corner = corners[0]
-            taken = np.vstack([taken, self._rect(legend, corners[0])])
-        minimap.show_area(camera.area)
-        whole = Rect(0, 0, camera.scene.width, camera.scene.height).expanded(-_INSET)
-        is_wanted = self.wants_minimap and not camera.shows(whole)
-        if not minimap.is_dragged:
-            self._place(minimap, _MINIMAP_CORNERS if is_wanted else (), taken)
+        self._minimap.show_area(camera.area)
+        taken, wanted = camera.projection.of_rows(self.selection), self._wanted(camera)
+        for overlay, corner in self._corners.items():
+            if overlay is self._minimap and self._minimap.is_dragged:
+                continue
+            free = [one for one in _LEGEND_CORNERS if self._is_free(overlay, one, taken)]
+            if is_shown := overlay in wanted and bool(free):
+                if corner not in free:
+                    shown = _shown_rects(camera)
+                    self._corners[overlay] = min(free, key=partial(self._covered, shown, overlay))
+                rect = self._rect(overlay, self._corners[overlay])
+                overlay.move(round(rect.left), round(rect.top))
+                taken = np.vstack([taken, rect])
+            overlay.setVisible(is_shown)
 
     def show_scope(self, scene: Scene, outline: int) -> None:
         crumbs = []
@@ -79,59 +87,71 @@ class OverlayLayout:
             crumbs.append((NONE, self.root_name))
         self._breadcrumb.show_crumbs(crumbs[::-1], self._canvas.width() - 4 * _INSET)
 
-    def place_legend(self, camera: Camera) -> Viewport:
-        """Give the legend the corner where it hides least, and return the view that goes with it.
-
-        It stays there while the user pans, unless the selection comes that way.
-        """
-        choices = [(camera, corner) for corner in _LEGEND_CORNERS]
-        if self.wants_legend:
-            choices += [(self._shifted_away(camera, corner), corner) for corner in _LEGEND_CORNERS]
-        camera, self._legend_corner = min(choices, key=lambda one: self._covered_area(*one))
+    def choose_corners(self, camera: Camera, *, may_pan: bool) -> Viewport:
+        """Put the overlays where they hide least, and return the view that goes with that."""
+        wanted = self._wanted(camera)
+        cameras = [camera, *(self._panned_aside(camera) if may_pan and wanted else ())]
+        # Of equals the first is taken, so an overlay moves only if the view does, or for a gain.
+        orders = [
+            usual if may_pan else (self._corners[overlay], *usual)
+            for overlay, usual in zip(
+                self._corners, (_LEGEND_CORNERS, _MINIMAP_CORNERS), strict=True
+            )
+        ]
+        choices = []
+        for one in cameras:
+            shown = _shown_rects(one)
+            legend, minimap = (
+                {c: self._covered(shown, overlay, c) if overlay in wanted else 0 for c in order}
+                for overlay, order in zip(self._corners, orders, strict=True)
+            )
+            choices += [
+                (legend[first] + minimap[second], one, first, second)
+                for first, second in product(legend, minimap)
+                if first != second or len(wanted) < 2
+            ]
+        _, camera, self._corners[self._legend], self._corners[self._minimap] = min(
+            choices, key=itemgetter(0)
+        )
         return camera.viewport
 
-    def dodge(self, camera: Camera) -> None:
-        """Move the legend, which has grown, if it would hide less in another corner."""
-        corners = (self._legend_corner, *_LEGEND_CORNERS)
-        self._legend_corner = min(corners, key=partial(self._covered_area, camera))
+    def _needs_breadcrumb(self, camera: Camera) -> bool:
+        """The name of the root alone is not worth hiding a box for."""
+        crumb = self._breadcrumb
+        pixels = Rect.from_size(crumb.x(), crumb.y(), crumb.width(), crumb.height())
+        area = camera.projection.rect_to_scene(pixels)
+        return len(crumb.crumbs) > 1 or not len(overlapping(camera.scene.boxes.rects, area))
 
-    def _legend_corners(self, camera: Camera, taken: Floats) -> Sequence[_Corner]:
-        """The corner that the legend has if that is free, or else the free ones, best first."""
-        if self._is_free(self._legend, self._legend_corner, taken):
-            return [self._legend_corner]
-        free = (one for one in _MINIMAP_CORNERS if self._is_free(self._legend, one, taken))
-        return sorted(free, key=partial(self._covered_area, camera))
+    def _wanted(self, camera: Camera) -> list[QWidget]:
+        needs_map = self.wants_minimap and not camera.shows_whole
+        wishes = (self._legend, self.wants_legend), (self._minimap, needs_map)
+        return [overlay for overlay, is_wished in wishes if is_wished and self._fits(overlay)]
 
-    def _place(self, overlay: QWidget, corners: Sequence[_Corner], taken: Floats) -> bool:
-        """Show an overlay in the first of those corners that is free, and say if there was one."""
-        corner = next((one for one in corners if self._is_free(overlay, one, taken)), None)
-        if corner:
-            overlay.move(*map(round, self._rect(overlay, corner)[:2]))
-        overlay.setVisible(corner is not None)
-        return corner is not None
+    def _fits(self, overlay: QWidget) -> bool:
+        return overlay.height() + self._breadcrumb.height() + 2 * _INSET <= self._canvas.height()
 
     def _is_free(self, overlay: QWidget, corner: _Corner, taken: Floats) -> bool:
-        fits = overlay.height() + self._breadcrumb.height() + 2 * _INSET <= self._canvas.height()
-        rect = self._rect(overlay, corner).expanded(_CLEARANCE)
-        return fits and not len(overlapping(taken, rect))
+        return not len(overlapping(taken, self._rect(overlay, corner).expanded(_CLEARANCE)))
 
-    def _shifted_away(self, camera: Camera, corner: _Corner) -> Camera:
-        """The camera moved so that any spare width is on the legend's side."""
-        _, y, scale = camera.viewport
-        x, spare = camera.scene.width / 2, camera.width - camera.scene.width * scale
-        if spare <= 0:
-            return camera
-        shift = min(spare, self._legend.width() + _INSET) / 2 / scale
-        return replace(
-            camera, viewport=Viewport(x + (shift if corner.is_right else -shift), y, scale)
-        )
+    def _panned_aside(self, camera: Camera) -> list[Camera]:
+        """Views that leave room for the legend at either side, with the same boxes all in view."""
+        shown, (x, y, scale) = _shown_rects(camera), camera.viewport
+        if not len(shown):
+            return []
+        left, right = shown[:, 0].min(), camera.width - shown[:, 2].max()
+        if min(left, right) < 0:
+            return []
+        room = self._legend.width() + 2 * _INSET
+        shifts = min(room - left, right - _INSET), -min(room - right, left - _INSET)
+        return [
+            replace(camera, viewport=Viewport(x - float(by) / scale, y, scale)) for by in shifts
+        ]
 
-    def _covered_area(self, camera: Camera, corner: _Corner) -> float:
-        area = camera.projection.rect_to_scene(self._rect(self._legend, corner))
-        parts = camera.scene.boxes.rects, camera.scene.labels.rects
-        rects = np.concatenate([part[overlapping(part, area)] for part in parts])
-        sides = np.minimum(rects[:, 2:], area[2:]) - np.maximum(rects[:, :2], area[:2])
-        return float(sides.prod(axis=1).sum())
+    def _covered(self, shown: Floats, overlay: QWidget, corner: _Corner) -> int:
+        """The area of those rectangles that an overlay would hide in a corner."""
+        area = self._rect(overlay, corner)
+        sides = np.minimum(shown[:, 2:], area[2:]) - np.maximum(shown[:, :2], area[:2])
+        return int(sides.clip(0).prod(axis=1).sum())
 
     def _rect(self, overlay: QWidget, corner: _Corner) -> Rect:
         """The pixels that an overlay would take in a corner."""
@@ -140,3 +160,11 @@ class OverlayLayout:
         left = room.width() - _INSET if corner.is_right else _INSET
         top = room.height() - _INSET if corner.is_bottom else below_breadcrumb
         return Rect.from_size(left, top, overlay.width(), overlay.height())
+
+
+def _shown_rects(camera: Camera) -> Floats:
+    """In pixels, the boxes and the labels that are level with the view."""
+    level = camera.area._replace(left=0, right=camera.scene.width)
+    tables = camera.scene.boxes.rects, camera.scene.labels.rects.reshape(-1, 4)
+    rects = np.concatenate([table[overlapping(table, level)] for table in tables])
+    return camera.projection.of_rows(rects)

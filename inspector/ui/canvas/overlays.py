@@ -103,10 +103,8 @@ class Minimap(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._low_detail is None:
             return
-        chrome, whole = (
-            self._low_detail.picture.theme.chrome,
-            Rect(0, 0, self.width(), self.height()),
-        )
+        chrome = self._low_detail.picture.theme.chrome
+        whole = Rect(0, 0, self.width(), self.height())
         seen = self._projection.of_rect(self._area).intersected(whole.expanded(-3))
         seen = Rect(
             *map(round, Rect.from_centre(*seen.centre, max(seen.width, 6), max(seen.height, 6)))
@@ -154,37 +152,35 @@ class Breadcrumb(QWidget):
 
     def show_crumbs(self, crumbs: Sequence[tuple[int, str]], room: float) -> None:
         self.crumbs = [(outline, printable(title)) for outline, title in crumbs]
-        while len(self.crumbs) > 3 and self._ends()[-1] > room:
+        while len(self.crumbs) > 3 and self._ends()[-1] > room / magnification(self):
             self.crumbs[1:3] = [(self.crumbs[2][0], ELLIPSIS)]
-        self.resize(round(self._ends()[-1]) + _CRUMB_PADDING if crumbs else 0, _CRUMB_HEIGHT)
+        width = round(self._ends()[-1]) + _CRUMB_PADDING if crumbs else 0
+        self.resize(QSize(width, _CRUMB_HEIGHT) * magnification(self))
         self.setAccessibleDescription(" › ".join(title for _, title in crumbs))
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         chrome, y = self.theme.chrome, _CRUMB_HEIGHT / 2
         with painting(self) as painter:
-            painter.rect(
-                Rect(0, 0, self.width(), self.height()), chrome.window, Stroke(chrome.border), 6
-            )
+            whole = Rect(0, 0, self.width(), self.height())
+            painter.rect(whole, chrome.window, Stroke(chrome.border), 6)
+            painter.qt.scale(scale := magnification(self), scale)
             x = float(_CRUMB_PADDING)
             for number, ((_, title), end) in enumerate(zip(self.crumbs, self._ends(), strict=True)):
-                last = number == len(self.crumbs) - 1
-                draw_text(
-                    painter,
-                    x,
-                    y,
-                    [TextSpan(title, DETAIL, chrome.text if last else chrome.muted)],
-                    _MAX_CRUMB_WIDTH,
-                )
-                x = end + draw_text(
-                    painter, end, y, [TextSpan("" if last else _SEPARATOR, DETAIL, chrome.edge)]
-                )
+                is_last = number == len(self.crumbs) - 1
+                span = TextSpan(title, DETAIL, chrome.text if is_last else chrome.muted)
+                draw_text(painter, x, y, [span], _MAX_CRUMB_WIDTH)
+                if not is_last:
+                    x = end + draw_text(
+                        painter, end, y, [TextSpan(_SEPARATOR, DETAIL, chrome.edge)]
+                    )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         event.accept()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        passed = sum(end + _CRUMB_PADDING < event.position().x() for end in self._ends())
+        x = event.position().x() / magnification(self)
+        passed = sum(end + _CRUMB_PADDING < x for end in self._ends())
         if passed < len(self.crumbs):
             self.chosen.emit(self.crumbs[passed][0])
 

@@ -29,7 +29,6 @@ _SAMPLE = "transpose.24 dot_general"
 _MONO_FAMILIES = ("Menlo", "Consolas", "DejaVu Sans Mono", "Liberation Mono")
 _DASHES = (5, 3)
 _MAX_CACHE_BYTES = 16 << 20
-"""Bytes."""
 
 
 @contextmanager

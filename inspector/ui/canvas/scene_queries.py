@@ -225,7 +225,7 @@ def _edge_at(scene: Scene, x: float, y: float, tolerance: float) -> SceneItem | 
     near = overlapping(edges.bounds, Rect(x, y, x, y).expanded(tolerance))
     if not 0 < len(near) <= _MAX_EDGES:
         return None
-    owners, joints = flattened(edges, near, 16)
+    owners, joints = flattened(edges, near, _EDGE_STEPS)
     curves = joints - (x, y)
     ends, chords = curves[:, :-1], np.diff(curves, axis=1)
     along = -(ends * chords).sum(axis=2) / np.maximum((chords**2).sum(axis=2), 1e-9)

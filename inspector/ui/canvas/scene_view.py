@@ -26,6 +26,8 @@ from inspector.ui.canvas.qt_painter import ImageCache, QtPainter, painting
 from inspector.wording import counted
 
 ZOOM_STEP = 1.25
+MIN_SHRINK = 0.85
+"""How much smaller a graph that has grown may be drawn, to keep all of it in view."""
 
 _DETAILED_SCALE = 0.46
 _MAX_DETAILED = 330
@@ -93,19 +95,22 @@ class SceneView(QWidget):
         keep_view: bool = False,
     ) -> None:
         """Show a scene. `anchor` is an old item, and the new item to put where that was."""
-        old = self.picture
+        old, before = self.picture, self.camera
         self.emphasis = Emphasis(device=self.emphasis.device)
         self.message = _NO_OPS
         self.setAccessibleDescription(counted(len(scene.boxes), "node"))
         self._set_picture(Picture(scene, colouring, self._theme))
         if old and anchor:
-            self._keep_anchored(old.rect(anchor[0]), anchor[1])
+            self._keep_anchored(old.rect(anchor[0]), *anchor)
         elif old and keep_view and self._aim is not Camera.initial:  # Else there is none to keep.
             self.set_viewport(self._viewport)
         else:
             self.aim_at(Camera.initial)
-        if old and not old.colouring:
-            self._place_legend()
+            return
+        # A move that is aimed at the anchor has already chosen what to show.
+        if not self._aim and before and before.shows_whole and before.viewport.scale <= 1:
+            self.keep_whole(before.viewport.scale * MIN_SHRINK)
+        self._refresh(is_new_view=True)
 
     def set_colouring(self, colouring: Colouring | None) -> None:
         if self.picture:
@@ -165,12 +170,21 @@ class SceneView(QWidget):
 
     def aim_at(self, aim: Callable[[Camera], Viewport]) -> None:
         """Move the view, and do so again at each resize until the user moves it."""
-        self._move(aim)
+        if camera := self.camera:
+            self._viewport = aim(camera)
         self._aim = aim
-        self._place_legend()
+        self._refresh(is_new_view=True)
+        self.moved.emit()
 
     def fit(self) -> None:
         self.aim_at(Camera.fitted)
+
+    def keep_whole(self, min_scale: float = 0) -> None:
+        """Fit a graph that has been pushed partly out of view, if it can then be read."""
+        camera = self.camera
+        is_cropped = camera and camera.can_show_whole and not camera.shows_whole
+        if camera and is_cropped and camera.fitted().scale >= min_scale:
+            self.fit()
 
     def centre_on(self, item: SceneItem) -> None:
         if self.picture:
@@ -211,6 +225,8 @@ class SceneView(QWidget):
         selected = self._selected_box_in_view(before)
         if self._aim:
             self.aim_at(self._aim)
+            if before and before.shows_whole and before.viewport.scale <= 1:
+                self.keep_whole()
         else:
             # A panel that opens beside the canvas should not shift what is under the pointer.
             growth, (x, y, scale) = event.size() - old, self._viewport
@@ -252,7 +268,6 @@ class SceneView(QWidget):
     def _set_picture(self, picture: Picture) -> None:
         self.picture, self._low_detail = picture, LowDetailRenderer(picture)
         self._explained = None
-        self._update_legend()
         self.minimap.show_scene(self._low_detail)
 
     def _emphasise(self, **changes: Any) -> None:
@@ -260,13 +275,17 @@ class SceneView(QWidget):
         if self.emphasis != before:
             self._refresh()
 
-    def _keep_anchored(self, old: Rect, item: SceneItem) -> None:
+    def _keep_anchored(self, old: Rect, before: SceneItem, item: SceneItem) -> None:
         """Keep an item's top left corner where it was, unless it is a scope that needs the room."""
         assert self.picture is not None
         (x, y, scale), new = self._viewport, self.picture.rect(item)
         self._move(lambda _: Viewport(x + new.left - old.left, y + new.top - old.top, scale))
+        box = SceneItem(ItemKind.BOX, scene_queries.box_of(self.picture.scene, item))
         if item.kind is ItemKind.OUTLINE:
             self.aim_at(lambda camera: camera.opening(new))
+        elif (before.kind is ItemKind.CHIP) != (item.kind is ItemKind.CHIP):
+            # One pass draws a weight as a box, and another as a chip in an op that is elsewhere.
+            self.centre_on(box)
         elif old.height > new.height:
             # A scope can be closed while its corner is far off screen.
             self.ensure_visible(item)
@@ -277,11 +296,6 @@ class SceneView(QWidget):
             self._viewport = move(camera)
         self._refresh()
         self.moved.emit()
-
-    def _place_legend(self) -> None:
-        if camera := self.camera:
-            self._viewport = self._overlays.place_legend(camera)
-            self._refresh()
 
     def _move_to(self, x: float, y: float) -> None:
         self.set_viewport(Viewport(x, y, self._viewport.scale))
@@ -305,24 +319,26 @@ class SceneView(QWidget):
             return camera.projection.of_rect(self.picture.rect(box)).centre
         return self.width() / 2, self.height() / 2
 
-    def _update_legend(self) -> None:
+    def _update_legend(self) -> bool:
+        """Return whether it has grown."""
+        size = self.legend.size()
         if self.picture and (camera := self.camera):
             emphasis = replace(self.emphasis, hovered=None, traced=RowSets(), device=None)
             is_far_off = not _is_detailed(camera)
             if self._explained != (emphasis, is_far_off):
                 self._explained = emphasis, is_far_off
-                height = self.legend.height()
                 self.legend.show_legend(Legend(self.picture, emphasis, is_far_off=is_far_off))
-                if self.legend.height() > height:
-                    self._overlays.dodge(camera)
+        return self.legend.size().expandedTo(size) != size
 
-    def _refresh(self) -> None:
-        self._update_legend()
+    def _refresh(self, *, is_new_view: bool = False) -> None:
+        if (self._update_legend() or is_new_view) and (camera := self.camera):
+            # A click can make the legend grow, and must not move what is under the pointer.
+            may_pan = self._aim is not None and (is_new_view or not self.underMouse())
+            self._viewport = self._overlays.choose_corners(camera, may_pan=may_pan)
         if self.picture:
             self._overlays.selection = scene_queries.footprint(self.picture, self.selection)
+            self._follow_scope(self.picture.scene)
         self._overlays.arrange(self.camera)
-        if scene := self.scene:
-            self._follow_scope(scene)
         self.update()
 
     def _follow_scope(self, scene: Scene) -> None:

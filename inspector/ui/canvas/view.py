@@ -188,12 +188,8 @@ class Canvas(SceneView):
     # The keys.
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        """The keys that zoom are the View menu's."""
         commands: dict[int, Callable[[], None]] = {
-            Qt.Key.Key_F: self.fit,
-            Qt.Key.Key_Plus: self.zoom_in,
-            Qt.Key.Key_Equal: self.zoom_in,
-            Qt.Key.Key_Minus: self.zoom_out,
-            Qt.Key.Key_0: self.zoom_to_reading_size,
             Qt.Key.Key_PageUp: lambda: self.pan(0, _PAGE * self.height()),
             Qt.Key.Key_PageDown: lambda: self.pan(0, -_PAGE * self.height()),
             Qt.Key.Key_Escape: self._select,

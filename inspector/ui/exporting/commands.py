@@ -60,10 +60,7 @@ class ExportCommands:
 
     def export(self, path: Path, style: PictureStyle | None = None) -> None:
         if picture := self._picture():
-            with self._client.showing_errors():
-                self._opened.refuse_to_overwrite(path)
-                save_picture((style or self._style).apply(picture), path)
-                self._notify(f"Saved `{path}`.")
+            self._save(path, partial(save_picture, (style or self._style).apply(picture)))
 
     def copy_picture(self) -> None:
         from inspector.ui.exporting.painting import picture_image
@@ -95,10 +92,9 @@ class ExportCommands:
         from inspector.ui.exporting.slides import slides_pdf
 
         def write(slides: list[Slide]) -> None:
-            with self._client.showing_errors():
-                refuse_to_overwrite(path, [lesson.path, lesson.graph])
-                save(path, slides_pdf(lesson, slides))
-                self._notify(f"Saved `{path}`.")
+            self._save(
+                path, lambda to: save(to, slides_pdf(lesson, slides)), lesson.path, lesson.graph
+            )
 
         self._slides_request.send(write, lesson_slides, lesson)
 
@@ -114,10 +110,15 @@ class ExportCommands:
         from inspector.report.csv_text import table_csv
 
         if parameters := self.parameters:
-            with self._client.showing_errors():
-                self._opened.refuse_to_overwrite(path)
-                save(path, table_csv(parameters.records))
-                self._notify(f"Saved `{path}`.")
+            self._save(path, lambda to: save(to, table_csv(parameters.records)))
+
+    def _save(self, path: Path, write: Callable[[Path], object], *sources: Path) -> None:
+        """Write a file, unless it is the graph's or one of `sources`, and say what happened."""
+        with self._client.showing_errors():
+            self._opened.refuse_to_overwrite(path)
+            refuse_to_overwrite(path, sources)
+            write(path)
+            self._notify(f"Saved `{path}`.")
 
     def _ask_where(
         self,

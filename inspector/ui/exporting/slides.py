@@ -11,6 +11,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QAbstractTextDocumentLayout, QColor, QFont, QPalette, QTextDocument
 
+from inspector.drawing.compaction import compacted
 from inspector.drawing.figures import figure_of, stacked_chart
 from inspector.drawing.layers import VisibleRows, draw_scene
 from inspector.drawing.page import Keys
@@ -23,24 +24,23 @@ from inspector.model.queries.slides import Slide
 from inspector.model.state import picking
 from inspector.model.teaching.lesson import Lesson
 from inspector.passes.exhibits import Devices, Exhibit, Listing, Prose, Table, Tiles
+from inspector.ui.canvas.camera import clamp_centre
 from inspector.ui.canvas.qt_painter import QtPainter, painting
 from inspector.ui.exporting.painting import open_buffer, pdf_writer
 from inspector.ui.kit import markup
 from inspector.ui.teaching.captions import caption_markup
+from inspector.ui.teaching.framing import CAPTION_PIXELS, class_scale
 
 _WIDTH, _HEIGHT = 1280, 720
-_TITLE = Rect(36, 22, 1160, 70)
-_NUMBER = Rect(1170, 32, 1244, 70)
-_GRAPH = Rect(36, 80, 820, 630)
-_STATUS = Rect(36, 640, 820, 708)
-_WORDS = Rect(850, 80, 1244, 708)
+_TITLE = Rect(24, 18, 1160, 62)
+_NUMBER = Rect(1180, 28, 1256, 62)
+_GRAPH = Rect(24, 66, 870, 650)
+_STATUS = Rect(24, 658, 870, 710)
+_WORDS = Rect(892, 66, 1256, 708)
 _GAP = 14
-_MIN_WHOLE_SCALE = 0.7
-"""A graph that would have to be smaller than this to fit is cropped round the selection."""
-_MIN_OVERVIEW_SCALE = 0.4
-"""The same, when nothing is selected and the caption is about the whole graph."""
-_CROPPED_SCALES = 0.9, 1.2
-_MAX_SCALE = 1.6
+_MIN_FIGURES_SHARE = 0.4
+"""Of the column of words, what a long caption must leave to the figures and the legend."""
+_MAX_SCALE = 1.9
 _FIGURE_SCALE = 1.2
 _MAX_TABLE_ROWS = 8
 _MAX_LISTING = 1200
@@ -66,7 +66,7 @@ def slides_pdf(lesson: Lesson, slides: Sequence[Slide]) -> bytes:
 
 def _draw_slide(painter: QtPainter, lesson: Lesson, slide: Slide, number: str) -> None:
     path = picking.joined(slide.highlights)
-    picture = Picture(slide.scene, slide.colouring, path=path, fault=slide.is_fault)
+    picture = Picture(compacted(slide.scene), slide.colouring, path=path, fault=slide.is_fault)
     picture = PictureStyle().apply(picture)
     theme, chrome = picture.theme, picture.theme.chrome
     for area, rich, size, colour in (
@@ -76,23 +76,29 @@ def _draw_slide(painter: QtPainter, lesson: Lesson, slide: Slide, number: str) -
     ):
         _draw_column(painter, area, [_text(rich, size, colour, area.width)])
 
-    blocks = [_text(caption_markup(lesson, slide.text), 20, chrome.text, _WORDS.width)]
-    if slide.answer:
-        blocks.append(_text(caption_markup(lesson, slide.answer), 20, chrome.link, _WORDS.width))
-    blocks += [block for exhibit in slide.exhibits for block in _exhibit(exhibit, theme)]
-    _draw_column(painter, _WORDS, blocks)
+    texts = (slide.text, chrome.text), (slide.answer, chrome.link)
+    words = [
+        _text(caption_markup(lesson, text), CAPTION_PIXELS, colour, _WORDS.width)
+        for text, colour in texts
+        if text
+    ]
+    bottom = _WORDS.top + min(_height(words), _WORDS.height * (1 - _MIN_FIGURES_SHARE))
+    _draw_column(painter, _WORDS._replace(bottom=bottom), words)
+    # The legend is in the same corner of every slide.
+    rest, keys = _WORDS._replace(top=bottom + _GAP), Keys(picture, painter.measure)
+    figures = [block for exhibit in slide.exhibits for block in _exhibit(exhibit, theme)]
+    gap = _Block(
+        max(rest.height - _height(figures) - keys.height - 2 * _GAP, -_GAP), lambda _: None
+    )
+    legend = _Block(keys.height, lambda painter: keys.draw(painter, 0, 0))
+    _draw_column(painter, rest, [*figures, gap, legend])
 
-    area, keys = _GRAPH, Keys(picture, painter.measure)
+    area = _GRAPH
     if slide.chart:
         area = area._replace(bottom=area.bottom - stacked_chart.HEIGHT - _GAP)
         chart = stacked_chart.StackedChart(slide.chart, theme)
         with _moved(painter, area.left, area.bottom + _GAP):
             chart.draw(painter, area.width, None)
-    if _height(blocks) + _GAP + keys.height <= _WORDS.height:
-        keys.draw(painter, _WORDS.left, _WORDS.bottom - keys.height)
-    else:
-        keys.draw(painter, area.left, area.top)
-        area = area._replace(left=area.left + keys.width + _GAP)
     _draw_graph(painter, area, picture, slide)
 
 
@@ -100,23 +106,17 @@ def _draw_graph(painter: QtPainter, area: Rect, picture: Picture, slide: Slide) 
     scene, items = picture.scene, picking.items_of(picture.scene, slide.place)
     scale = min(area.width / max(scene.width, 1), area.height / max(scene.height, 1), _MAX_SCALE)
     x, y = scene.width / 2, scene.height / 2
-    focus = picking.items_of(scene, slide.focus)
-    if focus and scale < (_MIN_WHOLE_SCALE if items else _MIN_OVERVIEW_SCALE):
-        scale = min(max(area.width / scene.width, _CROPPED_SCALES[0]), _CROPPED_SCALES[1])
+    if focus := picking.items_of(scene, slide.focus):
+        scale = class_scale(scene, area.width, area.height, is_overview=not items)
         x, y = picture.rect(focus[0]).centre
-        x = _within(x, area.width / scale, scene.width)
-        y = _within(y, area.height / scale, scene.height)
+        x = clamp_centre(x, 0, scene.width, area.width / scale)
+        y = clamp_centre(y, 0, scene.height, area.height / scale)
     seen = Rect.from_centre(x, y, area.width / scale, area.height / scale)
     with _moved(painter, area.left - seen.left * scale, area.top - seen.top * scale, scale):
         painter.qt.setClipRect(QRectF(seen.left, seen.top, seen.width, seen.height))
         emphasis = replace(picture.emphasis, selection=tuple(items))
         draw_scene(painter, picture, VisibleRows.of(scene, seen), emphasis)
     painter.rect(area, None, Stroke(picture.theme.chrome.border))
-
-
-def _within(centre: float, seen: float, whole: float) -> float:
-    """The nearest centre of a view that shows nothing beyond the scene."""
-    return whole / 2 if seen >= whole else min(max(centre, seen / 2), whole - seen / 2)
 
 
 def _exhibit(exhibit: Exhibit, theme: Theme) -> Iterator[_Block]:

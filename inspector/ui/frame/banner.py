@@ -198,7 +198,7 @@ def _tone(outcome: Outcome) -> str:
     if outcome.is_vacuous:
         return Tone.NEUTRAL
     if outcome.verdict is Verdict.ACCEPTED:
-        return Tone.WARNING if outcome.has_warnings else ACCEPTED
+        return Tone.WARNING if outcome.conflict_count else ACCEPTED
     return Tone.FAULT if outcome.verdict is Verdict.REJECTED else Tone.UNKNOWN
 
 

@@ -9,6 +9,7 @@ from PySide6.QtCore import QPoint, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
+from inspector.drawing.compaction import compacted
 from inspector.drawing.emphasis import SceneItem
 from inspector.drawing.picture import Picture
 from inspector.drawing.theme import Theme
@@ -77,9 +78,18 @@ class GraphPane(QWidget):
         colouring, theme = self.canvas.colouring, self._theme.value
         return Picture(scene, colouring, theme, path, title, self._is_fault, chart)
 
+    def present(self, is_on: bool) -> None:
+        self.presentation_camera.is_enlarged = is_on
+        if self._framed:
+            changed = self.canvas.emphasis.changed
+            self.canvas.set_scene(*self._scene_to_show(self._framed), keep_view=True)
+            self.canvas.mark_changed(changed)
+            self._mark(self._session.selection.place.value)
+            self._highlight()
+        self.presentation_camera.reset()
+
     def resizeEvent(self, event: QResizeEvent) -> None:
-        if self._frame and not self.presentation_camera.is_enlarged:
-            self.presentation_camera.refit()
+        self.presentation_camera.follow_resize(is_replaying=self._frame is not None)
 
     @property
     def _frame(self) -> ReplayFrame | None:
@@ -127,6 +137,8 @@ class GraphPane(QWidget):
 
     def _scene_to_show(self, framed: FramedDrawing) -> tuple[Scene, Colouring | None]:
         scene, frame = framed.drawing.scene, self._frame
+        if self.presentation_camera.is_enlarged:
+            scene = compacted(scene)
         return (
             (frame.visible_scene(scene), frame.colouring)
             if frame

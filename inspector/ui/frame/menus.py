@@ -173,7 +173,7 @@ class Menus:
         add("&Collapse all", "Shift+C", lambda: viewer.collapse_all(selection.node), self._is_drawn)
         add("Open or close all &groups", "G", self._toggle_groups, self._has_groups)
         menu.addSeparator()
-        for number, dock in enumerate(workbench.docks, 1):
+        for number, dock in enumerate(workbench.docks.closable, 1):
             menu.addAction(action := dock.toggleViewAction())
             action.setShortcut(QKeySequence(f"Ctrl+{number}"))
         source = add("Python &source", "S", self._toggle_source, self._is_open)

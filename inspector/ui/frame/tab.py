@@ -70,15 +70,16 @@ class GraphTab(QMainWindow):
         self._centre = QWidget(self)
         self.source = SourceSplitter(self._centre, session, self.files, self._theme)
         self.workbench = Workbench(self.source, session, self._theme, preferences.layout("docks"))
-        self.graph = self.workbench.graph
+        self.graph, self.docks = self.workbench.graph, self.workbench.docks
         self.search = SearchField(session.search)
         self.welcome: Welcome | None = None
         """While it is shown."""
+        self.toast = Toast(self)
+        notify = self.toast.show_message
         self.workspaces = WorkspaceCommands(
-            self, session.workspaces, session.viewer, self.graph.canvas, self.files
+            self, session.workspaces, session.viewer, self.graph.canvas, self.files, notify
         )
         self.edits = EditSaver(self, session.opened, session.editor, self.files)
-        self.toast = Toast(self)
         self.exports = ExportCommands(
             self,
             session.client,
@@ -86,7 +87,7 @@ class GraphTab(QMainWindow):
             session.analysis,
             self.files,
             self.graph.picture,
-            self.toast.show_message,
+            notify,
         )
         self.workbench.parameters_export_requested.connect(self.exports.ask_to_save_parameters)
         self.focus = FocusChain(self._panels)
@@ -110,7 +111,7 @@ class GraphTab(QMainWindow):
             self.files,
             authoring,
             self.exports,
-            self.workbench.is_presenting,
+            self.docks.is_presenting,
             self._toggle_presenting,
         )
         menus.add_help()
@@ -130,12 +131,11 @@ class GraphTab(QMainWindow):
         self.workbench.rule_requested.connect(self.edit_options)
         self.graph.menu_requested.connect(self.menus.show_canvas_menu)
         self.search.dismissed.connect(self._end_search)
-        self.search.textEdited.connect(self.workbench.left.show)
+        self.search.textEdited.connect(lambda _: self.docks.show(self.docks.left))
         self.workbench.text_pane.save_requested.connect(self.edits.save_as)
         for state in (self.session.editor.draft, self.session.opened, self.session.loading):
             state.watch(self._show_title)
         self.session.viewer.current.connect(self._explain_layout)
-        self.workspaces.saved.connect(self.toast.show_message)
         self.session.opened.watch(self._on_opened)
         self.session.opened.connect(self._choose_page)
         self.session.client.activity.watch(self._choose_page)
@@ -214,10 +214,10 @@ class GraphTab(QMainWindow):
         self.toolbar.setVisible(not is_on)
         for part in (self.banner, self.source):
             part.setStyleSheet(sheet)
-        self.workbench.present(is_on)
+        self.docks.is_presenting.set(is_on)
 
     def _toggle_presenting(self) -> None:
-        self._host.present(is_on := not self.workbench.is_presenting.value)
+        self._host.present(is_on := not self.docks.is_presenting.value)
         if is_on:
             self.toast.show_message(
                 "Press `F11` to leave presentation mode. Right-click the graph for the menus."
@@ -229,9 +229,9 @@ class GraphTab(QMainWindow):
 
     def _end_search(self) -> None:
         self.graph.setFocus()
-        if self.workbench.is_presenting.value:
+        if self.docks.is_presenting.value:
             self.toolbar.hide()
-            self.workbench.left.hide()
+            self.docks.left.hide()
 
     # Qt's events.
 
@@ -251,12 +251,11 @@ class GraphTab(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """The window has already asked about unsaved work."""
-        self.session.source_browser.close()  # So that the outline is not remembered as hidden.
         self.workbench.versions.shut_down()
         self._ticker.stop()
         self.autosave.stop()
         self.session.close()
-        self.preferences.save_layouts(docks=self.workbench.arrangement())
+        self.preferences.save_layouts(docks=self.docks.arrangement())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if step := _HISTORY_BUTTONS.get(event.button()):

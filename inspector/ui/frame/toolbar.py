@@ -31,7 +31,7 @@ _GROUP_GAP = 12
 
 
 class Toolbar(QToolBar):
-    """Open, back and forward, the passes, the present pass's options, and search."""
+    """Open, back and forward, the passes, the current pass's options, and search."""
 
     options_requested = Signal()
 

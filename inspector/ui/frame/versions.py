@@ -34,7 +34,7 @@ class VersionSplitter(QSplitter):
         self.sides = {session: _Side("Later", session, graph)}
         self._leader = session
         self._is_following = False
-        self._is_on = False
+        self.is_on = False
         # By the end of a turn of the event loop, it is known which side has been moved on purpose.
         self._follow_soon = QTimer(self, singleShot=True, interval=0)
         self._follow_soon.timeout.connect(self._follow)
@@ -44,12 +44,11 @@ class VersionSplitter(QSplitter):
     def shut_down(self) -> None:
         if self.pair:
             self.pair.earlier.close()
-            self.toggled.emit(False)
 
     def _switch(self, changes: Changes | None) -> None:
-        is_on = self._session.comparison.other is not None and (self._is_on or changes is not None)
-        if is_on != self._is_on:
-            pair, self._is_on = self.pair or self._make_pair(), is_on
+        is_on = self._session.comparison.other is not None and (self.is_on or changes is not None)
+        if is_on != self.is_on:
+            pair, self.is_on = self.pair or self._make_pair(), is_on
             self.sides[pair.earlier].setVisible(is_on)
             self.sides[pair.later].header.setVisible(is_on)
             self.setSizes([self.width() // 2] * 2)
@@ -70,7 +69,7 @@ class VersionSplitter(QSplitter):
         return pair
 
     def _on_moved(self, session: Session) -> None:
-        if self._is_on and not self._is_following:
+        if self.is_on and not self._is_following:
             self._leader = session
             self._follow_soon.start()
 

@@ -25,7 +25,7 @@ _MAX_SCREEN_SHARE = 0.92
 
 
 class Window(QMainWindow):
-    """Holds a tab for each open graph, and shows the menus of the present one."""
+    """Holds a tab for each open graph, and shows the menus of the current one."""
 
     def __init__(self, session: Session, themes: ThemeManager, preferences: Preferences) -> None:
         """`session` is the first tab's."""
@@ -45,7 +45,7 @@ class Window(QMainWindow):
         bar.setAccessibleName("Open graphs")
         bar.setElideMode(Qt.TextElideMode.ElideMiddle)
         bar.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        bar.currentChanged.connect(self._show_present_tab)
+        bar.currentChanged.connect(self._show_current_tab)
         bar.tabMoved.connect(lambda old, new: self.tabs.insert(new, self.tabs.pop(old)))
         bar.tabCloseRequested.connect(lambda index: self._ask_to_close(self.tabs[index]))
         self.setCentralWidget(centre := QWidget())
@@ -54,7 +54,7 @@ class Window(QMainWindow):
 
     @property
     def tab(self) -> GraphTab:
-        """The present one."""
+        """The current tab."""
         return self.tabs[self.tab_bar.currentIndex()]
 
     @property
@@ -152,7 +152,7 @@ class Window(QMainWindow):
     def _go_to(self, tab: GraphTab) -> None:
         self.tab_bar.setCurrentIndex(self.tabs.index(tab))
 
-    def _show_present_tab(self) -> None:
+    def _show_current_tab(self) -> None:
         self._pages.setCurrentWidget(self.tab)
         self.menuBar().clear()
         for action in self.actions():
@@ -200,7 +200,7 @@ class Window(QMainWindow):
             return
         if self._is_presenting:
             self.present(False)
-        # The present tab is last, so that its arrangement is the one remembered.
+        # The current tab is last, so that its arrangement is the one remembered.
         for tab in sorted(self.tabs, key=GraphTab.isVisible):
             tab.close()
         self._preferences.save_layouts(window=self.saveGeometry())

@@ -7,20 +7,18 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QSplitter, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QWidget
 
 from inspector.drawing.theme import Theme
 from inspector.model.events import EventEmitter, Observable
-from inspector.model.queries.outcome import Outcome
 from inspector.model.state.session import Session
 from inspector.passes.exhibits import chart_in, parameters_in
 from inspector.ui.editing.pane import TextPane
+from inspector.ui.frame.docks import Docks
 from inspector.ui.frame.graph_pane import GraphPane
 from inspector.ui.frame.versions import VersionSplitter
-from inspector.ui.kit.deferred_dock import DeferredDock
 from inspector.ui.kit.widgets import column
 from inspector.ui.panels.overview import OverviewPanel
-from inspector.ui.teaching.presentation_style import screen_scale
 from inspector.ui.whatif.changes import mark_changes
 
 if TYPE_CHECKING:
@@ -32,14 +30,7 @@ if TYPE_CHECKING:
     from inspector.ui.teaching.lesson_panel import LessonPanel
     from inspector.ui.teaching.replay_bar import ReplayBar
 
-_Area = Qt.DockWidgetArea
-LEFT_WIDTH, RIGHT_WIDTH, BOTTOM_HEIGHT = 250, 390, 126
-LESSON_WIDTH, PRESENTED_LESSON_WIDTH, EDITING_HEIGHT = 400, 460, 230
-_LEFT_SHARE, _RIGHT_SHARE, _BOTTOM_SHARE = 0.17, 0.26, 0.14
-"""In a small window the docks start smaller, at these shares of it."""
-_PRESENTED_RIGHT_SHARE = 0.32
-_LESSON_SHARE = 0.36
-"""The most of the window's width that a lesson takes."""
+_SHORT_HEIGHT = 660
 _PREPARE_MS = 250
 
 
@@ -55,7 +46,7 @@ class Workbench(QMainWindow):
     def __init__(
         self, parent: QWidget, session: Session, theme: Observable[Theme], saved: QByteArray
     ) -> None:
-        """`saved` is an earlier `arrangement`, or empty."""
+        """`saved` is an earlier arrangement of the docks, or empty."""
         super().__init__(parent)
         self.setWindowFlags(Qt.WindowType.Widget)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
@@ -77,38 +68,32 @@ class Workbench(QMainWindow):
         self._stacked.setCollapsible(0, False)
         self._centre = column(centre, self._stacked, spacing=0)
         self._centre.setStretch(0, 1)
-        self.setCorner(Qt.Corner.BottomLeftCorner, _Area.LeftDockWidgetArea)
-        self.setCorner(Qt.Corner.BottomRightCorner, _Area.RightDockWidgetArea)
-        self.left = self._dock("Outline and inputs", self.overview, _Area.LeftDockWidgetArea)
-        self.right = self._dock("Findings and selection", QWidget(), _Area.RightDockWidgetArea)
-        self.bottom = self._dock("The file's text", self.text_pane, _Area.BottomDockWidgetArea)
-        self.docks = (self.left, self.right, self.bottom)
-        self._deferred = DeferredDock(self.right)
-        self._lesson_dock = self._dock("Lesson", QWidget(), _Area.LeftDockWidgetArea)
-        self._lesson_dock.hide()
-        self.is_presenting = Observable(False)
-        self._reading_height = 0
-        """That of the bottom dock before it grew for editing."""
-        self._mode = (False, False)
-        """Whether the docks are arranged for a lesson, and whether for presenting."""
-        self._saved: QByteArray | None = saved
-        """The user's own arrangement, while it is not the one on the screen."""
-        self._are_docks_hidden = Observable(False)
+        self.docks = docks = Docks(self, session, saved)
+        docks.left.body.addWidget(self.overview)
+        docks.bottom.body.addWidget(self.text_pane)
+        docks.right.hold("empty", True)
         self._wants_legend = True
-        session.lesson.position.connect(lambda _: self._arrange())
-        session.editor.is_open.connect(self._make_room_to_edit)
-        session.editor.draft.connect(self._show_text_if_edited)
-        session.comparison.list_requested.connect(lambda _: self.right.show())
-        session.analysis.requested.watch(self._need_right_dock)
-        session.analysis.outcome.watch(self._panes_for)
+        self._was_editing = False
+        self._connect(session, docks)
+        mark_changes(session.comparison, session.viewer, self.graph.canvas)
+
+    def _connect(self, session: Session, docks: Docks) -> None:
+        outcome, editor = session.analysis.outcome, session.editor
+        outcome.watch(self._build_panels)
+        session.lesson.position.watch(self._build_panels)
         session.viewer.current.connect(self._prepare_panels)
-        self.right.toggleViewAction().triggered.connect(lambda: self._build_right_dock())
+        docks.right.toggleViewAction().triggered.connect(lambda: self._findings_and_details)
+        session.analysis.requested.watch(self._need_right_dock)
         session.comparison.changes.connect(self._need_right_dock)
         session.selection.place.connect(self._need_right_dock_soon)
-        self._outline_hiders: set[str] = set()
-        self.versions.toggled.connect(partial(self._borrow_outline_room, "comparison"))
-        session.source_browser.is_open.connect(partial(self._borrow_outline_room, "source"))
-        mark_changes(session.comparison, session.viewer, self.graph.canvas)
+        session.comparison.list_requested.connect(lambda _: docks.right.show())
+        self.versions.toggled.connect(partial(docks.left.hold, "comparison"))
+        self.versions.toggled.connect(self._share_height)
+        for state in (outcome, session.replay.is_midway, editor.is_open, editor.draft):
+            state.connect(self._share_height)
+        editor.is_open.connect(self._move_focus)
+        docks.is_presenting.connect(self.graph.present)
+        docks.are_set_aside.connect(lambda _: self.show_legend(self._wants_legend))
 
     # Panels that are built on first use.
 
@@ -126,7 +111,7 @@ class Workbench(QMainWindow):
 
         panel = FindingsAndDetails(self._session, self._theme, self._device)
         panel.findings.rule_requested.connect(self.rule_requested)
-        column(self.right.widget(), panel)
+        self.docks.right.body.addWidget(panel)
         return panel
 
     @cached_property
@@ -140,14 +125,14 @@ class Workbench(QMainWindow):
         legend.changed.connect(panel.legend.show_legend)
         if legend.legend:
             panel.legend.show_legend(legend.legend)
-        column(self._lesson_dock.widget(), panel)
+        self.docks.lesson.body.addWidget(panel)
         return panel
 
     @cached_property
     def replay(self) -> ReplayBar:
         from inspector.ui.teaching.replay_bar import ReplayBar
 
-        bar = ReplayBar(self.centralWidget(), self._session, self._are_docks_hidden, self._theme)
+        bar = ReplayBar(self.centralWidget(), self._session, self.docks.are_set_aside, self._theme)
         bar.details_requested.connect(self._toggle_details)
         self._centre.addWidget(bar)
         return bar
@@ -166,80 +151,67 @@ class Workbench(QMainWindow):
         pane.export_requested.connect(self.parameters_export_requested)
         return pane
 
-    def _panes_for(self, outcome: Outcome | None) -> list[QWidget]:
-        """The panes under the graph that a result needs. Once built, each hides itself."""
-        if outcome is None:
-            return []
-        chart = [self.chart] if chart_in(outcome.overview) else []
-        parameters = [self.parameters] if parameters_in(outcome.overview) else []
-        return [*chart, *parameters, self.replay]
+    def _result_pane(self) -> QWidget | None:
+        outcome = self._session.analysis.outcome.value
+        exhibits = outcome.overview if outcome else ()
+        if chart_in(exhibits):
+            return self.chart
+        # The table would give away the end of a replay.
+        is_wanted = parameters_in(exhibits) and not self._session.replay.is_midway.value
+        return self.parameters if is_wanted else None
 
-    def _build_right_dock(self) -> None:
-        self._findings_and_details.show()
+    def _build_panels(self, _: object) -> None:
+        if self._session.analysis.outcome.value:
+            self.replay.refresh()
+        if self._session.lesson.position.value:
+            self.lesson.show()
 
     def _prepare_panels(self, _: object) -> None:
-        """Build what any pass needs while the user looks at the picture, so that it need not wait."""
-        QTimer.singleShot(_PREPARE_MS, self, self._build_right_dock)
+        """Build what any pass needs while the user looks at the picture, to save time then."""
+        QTimer.singleShot(_PREPARE_MS, self, lambda: self._findings_and_details)
         QTimer.singleShot(2 * _PREPARE_MS, self, lambda: self.replay)
 
-    # The docks.
+    # Commands.
 
     @property
     def panels(self) -> list[QWidget]:
         """In reading order."""
-        middle = self.versions, *self._panes_for(self._session.analysis.outcome.value), self.bottom
-        return [self._lesson_dock, self.left, *middle, self.findings, self.details]
-
-    def arrangement(self) -> QByteArray:
-        if self._saved is not None:
-            return self._saved
-        self._deferred.release()
-        state = self.saveState()
-        self._deferred.hold()
-        return state
-
-    def present(self, is_on: bool) -> None:
-        self.is_presenting.set(is_on)
-        self._arrange()
-        self.graph.presentation_camera.enlarge(is_on)
-
-    def _borrow_outline_room(self, borrower: str, is_needed: bool) -> None:
-        """Hide the left dock while some part needs its room, and then show it again."""
-        if is_needed and (self._outline_hiders or not self.left.isHidden()):
-            self._outline_hiders.add(borrower)
-            self.left.hide()
-        elif not is_needed and borrower in self._outline_hiders:
-            self._outline_hiders.remove(borrower)
-            if not self._outline_hiders:
-                self.left.show()
+        docks = self.docks
+        middle = filter(None, (self.versions, self._result_pane(), self.replay, docks.bottom))
+        return [docks.lesson, docks.left, *middle, self.findings, self.details]
 
     def begin_pin(self) -> None:
-        self.left.show()
+        self.docks.show(self.docks.left)
         self.overview.pin_editor.begin()
 
     def step_finding(self, step: int) -> None:
-        self.right.show()
+        self.docks.show(self.docks.right)
         self.findings.card_list.step(step)
 
     def show_legend(self, is_wanted: bool) -> None:
         """Show or hide the canvas's legend. During a lesson it is in the lesson's panel instead."""
         self._wants_legend = is_wanted
-        self.graph.canvas.set_legend_visible(is_wanted and self._lesson_dock.isHidden())
+        self.graph.canvas.set_legend_visible(is_wanted and self.docks.lesson.isHidden())
+
+    def _toggle_details(self) -> None:
+        if (right := self.docks.right).isHidden():
+            self.docks.show(right)
+        else:
+            right.hide()
+
+    # Sharing the room.
 
     def showEvent(self, event: QShowEvent) -> None:
-        # Not before, or the docks would be squeezed into the size that a hidden widget has.
-        if self._saved is not None:
-            self._restore()
-        self._arrange()
+        self.docks.restore()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        if not self._lesson_dock.isHidden():
-            self._size_lesson_dock()
+        self.docks.size_lesson()
+        QTimer.singleShot(0, self, self._share_height)  # Not while the docks are being laid out.
 
     def _need_right_dock(self, content: object = True) -> None:
         if content is not None:
-            self._build_right_dock()
-            self._deferred.need()
+            self._findings_and_details.show()
+            self.docks.right.hold("empty", False)
 
     def _need_right_dock_soon(self, place: object) -> None:
         """The picture must not move between the two clicks that open a box."""
@@ -248,82 +220,21 @@ class Workbench(QMainWindow):
         else:
             self._need_right_dock(place)
 
-    def _restore(self) -> None:
-        if not self.restoreState(self._saved or QByteArray()):
-            sides = [self.left, self.right]
-            left = min(LEFT_WIDTH, round(self.width() * _LEFT_SHARE))
-            right = min(RIGHT_WIDTH, round(self.width() * _RIGHT_SHARE))
-            bottom = min(BOTTOM_HEIGHT, round(self.height() * _BOTTOM_SHARE))
-            self.resizeDocks(sides, [left, right], Qt.Orientation.Horizontal)
-            self.resizeDocks([self.bottom], [bottom], Qt.Orientation.Vertical)
-        self._lesson_dock.hide()
-        if layout := self.layout():
-            layout.activate()  # A dock keeps only a size that it has had.
-        self._deferred.hold()
-        self._saved, self._mode = None, (False, False)
+    def _share_height(self, _: object = None) -> None:
+        """Show the result's chart or table under the graph, if it has one.
 
-    def _arrange(self) -> None:
-        """Hide the docks during a lesson, whose ending they would give away, or a presentation."""
-        has_lesson = self._session.lesson.position.value is not None
-        mode = has_lesson, self.is_presenting.value
-        if mode == self._mode or not self.isVisible():
-            return
-        if self._saved is not None:
-            self._restore()
-        if any(mode):
-            self._deferred.release()
-            self._saved, self._mode = self.saveState(), mode
-            for dock in self.docks:
-                dock.hide()
-            self.bottom.setVisible(self._has_text_to_show)
-            if has_lesson:
-                self.lesson.show()
-            self._lesson_dock.setVisible(has_lesson)
-            self._size_lesson_dock()
-        self._are_docks_hidden.set(any(mode))
-        self.show_legend(self._wants_legend)
+        In a short window that takes the place of the text, and a comparison leaves no room for it.
+        """
+        is_short, pane = self.height() < _SHORT_HEIGHT, self._result_pane()
+        is_crowded = is_short and pane is not None
+        self.docks.bottom.hold("short", is_crowded and not self.docks.has_text_to_show)
+        shown = None if is_short and self.versions.is_on else pane
+        for one in filter(None, map(self._stacked.widget, range(1, self._stacked.count()))):
+            one.setVisible(one is shown)
 
-    def _toggle_details(self) -> None:
-        self.right.setVisible(self.right.isHidden())
-        if self.is_presenting.value:
-            width = round(self.width() * _PRESENTED_RIGHT_SHARE)
-            self.resizeDocks([self.right], [width], Qt.Orientation.Horizontal)
-
-    def _size_lesson_dock(self) -> None:
-        presented = PRESENTED_LESSON_WIDTH * screen_scale(self)
-        widest = presented if self.is_presenting.value else LESSON_WIDTH
-        width = round(min(widest, self.width() * _LESSON_SHARE))
-        self.resizeDocks([self._lesson_dock], [width], Qt.Orientation.Horizontal)
-
-    @property
-    def _has_text_to_show(self) -> bool:
-        editor = self._session.editor
-        return editor.is_open.value or (
-            editor.draft.value is not None and not self.is_presenting.value
-        )
-
-    def _show_text_if_edited(self, _: object) -> None:
-        if any(self._mode):
-            self.bottom.setVisible(self._has_text_to_show)
-
-    def _make_room_to_edit(self, is_open: bool) -> None:
-        self._show_text_if_edited(None)
-        if is_open:
-            self.bottom.show()
-            self._reading_height = self._reading_height or self.bottom.height()
-            height = max(self.bottom.height(), EDITING_HEIGHT)
-            self.resizeDocks([self.bottom], [height], Qt.Orientation.Vertical)
+    def _move_focus(self, is_editing: bool) -> None:
+        if is_editing:
             self.text_pane.field.setFocus()
-        elif self._reading_height:
-            self.resizeDocks([self.bottom], [self._reading_height], Qt.Orientation.Vertical)
-            self._reading_height = 0
+        elif self._was_editing:
             self.graph.setFocus()
-
-    def _dock(self, title: str, content: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
-        dock = QDockWidget(title, self)
-        dock.setObjectName(title)
-        dock.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetClosable)
-        dock.setTitleBarWidget(QWidget())
-        dock.setWidget(content)
-        self.addDockWidget(area, dock)
-        return dock
+        self._was_editing = is_editing

@@ -38,6 +38,22 @@ class Control(NamedTuple):
 class OptionField(QLineEdit):
     """A line edit that leaves Undo and Redo to the window once its text is committed."""
 
+    def __init__(self, commit: Commit = lambda: None) -> None:
+        """`commit` is called when the user has finished changing the text."""
+        super().__init__()
+        self._commit = commit
+        self.editingFinished.connect(self._finish)
+
+    def allow_only(self, pattern: str) -> None:
+        """Make it a narrow field, for a number or a short name."""
+        self.setValidator(QRegularExpressionValidator(QRegularExpression(pattern), self))
+        self.setFixedWidth(56)
+
+    def _finish(self) -> None:
+        if self.isModified():
+            self.setModified(False)
+            self._commit()
+
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
             keys = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
@@ -88,22 +104,16 @@ def _choice(option: Option, value: OptionValue, commit: Commit) -> Control:
     return Control(box, lambda: option.choices[i] if (i := box.currentIndex()) else None)
 
 
-def _field(value: OptionValue, placeholder: str, commit: Commit) -> QLineEdit:
-    field = OptionField("" if value is None else str(value), placeholderText=placeholder)
-
-    def finish() -> None:
-        if field.isModified():
-            field.setModified(False)
-            commit()
-
-    field.editingFinished.connect(finish)
+def _field(value: OptionValue, placeholder: str, commit: Commit) -> OptionField:
+    field = OptionField(commit)
+    field.setText("" if value is None else str(value))
+    field.setPlaceholderText(placeholder)
     return field
 
 
 def _integer(option: Option, value: OptionValue, commit: Commit) -> Control:
     field = _field(value, str(option.default or "auto"), commit)
-    field.setValidator(QRegularExpressionValidator(QRegularExpression("[0-9]{0,9}"), field))
-    field.setFixedWidth(56)
+    field.allow_only("[0-9]{0,9}")
     return Control(field, lambda: int(field.text()) if field.text() else None)
 
 

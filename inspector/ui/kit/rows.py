@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 from PySide6.QtCore import (
@@ -31,7 +33,9 @@ from inspector.ui.kit.styling import code_font
 
 ROW_HEIGHT = 22
 _GAP = 6
-_MIN_NOTE_WIDTH = 56
+_KEY = re.compile(r"\w+")
+_MIN_NOTE_WIDTH = 100
+"""A note that has less room than this is shown whole or not at all."""
 _Elide = Qt.TextElideMode
 _Index = QModelIndex | QPersistentModelIndex
 
@@ -50,6 +54,11 @@ class ListRow(NamedTuple):
     """Opened, at a place on the screen, by a click on the tag or by the space bar."""
     tip: str = ""
     is_code: bool = False
+    """Its text, or its note if it has no text, is a name, and is cut short as a path is."""
+
+    @property
+    def name(self) -> str:
+        return (self.text or self.note) if self.is_code else ""
 
     @property
     def accessible_text(self) -> str:
@@ -62,6 +71,8 @@ class RowItem(QTreeWidgetItem):
     def __init__(self, row: ListRow) -> None:
         super().__init__()
         self.row = row
+        self.distinct = 0, 0
+        """The span of its text that tells it from the most similar row."""
         self.setData(0, Qt.ItemDataRole.AccessibleTextRole, row.accessible_text)
 
 
@@ -92,6 +103,7 @@ class RowList(QTreeWidget):
         has_grown = len(items) > self.topLevelItemCount()
         self.clear()
         self.addTopLevelItems(items)
+        _find_distinct_spans([one for item in items for one in _with_children(item)])
         with QSignalBlocker(self):
             self.expandAll()
         self.fit_height()
@@ -136,12 +148,46 @@ class RowList(QTreeWidget):
             item.row.action()
 
 
+def _with_children(item: RowItem) -> list[RowItem]:
+    children = (item.child(index) for index in range(item.childCount()))
+    return [item, *(child for child in children if isinstance(child, RowItem))]
+
+
+def _find_distinct_spans(items: list[RowItem]) -> None:
+    """Of paths that end alike, as `mu.up.kernel` and `nu.up.kernel` do, the last key to differ."""
+    keys = {item: list(_KEY.finditer(item.row.name))[::-1] for item in items if item.row.is_code}
+    backwards = {item: [key[0] for key in found] for item, found in keys.items()}
+    shared = dict.fromkeys(keys, 0)
+    for pair in pairwise(sorted(keys, key=backwards.__getitem__)):
+        first, second = (backwards[item] for item in pair)
+        count = next((n for n, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), 0)
+        for item in pair:
+            shared[item] = max(shared[item], count)
+    for item, count in shared.items():
+        item.distinct = keys[item][count].span() if count else (0, 0)
+
+
+def elided_path(item: RowItem, metrics: QFontMetrics, width: int) -> str:
+    """As much of the end of a path as fits, after the key that tells it from similar ones."""
+    text, (start, stop) = item.row.name, item.distinct
+    if not stop or metrics.horizontalAdvance(f"…{text[start:]}") <= width:
+        return metrics.elidedText(text, _Elide.ElideLeft, width)
+    head = f"{'…' if start else ''}{text[start:stop]}"
+    room = width - metrics.horizontalAdvance(head)
+    return head + metrics.elidedText(text[stop:], _Elide.ElideLeft, room)
+
+
 def _tag_text(row: ListRow) -> str:
     return markup.visible(row.tag) + (" ▾" if row.menu else "")
 
 
 def _tag_width(row: ListRow, font: QFont) -> int:
-    return QFontMetrics(font).horizontalAdvance(_tag_text(row)) + 2 * _GAP + 1 if row.tag else 0
+    padding = 2 * _GAP if _has_pill(row) else 0
+    return QFontMetrics(font).horizontalAdvance(_tag_text(row)) + padding + 1 if row.tag else 0
+
+
+def _has_pill(row: ListRow) -> bool:
+    return row.category is not None and row.category.tone not in (Tone.NEUTRAL, Tone.BROKEN)
 
 
 class _RowDelegate(QStyledItemDelegate):
@@ -160,49 +206,43 @@ class _RowDelegate(QStyledItemDelegate):
         row, chrome = item.row, self._theme.value.chrome
         space = option.rect.adjusted(2, 0, -1, 0)
         painter.save()
+        font = QFont(code_font() if row.is_code else self._rows.font())
+        font.setPixelSize(self._rows.font().pixelSize())
+        metrics = QFontMetrics(font)
         if row.tag:
-            width = min(_tag_width(row, self._rows.font()), space.width() * 2 // 3)
+            room = max(
+                space.width() * 2 // 3, space.width() - metrics.horizontalAdvance(row.text) - 2
+            )
+            width = min(_tag_width(row, self._rows.font()), room)
             self._paint_tag(painter, row, space.adjusted(space.width() - width, 2, 0, -2))
             space.adjust(0, 0, -width - 2, 0)
-        font = code_font() if row.is_code else self._rows.font()
-        # The names of weights are paths, which differ at their ends.
-        elide = _Elide.ElideLeft if row.is_code else _Elide.ElideMiddle
-        used = _draw_elided(painter, space, row.text, font, chrome.text, elide)
+        text = elided_path(item, metrics, space.width()) if row.name and row.text else row.text
+        used = _draw_elided(painter, space, text, font, chrome.text)
         space.adjust(used + _GAP if used else 0, 0, 0, 0)
-        if space.width() > _MIN_NOTE_WIDTH:
-            _draw_elided(painter, space, row.note, self._rows.font(), chrome.muted)
+        note, metrics = row.note, self._rows.fontMetrics()
+        if row.is_code and not row.text:
+            note = elided_path(item, metrics, space.width())
+        if space.width() >= min(metrics.horizontalAdvance(note), _MIN_NOTE_WIDTH):
+            _draw_elided(painter, space, note, self._rows.font(), chrome.muted)
         painter.restore()
 
     def _paint_tag(self, painter: QPainter, row: ListRow, pill: QRect) -> None:
         theme = self._theme.value
         text_colour = theme.chrome.muted
-        if row.category and row.category.tone not in (Tone.NEUTRAL, Tone.BROKEN):
+        if row.category and _has_pill(row):
             swatch = theme.of(row.category)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(swatch.strong))
             painter.drawRoundedRect(pill, pill.height() / 2, pill.height() / 2)
-            text_colour = swatch.on_strong
-        _draw_elided(
-            painter,
-            pill.adjusted(_GAP, 0, -_GAP, 0),
-            _tag_text(row),
-            self._rows.font(),
-            text_colour,
-        )
+            text_colour, pill = swatch.on_strong, pill.adjusted(_GAP, 0, -_GAP, 0)
+        _draw_elided(painter, pill, _tag_text(row), self._rows.font(), text_colour)
 
 
-def _draw_elided(
-    painter: QPainter,
-    space: QRect,
-    text: str,
-    font: QFont,
-    colour: Colour,
-    elide: _Elide = _Elide.ElideMiddle,
-) -> int:
+def _draw_elided(painter: QPainter, space: QRect, text: str, font: QFont, colour: Colour) -> int:
     """Write as much as fits, and return its width."""
     metrics = QFontMetrics(font)
-    text = metrics.elidedText(markup.visible(text), elide, space.width())
+    text = metrics.elidedText(markup.visible(text), _Elide.ElideMiddle, space.width())
     painter.setFont(font)
     painter.setPen(QColor(colour))
     painter.drawText(space, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)

@@ -25,7 +25,7 @@ _STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 
 
 class ChartPane(QTabWidget):
-    """A tab for the chart and one for each table. It is hidden while the result has no chart."""
+    """A tab for the chart and one for each table."""
 
     def __init__(self, parent: QWidget, session: Session, theme: Observable[Theme]) -> None:
         super().__init__(parent, documentMode=True)
@@ -45,7 +45,6 @@ class ChartPane(QTabWidget):
         outcome, chosen = self._analysis.outcome.value, self.currentIndex()
         exhibits = outcome.overview if outcome else []
         chart = chart_in(exhibits)
-        self.setVisible(chart is not None)
         self.chart.show_chart(chart)
         while table_view := self.widget(1):
             self.removeTab(1)

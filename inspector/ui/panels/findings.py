@@ -2,49 +2,47 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import re
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtCore import QEvent, QObject, QSize, QTimer, Signal
+from PySide6.QtWidgets import QWidget
 
 from inspector.drawing.theme import Theme
-from inspector.layout.elision import elide
 from inspector.layout.scene import Flags
 from inspector.model.events import Observable
 from inspector.model.queries.cards import Card, Topic
 from inspector.model.queries.changes import Changes
 from inspector.model.queries.outcome import Outcome
 from inspector.model.queries.replay import ReplayFrame
-from inspector.model.state.analysis import AnalysisState
 from inspector.model.state.lists import CardList
-from inspector.model.state.selection import Selection
 from inspector.model.state.session import Session
+from inspector.passes.findings import Severity
 from inspector.ui.kit import markup
 from inspector.ui.kit.option_controls import with_control_names
-from inspector.ui.kit.styling import SEVERITY_MARKS, SEVERITY_TONES
 from inspector.ui.kit.widgets import (
-    Clickable,
     ScrollColumn,
     add,
-    button,
-    caption,
     column,
     filter_field,
+    heading,
     label,
     link_button,
-    passive_label,
     refilling,
     restyle,
     row,
     tab_bar,
 )
+from inspector.ui.panels.card import CardWidget
 from inspector.ui.whatif.changes import ChangeList
 
 FILTER_FROM, FILTER_CHANGES_FROM = 3, 12
 """A shorter list is read more quickly than it is filtered."""
 
 CHANGES_TAB = len(Topic)
+_MARGIN, _SCROLL_BAR = 12, 10
+_HOW_TO_TRY = re.compile(r" ?To try it: `[^`]*`\.")
+"""The flags for a command line, for which a card has a button."""
 _NOTHING = {
     Topic.CONFLICTS: "The pass found no conflicts.",
     Topic.REJECTED: "No propagation was rejected.",
@@ -68,7 +66,7 @@ class FindingsPanel(QWidget):
         self._topic = Topic.CONFLICTS
         self.filter = filter_field("Filter the findings", self._filter)
         self.filter.installEventFilter(self)
-        self._list = ScrollColumn("Findings", spacing=8)
+        self._list = ScrollColumn("Findings", margin=_MARGIN, spacing=8)
         self._replay_note = label("The replay has not reached any yet.", "muted")
         top = column(None, self.tabs, self.filter, self._replay_note, spacing=6)
         top.setContentsMargins(12, 0, 12, 2)
@@ -97,12 +95,22 @@ class FindingsPanel(QWidget):
         """Tall enough for every card."""
         inside = self._list.widget()
         assert inside
-        above = self.tabs.sizeHint().height() + sum(
-            40 for extra in (self.filter, self._replay_note) if not extra.isHidden()
-        )
         if self._is_on_changes:
-            return QSize(self.width(), above + self.changes.sizeHint().height())
-        return QSize(self.width(), above + inside.heightForWidth(self.width()) + 4)
+            return QSize(self.width(), self._header_height + self.changes.sizeHint().height())
+        cards = inside.heightForWidth(self.width() - _SCROLL_BAR)
+        return QSize(self.width(), self._header_height + cards + 4)
+
+    def first_card_height(self) -> int:
+        """The height at which all of the first card is in sight."""
+        if self._is_on_changes or not self.cards:
+            return 0
+        width = self.width() - 2 * _MARGIN - _SCROLL_BAR
+        return self._header_height + self.cards[0].heightForWidth(width) + _MARGIN + 4
+
+    @property
+    def _header_height(self) -> int:
+        extras = (extra for extra in (self.filter, self._replay_note) if not extra.isHidden())
+        return self.tabs.sizeHint().height() + sum(40 for _ in extras)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.FocusIn and not self._is_on_changes:
@@ -117,10 +125,14 @@ class FindingsPanel(QWidget):
 
     def _show_counts(self) -> None:
         outcome = self._session.analysis.outcome.value
-        counts = (outcome.finding_count, outcome.rejection_count) if outcome else (None, None)
+        counts: tuple[int | None, ...] = None, None
+        if outcome:  # Notes come last, and are counted only if there is nothing else.
+            counts = outcome.conflict_count or outcome.finding_count, outcome.rejection_count
         for index, (topic, whole) in enumerate(zip(Topic, counts, strict=True)):
-            count = whole if (shown := self._shown_in_replay(topic)) is None else shown.sum()
-            is_notes = topic is Topic.CONFLICTS and outcome and whole and not outcome.has_warnings
+            count = (
+                whole if (shown := self._shown_in_replay(topic)) is None else shown[:whole].sum()
+            )
+            is_notes = topic is Topic.CONFLICTS and outcome and whole and not outcome.conflict_count
             title = "Notes" if is_notes else topic.value
             self.tabs.setTabText(index, title + ("" if count is None else f"  {count:,}"))
 
@@ -196,6 +208,10 @@ class FindingsPanel(QWidget):
         with refilling(self._list.body):
             self.cards = [self._card(card, n) for n, card in enumerate(page.cards if page else ())]
             add(self._list.body, *self.cards)
+            kinds = [card.severity is Severity.NOTE for card in page.cards] if page else []
+            if self._topic is Topic.CONFLICTS and any(kinds) and not all(kinds):
+                self._list.body.insertWidget(kinds.index(True), notes := heading("Notes"))
+                notes.setHidden(self._session.replay.is_midway.value)
             self._sync_with_replay()
             if page and page.total > len(page.cards):
                 more = f"Show more ({page.total - len(page.cards):,} left)"
@@ -219,7 +235,9 @@ class FindingsPanel(QWidget):
         step_similar = partial(self.card_list.step_similar, number)
         if run := self._session.analysis.shown:
             message, fix = (with_control_names(t, run.pass_name) for t in (card.message, card.help))
-            card = card._replace(message=message, help=fix)
+            card = card._replace(
+                message=message, help=_HOW_TO_TRY.sub("", fix) if card.remedy else fix
+            )
         return CardWidget(
             card,
             self._session.analysis,
@@ -242,75 +260,3 @@ class FindingsPanel(QWidget):
             card = self.cards[current]
             self._list.ensureVisible(0, card.geometry().bottom(), 0, 6)
             self._list.ensureVisible(0, card.y(), 0, 6)
-
-
-class CardWidget(Clickable):
-    """One card, with its buttons."""
-
-    def __init__(
-        self,
-        card: Card,
-        analysis: AnalysisState,
-        selection: Selection,
-        theme: Theme,
-        step_similar: Callable[[int], object],
-        write_rule: Callable[[str], object],
-        show_source: Callable[[], object],
-    ) -> None:
-        name = f"{card.severity}: {card.code.title}"
-        super().__init__("card", name, partial(selection.go, card.place))
-        self.setProperty("tone", str(SEVERITY_TONES[card.severity]))
-        self.setAccessibleDescription(card.message)
-
-        def follow_source(_: str) -> None:
-            selection.go(card.place)
-            show_source()
-
-        body = column(self, self._title(card, theme, follow_source), margin=9)
-        add(body, passive_label(markup.sentence(card.message)))
-        if card.consequence:
-            add(body, passive_label(markup.sentence(card.consequence), "muted"))
-        if card.help:
-            add(body, passive_label(f"<b>Fix.</b> {markup.sentence(card.help)}"))
-        footer = row(spacing=2)
-        if remedy := card.remedy:
-            apply = partial(analysis.change, remedy.options)
-            add(footer, button("Try it", apply, tip=remedy.label))
-        if card.rule:
-            add(footer, button("Write its rule…", partial(write_rule, card.rule)))
-        if footer.count() or card.total > 1:
-            footer.addStretch()
-            add(footer, *_stepper(card, step_similar))
-            add(body, footer)
-
-    def _title(self, card: Card, theme: Theme, on_link: Callable[[str], None]) -> QHBoxLayout:
-        colour = theme.swatch(SEVERITY_TONES[card.severity]).strong
-        mark = markup.coloured(SEVERITY_MARKS[card.severity], colour)
-        unit = "&nbsp;layers" if card.is_per_layer else ""
-        times = f" ×{card.total:,}{unit}" if card.total > 1 else ""
-        muted = markup.coloured(times, theme.chrome.muted)
-        title = passive_label(f"{mark} <b>{markup.escape(card.code.title)}</b>{muted}")
-        where = markup.coloured(markup.code(elide(card.source, 20)), theme.chrome.link)
-        is_python = ".py" in card.source
-        source = (
-            label(markup.link(where, 0), on_link=on_link) if is_python else passive_label(where)
-        )
-        source.setWordWrap(False)
-        source.setMinimumWidth(0)
-        source.setAlignment(Qt.AlignmentFlag.AlignTop)
-        title.setToolTip(markup.tooltip(f"`{card.code.name}`: {card.code.meaning}"))
-        layout = row(title, source)
-        layout.setStretch(0, 1)
-        return layout
-
-
-def _stepper(card: Card, step_similar: Callable[[int], object]) -> list[QWidget]:
-    if card.total == 1:
-        return []
-    position = caption(f"{card.position + 1:,} of {card.total:,}")
-    position.setToolTip(markup.tooltip(f"In {card.scope}"))
-    earlier = link_button("◂", partial(step_similar, -1), tip="Previous similar finding")
-    later = link_button("▸", partial(step_similar, 1), tip="Next similar finding")
-    earlier.setAccessibleName("Previous similar finding")
-    later.setAccessibleName("Next similar finding")
-    return [earlier, position, later]

@@ -14,7 +14,10 @@ from inspector.ui.panels.findings import FindingsPanel
 
 
 class FindingsAndDetails(QSplitter):
-    """Gives the findings the height that they need, up to half, until the user drags the line."""
+    """Gives the findings the height that they need, until the user drags the line.
+
+    They get no more than half, unless that would cut off the first card, with its buttons.
+    """
 
     def __init__(
         self, session: Session, theme: Observable[Theme], device: EventEmitter[int | None]
@@ -38,5 +41,6 @@ class FindingsAndDetails(QSplitter):
 
     def _distribute(self) -> None:
         if not self._was_dragged:
-            wanted = min(self.findings.sizeHint().height(), self.height() // 2)
+            most = min(self.findings.first_card_height(), self.height() * 3 // 4)
+            wanted = min(self.findings.sizeHint().height(), max(most, self.height() // 2))
             self.setSizes([wanted, self.height() - wanted])

@@ -50,7 +50,7 @@ class HitsSection(QWidget):
         for scope, inside in groupby(hits.shown, attrgetter("scope")):
             places = [hit.place for hit in inside]
             go = partial(self._selection.go, places[0])
-            items.append(holder := RowItem(ListRow("", go, note=scope)))
+            items.append(holder := RowItem(ListRow("", go, note=scope, is_code=True)))
             holder.addChildren([self._items[place] for place in places])
         if left := hits.total - len(hits.shown):
             items.append(RowItem(ListRow("", self._search.show_more, note=f"{left:,} more")))

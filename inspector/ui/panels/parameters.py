@@ -47,7 +47,7 @@ _NAME, _SHAPE, _SPEC, _HELD, _STATE, _STATE_HELD = range(6)
 
 
 class ParameterPane(QWidget):
-    """The tree of parameters, with its filter. It is hidden while the result has none."""
+    """The tree of parameters, with its filter."""
 
     export_requested = Signal()
 
@@ -65,7 +65,6 @@ class ParameterPane(QWidget):
         top.setStretch(1, 2)
         column(self, top, self.tree, spacing=2)
         self.setFocusProxy(self.tree)
-        session.replay.is_midway.connect(self._show)
         theme.connect(self._show)
         session.analysis.outcome.watch(self._show)
 
@@ -76,8 +75,6 @@ class ParameterPane(QWidget):
     def _show(self, _: object) -> None:
         outcome = self._session.analysis.outcome.value
         exhibit = parameters_in(outcome.overview) if outcome else None
-        # The table would give away the end of a replay.
-        self.setVisible(exhibit is not None and not self._session.replay.is_midway.value)
         self.tree.set_rows(exhibit.rows if exhibit else ())
         self.tree.set_filter(self.filter.text())
 
@@ -113,7 +110,7 @@ class ParameterView(QTreeWidget):
         selection.place.connect(self._follow)
 
     def set_rows(self, rows: Sequence[ParameterRow]) -> None:
-        """`set_filter` then shows them."""
+        """Replace the rows. They are shown by `set_filter`."""
         self._rows, self._parents, self._pictures = rows, [], {}
         ancestors = [_TOP]
         for index, each in enumerate(rows):

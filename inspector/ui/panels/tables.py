@@ -191,7 +191,7 @@ class _TableModel(QAbstractTableModel):
         return len(self.numbers)
 
     def columnCount(self, parent: _Index = _ROOT) -> int:
-        return max(len(self._table.header), len(self._table.rows[0]))
+        return max(map(len, [self._table.header, *self._table.rows[:1]]))
 
     def data(self, index: _Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         cells = self._table.rows[self.numbers[index.row()]]

@@ -12,15 +12,12 @@ from inspector.drawing.painter import Rect
 from inspector.layout import metrics
 from inspector.ui.canvas.camera import MIN_READABLE_SCALE, Camera, Viewport
 from inspector.ui.canvas.scene_view import SceneView
-from inspector.ui.teaching.presentation_style import CAPTION_PIXELS, screen_scale
+from inspector.ui.teaching.framing import class_scale
+from inspector.ui.teaching.presentation_style import screen_scale
 
-CAPTION_SCALE = CAPTION_PIXELS / metrics.TITLE_FONT
-"""The zoom at which a node's title is as large as a caption."""
-_FITTING_SCALES = 1.2, 1.9
-"""A presentation shows the whole graph, or its whole width, if that needs a zoom between these."""
 _STEP_MARGIN = 70
 _MARGIN = 12
-_HEADROOM = 24
+_HEADROOM = 16
 
 
 class PresentationCamera:
@@ -32,17 +29,19 @@ class PresentationCamera:
         self._chosen_scale = 0.0
         """The last zoom that was chosen here. Any other is the presenter's, and is kept."""
 
-    def enlarge(self, is_enlarged: bool) -> None:
-        self.is_enlarged = is_enlarged
-        if is_enlarged:
-            self.refit()
-        else:
-            self._frame(self._canvas.selection, (MIN_READABLE_SCALE, 1))
+    def reset(self) -> None:
+        """Go to the usual zoom for a presentation, or for the window."""
+        self._frame(self._canvas.selection, None if self.is_enlarged else (MIN_READABLE_SCALE, 1))
 
     def refit(self) -> None:
-        """Zoom to suit the canvas's present size."""
+        """Zoom to suit the canvas's current size."""
         usual = MIN_READABLE_SCALE, max(self._canvas.viewport().scale, 1)
         self._frame(self._canvas.selection, None if self.is_enlarged else usual)
+
+    def follow_resize(self, *, is_replaying: bool) -> None:
+        is_own_zoom = self._canvas.viewport().scale == self._chosen_scale
+        if is_own_zoom if self.is_enlarged else is_replaying:
+            self.refit()
 
     def show_overview(self) -> None:
         self._frame((), None)
@@ -63,7 +62,7 @@ class PresentationCamera:
         )
         is_in_view = all(map(camera.shows, wanted))
         if self.is_enlarged and scale == self._chosen_scale:
-            if not is_in_view or scale < self._legible_scale(camera):
+            if not is_in_view or scale != self._class_scale(camera):
                 self.show(step)
         elif scale < MIN_READABLE_SCALE:
             self._canvas.ensure_visible(step)
@@ -77,7 +76,7 @@ class PresentationCamera:
             if limits:
                 scale = min(max(_fitting_scale(camera), limits[0]), limits[1])
             else:
-                scale = self._legible_scale(camera) if items else self._overview_scale(camera)
+                scale = self._class_scale(camera, is_overview=not items)
             zoomed = replace(camera, viewport=camera.viewport._replace(scale=scale))
             viewport = zoomed.centred_on(self._subject(zoomed, items))
             if not limits:
@@ -86,20 +85,9 @@ class PresentationCamera:
 
         self._canvas.aim_at(aim)
 
-    def _legible_scale(self, camera: Camera) -> float:
-        """The size of the captions, unless one that is near it leaves less out of view."""
-        screen = screen_scale(self._canvas)
-        least, most = (scale * screen for scale in _FITTING_SCALES)
-        whole, across = _fitting_scale(camera), camera.width / max(camera.scene.width, 1)
-        if whole >= least:
-            return min(whole, most)
-        return min(across, CAPTION_SCALE * screen) if across >= least else CAPTION_SCALE * screen
-
-    def _overview_scale(self, camera: Camera) -> float:
-        """With nothing to point at, the whole graph matters more than large text."""
-        whole, legible = _fitting_scale(camera), self._legible_scale(camera)
-        is_readable = whole >= MIN_READABLE_SCALE * screen_scale(self._canvas)
-        return min(whole, legible) if is_readable else legible
+    def _class_scale(self, camera: Camera, *, is_overview: bool = False) -> float:
+        room, screen = (camera.width, camera.height - _HEADROOM), screen_scale(self._canvas)
+        return class_scale(camera.scene, *room, is_overview=is_overview, screen=screen)
 
     def _subject(self, camera: Camera, items: Sequence[SceneItem]) -> Rect:
         """The first item, and with it the highlighted path if all of that fits."""

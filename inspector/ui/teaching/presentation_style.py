@@ -8,8 +8,6 @@ from PySide6.QtWidgets import QWidget
 
 from inspector.files.bundled import RESOURCES
 
-CAPTION_PIXELS = 19
-"""As in the style sheet."""
 _SCREEN_WIDTH, _SCREEN_HEIGHT = 1280, 720
 """The screen that the sizes are given for."""
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QRegularExpression
-from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QWidget
 
 from inspector.model.queries.outcome import Outcome
@@ -25,12 +23,10 @@ class BatchSize(QWidget):
     def __init__(self, analysis: AnalysisState) -> None:
         super().__init__()
         self._analysis = analysis
-        self.field = field = OptionField()
+        self.field = field = OptionField(self._commit)
         field.setAccessibleName("Show at batch size")
         field.setToolTip(markup.tooltip(_TIP))
-        field.setValidator(QRegularExpressionValidator(QRegularExpression(_SIZE_OR_NAME), field))
-        field.setFixedWidth(56)
-        field.editingFinished.connect(self._commit)
+        field.allow_only(_SIZE_OR_NAME)
         self.setLayout(row(caption("Show at batch size"), field))
         analysis.outcome.watch(self._show)
 
@@ -41,7 +37,5 @@ class BatchSize(QWidget):
             self.field.setText(str(outcome.run.batch_size or ""))
 
     def _commit(self) -> None:
-        if self.field.isModified():
-            self.field.setModified(False)
-            text = self.field.text()
-            self._analysis.show_at_batch_size(int(text) if text.isdigit() else text or None)
+        text = self.field.text()
+        self._analysis.show_at_batch_size(int(text) if text.isdigit() else text or None)

@@ -8,7 +8,6 @@ from PySide6.QtCore import QSize, QTimer
 from PySide6.QtWidgets import QWidget
 
 from inspector.drawing.emphasis import Change
-from inspector.drawing.painter import Rect
 from inspector.drawing.theme import Theme
 from inspector.model.events import Observable
 from inspector.model.queries.changes import ChangeRow, Changes
@@ -18,14 +17,13 @@ from inspector.model.state.selection import Selection
 from inspector.model.state.side_by_side import marks
 from inspector.model.state.viewer import Viewer
 from inspector.passes.exhibits import Category
+from inspector.ui.canvas.scene_view import MIN_SHRINK
 from inspector.ui.canvas.view import Canvas
 from inspector.ui.kit.rows import ROW_HEIGHT, ListRow, RowList
 from inspector.ui.kit.styling import SEVERITY_TONES
 from inspector.ui.kit.widgets import column, matches
 
 _MARGIN = 10
-_MIN_SHRINK = 0.85
-"""How much smaller a graph may be drawn, to keep all of it in view."""
 
 
 class ChangeList(QWidget):
@@ -83,17 +81,10 @@ def mark_changes(comparison: Comparison, viewer: Viewer, canvas: Canvas) -> None
             canvas.mark_changed(marks(scene, changes.nodes if changes else (), added, Change.ADDED))
 
     def make_room(changes: Changes | None) -> None:
-        if changes:
-            QTimer.singleShot(0, canvas, partial(_keep_whole, canvas))
+        """A new strip above the graph can push part of a small one out of view."""
+        if changes and (scale := canvas.viewport().scale) <= 1:
+            QTimer.singleShot(0, canvas, partial(canvas.keep_whole, scale * MIN_SHRINK))
 
     comparison.changes.connect(mark)
     comparison.changes.connect(make_room)
     viewer.current.connect(mark)
-
-
-def _keep_whole(canvas: Canvas) -> None:
-    """Bring back what a taller picture, or a new strip above it, pushed out of a small graph."""
-    if (camera := canvas.camera) and camera.fitted().scale >= camera.viewport.scale * _MIN_SHRINK:
-        whole = Rect(0, 0, camera.scene.width, camera.scene.height)
-        if camera.area.intersected(whole) != whole:
-            canvas.fit()

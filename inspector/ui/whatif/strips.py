@@ -46,13 +46,8 @@ class ChangeStrip(Strip):
         position = self._lesson.position.value
         is_unwanted = self._replay.is_midway.value or (position is not None and position.is_tried)
         self.setVisible(bool(changes or other) and not is_unwanted)
-        title = (
-            f"Compared with `{self._name_of(other)}`:"
-            if other
-            else changes.cause
-            if changes
-            else ""
-        )
+        cause = changes.cause if changes else ""
+        title = f"Compared with `{self._name_of(other)}`:" if other else cause
         parts = [f"<b>{markup.sentence(title)}</b>"]
         if changes:
             links = [markup.link("List the changes", "list")] if changes.total else []

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path, PurePosixPath
 
 from PySide6.QtWidgets import QWidget
 
-from inspector.model.events import EventEmitter
 from inspector.model.state.editor import Proceed
 from inspector.model.state.viewer import Viewer
 from inspector.model.state.workspace_manager import PendingWorkspace, WorkspaceManager
@@ -28,13 +28,13 @@ class WorkspaceCommands:
         viewer: Viewer,
         canvas: SceneView,
         files: FileCommands,
+        notify: Callable[[str], object],
     ) -> None:
         self._parent = parent
         self._workspaces = workspaces
         self._canvas = canvas
         self._files = files
-        self.saved: EventEmitter[str] = EventEmitter()
-        """With a sentence that says what was saved."""
+        self._notify = notify
         workspaces.confirm_discard, workspaces.ask_to_save = self._confirm_discard, self.save
         workspaces.without_graph.watch(self._ask_for_graph)
         viewer.current.connect(self._restore_viewport)
@@ -70,7 +70,7 @@ class WorkspaceCommands:
 
         def finish() -> None:
             note = " It does not include the edited text." if self._workspaces.omits_edit else ""
-            self.saved.emit(f"Saved the workspace `{path.name}`.{note}")
+            self._notify(f"Saved the workspace `{path.name}`.{note}")
             if then:
                 then()
 

@@ -131,7 +131,7 @@ def test_zooming_keeps_the_point_under_the_pointer_and_f_fits_again(qtbot, canva
     QApplication.sendEvent(canvas, gesture(QPointF(at)))
     assert canvas.viewport().scale == 1.25
     assert (middle(canvas, box(REDUCE)) - at).manhattanLength() <= 2
-    qtbot.keyClick(canvas, Qt.Key.Key_F)
+    canvas.fit()
     assert canvas.viewport() == before
 
 

@@ -19,11 +19,11 @@ ROOT y = f32[8,8] dot(v{length}, w), lhs_contracting_dims={{1}}, rhs_contracting
 
 def test_the_right_panel_opens_with_the_first_pass_at_its_usual_width(make_window, qtbot):
     window = make_window(CENTRED)
-    assert not window.workbench.right.isVisible()
+    assert not window.docks.right.isVisible()
     assert window.graph.canvas.width() > 0.8 * window.width()
     press(qtbot, window.toolbar, "Batch")
-    assert settled(window).workbench.right.isVisible()
-    assert window.workbench.right.width() == 333
+    assert settled(window).docks.right.isVisible()
+    assert window.docks.right.width() == 333
 
 
 def test_the_right_panel_opens_with_the_first_selection(make_window, qtbot):
@@ -34,9 +34,9 @@ def test_the_right_panel_opens_with_the_first_selection(make_window, qtbot):
 
 def test_a_right_panel_that_the_user_closed_stays_closed(make_window):
     window = make_window(CENTRED, BATCH)
-    window.workbench.right.toggleViewAction().trigger()
+    window.docks.right.toggleViewAction().trigger()
     window.close()
-    assert not make_window(CENTRED, BATCH).workbench.right.isVisible()
+    assert not make_window(CENTRED, BATCH).docks.right.isVisible()
 
 
 def test_what_a_pass_without_findings_selects_is_on_screen(make_window, qtbot):

@@ -199,7 +199,7 @@ def test_the_empty_window_opens_an_example_with_its_pass(make_window, qtbot):
     qtbot.mouseClick(card, LEFT)
     assert settled(window).welcome is None
     assert window.session.analysis.shown == Run(example.pass_name, example.options)
-    assert (window.workbench.left.width(), window.workbench.right.width()) == (218, 333)
+    assert (window.docks.left.width(), window.docks.right.width()) == (218, 333)
 
 
 def test_a_missing_file_gets_one_message_over_the_empty_window(make_window, tmp_path):
@@ -271,11 +271,11 @@ def test_theme_docks_and_recent_files_are_remembered(make_window, tmp_path):
     window.files.open(path)
     settled(window).themes.choose("dark")
     assert window.graph.canvas.picture.theme.name == "dark"
-    window.workbench.bottom.toggleViewAction().trigger()
+    window.docks.bottom.toggleViewAction().trigger()
     window.close()
     again = make_window(CENTRED, BATCH)
     assert again.themes.theme.name == "dark"
-    assert [dock.isVisible() for dock in again.workbench.docks] == [True, True, False]
+    assert [dock.isVisible() for dock in again.docks.closable] == [True, True, False]
     assert again.preferences.recent_files == [path]
 
 

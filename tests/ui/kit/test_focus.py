@@ -71,8 +71,8 @@ def test_tab_reaches_every_control_and_each_is_named_and_ringed(make_window, qtb
 def test_tab_finishes_one_panel_before_the_next_and_f6_goes_by_panels(make_window, qtbot):
     window = make_window(CENTRED, BATCH)
     bench = window.workbench
-    panels = [bench.replay, bench.bottom, bench.findings, bench.details, window.toolbar]
-    panels += [window.banner, bench.left, bench.graph]
+    panels = [bench.replay, bench.docks.bottom, bench.findings, bench.details, window.toolbar]
+    panels += [window.banner, bench.docks.left, bench.graph]
 
     def visited(key):
         window.graph.setFocus()

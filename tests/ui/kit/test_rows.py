@@ -1,18 +1,12 @@
-from PySide6.QtCore import QEvent
-from PySide6.QtGui import QHelpEvent
-from PySide6.QtWidgets import QApplication, QToolTip
-
 from inspector.drawing.theme import load_theme
 from inspector.model.events import Observable
-from inspector.ui.kit.rows import ListRow, RowList
+from inspector.ui.kit.rows import ListRow, RowList, elided_path
 
 
-def test_a_row_has_a_tooltip_in_which_a_name_stays_text(qtbot):
-    qtbot.addWidget(rows := RowList("Inputs", Observable(load_theme("light")), max_rows=3))
-    rows.set_rows([ListRow("first"), ListRow("second", tip="`<b>x`")])
-    rows.show()
-    spot = rows.visualItemRect(rows.topLevelItem(1)).center()
-    asking = QHelpEvent(QEvent.Type.ToolTip, spot, rows.viewport().mapToGlobal(spot))
-    QApplication.sendEvent(rows.viewport(), asking)
-    assert "<code>&lt;b&gt;x</code>" in QToolTip.text()
-    QToolTip.hideText()
+def test_a_shortened_path_keeps_the_key_that_tells_it_from_its_twin(qtbot):
+    qtbot.addWidget(rows := RowList("Hits", Observable(load_theme()), max_rows=5))
+    names = [f"opt_state[0].{moment}.decoder.layer_1.mlp.kernel" for moment in ("mu", "nu")]
+    rows.set_rows([ListRow(name, is_code=True) for name in [*names, "params.embedding.table"]])
+    shown = [elided_path(rows.topLevelItem(n), rows.fontMetrics(), 130) for n in range(3)]
+    assert [text[:4] for text in shown[:2]] == ["…mu…", "…nu…"]
+    assert [text.rpartition(".")[2] for text in shown] == ["kernel", "kernel", "table"]

@@ -87,7 +87,7 @@ def test_the_welcome_page_leads_to_a_lesson_and_that_to_the_next(make_window, qt
     press(qtbot, bench.lesson, "Next lesson")
     assert second.title in shown_text(bench.lesson)
     press(qtbot, bench.lesson, "End the lesson")
-    assert (settled(window).workbench.right.isVisible(), bench.lesson.isVisible()) == (True, False)
+    assert (settled(window).docks.right.isVisible(), bench.lesson.isVisible()) == (True, False)
 
 
 def test_a_page_puts_back_the_pass_but_asks_before_dropping_an_edit(make_window, qtbot):

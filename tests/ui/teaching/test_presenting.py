@@ -48,10 +48,16 @@ def test_a_right_click_offers_the_hidden_menus(make_window):
     assert tab.toolbar.isVisible()
 
 
-def test_a_graph_is_first_fitted_and_a_step_is_then_as_large_as_the_caption(make_window):
-    tab = presenting(make_window, "propagation")
+@pytest.mark.parametrize("page", [1, 4])
+def test_a_small_graph_is_shown_whole_and_enlarged(make_window, page):
+    camera = presenting(make_window, "collision", page).graph.canvas.camera
+    assert camera.shows_whole
+    assert camera.viewport.scale > 1
+
+
+def test_in_a_larger_graph_a_step_is_as_large_as_the_caption(make_window):
+    tab = presenting(make_window, "following-the-batch")
     canvas = tab.graph.canvas
-    assert canvas.camera.area.height >= canvas.scene.height
     tab.session.lesson.turn(2)
     caption = settled(tab).workbench.lesson.text.font().pixelSize()
     assert canvas.viewport().scale * metrics.TITLE_FONT == pytest.approx(caption)

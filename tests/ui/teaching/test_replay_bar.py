@@ -129,7 +129,7 @@ def test_a_shape_goes_from_a_receive_through_its_send(make_window):
 def test_a_presentation_keeps_both_ends_of_a_step_in_view(make_window):
     window = make_window()
     window.session.open_example(EXAMPLES["megatron_mlp"])
-    settled(window).workbench.present(True)
+    settled(window).docks.is_presenting.set(True)
     window.window().resize(820, 720)
     canvas = window.graph.canvas
     for position in (2, 3, 7):
@@ -183,7 +183,7 @@ def test_presenting_hides_the_docks_and_enlarges_the_text(make_window, qtbot):
         settled(window)
         return [dock.isVisible() for dock in bench.docks], bench.replay.sentence.font().pixelSize()
 
-    bench.left.hide()
+    bench.docks.left.hide()
     before, legend = state(), canvas.legend.height()
     key(qtbot, window, Qt.Key.Key_F11)
     assert state()[0] == [False] * 3

@@ -42,7 +42,7 @@ def test_two_versions_are_compared_with_no_pass(window):
     note = window.session.comparison.changes.value.shown[-1].note
     assert note == "dimensions: [1] → [0]; f32[8] → f32[4]"
     window.session.comparison.stop()
-    assert not earlier.isVisible() and window.workbench.left.isVisible()
+    assert not earlier.isVisible() and window.docks.left.isVisible()
 
 
 def test_the_view_the_selection_and_the_pass_are_shared(window):
