@@ -19,8 +19,8 @@ MAX_SCALE = 4.0
 _READING_SCALE = 0.9
 _MIN_OPENING_SCALE = 0.6
 """Titles can still be read, and the whole of a model says more than its top at full size."""
-_SMALL_SCENE, _MIN_SMALL_SCALE = 32, 0.5
-"""No more boxes than this are shown whole at an even smaller scale."""
+_MIN_SMALL_SCALE = 0.5
+"""A small scene is shown whole at an even smaller scale."""
 _HEADROOM = 14
 """Pixels above a scene's top that are left to the breadcrumb."""
 _FIT_MARGIN = 10
@@ -102,7 +102,7 @@ class Camera:
     @property
     def can_show_whole(self) -> bool:
         """Whether the scene can be read when it is fitted."""
-        is_small = len(self.scene.boxes) <= _SMALL_SCENE
+        is_small = len(self.scene.boxes) <= metrics.SMALL_SCENE
         return self.fitted().scale >= (_MIN_SMALL_SCALE if is_small else _MIN_OPENING_SCALE)
 
     def initial(self) -> Viewport:
@@ -110,7 +110,7 @@ class Camera:
         if self.can_show_whole or not len(self.scene.boxes):
             return self.fitted()
         # Most of a small graph says more than its first few boxes at full size.
-        max_scale = MIN_READABLE_SCALE if len(self.scene.boxes) <= 2 * _SMALL_SCENE else 1.0
+        max_scale = MIN_READABLE_SCALE if len(self.scene.boxes) <= 2 * metrics.SMALL_SCENE else 1.0
         return self._at_start_of(Rect(0, 0, self.scene.width, self.scene.height), max_scale)
 
     def opening(self, outline: Rect) -> Viewport:

@@ -79,7 +79,7 @@ def test_the_welcome_page_leads_to_a_lesson_and_that_to_the_next(make_window, qt
     cards = window.welcome.findChildren(Clickable)
     qtbot.mouseClick(next(card for card in cards if card.accessibleName() == first.title), LEFT)
     bench = settled(window).workbench
-    assert not bench.right.isVisible()
+    assert not bench.docks.right.isVisible()
     for _ in range(first.page_count):
         qtbot.keyClick(window.graph.canvas, Qt.Key.Key_PageDown)
         settled(window)

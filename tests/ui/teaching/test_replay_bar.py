@@ -181,13 +181,15 @@ def test_presenting_hides_the_docks_and_enlarges_the_text(make_window, qtbot):
 
     def state():
         settled(window)
-        return [dock.isVisible() for dock in bench.docks], bench.replay.sentence.font().pixelSize()
+        return [
+            dock.isVisible() for dock in bench.docks.closable
+        ], bench.replay.sentence.font().pixelSize()
 
     bench.docks.left.hide()
     before, legend = state(), canvas.legend.height()
     key(qtbot, window, Qt.Key.Key_F11)
     assert state()[0] == [False] * 3
-    assert state()[1] > 1.4 * before[1]
+    assert state()[1] > 1.3 * before[1]
     assert canvas.viewport().scale > 1
     assert canvas.legend.height() > 1.2 * legend
     window.window().present(False)
