@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from inspector.graph import dims
 from inspector.graph.ir import Op
 from inspector.graph.types import UNKNOWN, Leaf, Tensor, element_bits, element_kind, leaves, tensor
+from inspector.ops.promotion import Promotion
 from inspector.passes.collectives import codes
 from inspector.passes.collectives.errors import ConstraintError
 from inspector.passes.collectives.process_grid import leading_integer
 from inspector.wording import counted
 
 _ELEMENT_LABELS = {"all_reduce": "C7", "reduce_scatter": "C9"}
+_SPLIT_ATTRIBUTES = ("dimensions", "split_dimension", "concat_dimension", "split_count")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,19 +43,11 @@ class CollectiveTypes:
                 return cls(op, operands, results[start : start + count], results[:start])
         return cls(op, operands, results)
 
-    @property
-    def is_hlo(self) -> bool:
-        return "." not in self.op.opcode
-
-    def integer(self, mlir_name: str) -> int:
-        name = "dimensions" if self.is_hlo else mlir_name
-        value = leading_integer(self.op.attributes.written.get(name, ""))
-        if value is None:
-            raise ConstraintError(codes.MALFORMED, f"needs one whole number as its `{name}`")
-        return value
-
-    def dimension(self, mlir_name: str, label: str | None = None) -> int:
-        axis = self.integer(mlir_name)
+    def dimension(self, name: str = "dimension", label: str | None = None) -> int:
+        axis: int | None = self.op.attributes.get(name)
+        if axis is None:
+            message = f"needs one whole number as its {name.replace('_', ' ')}"
+            raise ConstraintError(codes.MALFORMED, message)
         for operand in self.operands:
             if axis < 0 or (operand.shape is not None and axis >= len(operand.shape)):
                 message = (
@@ -80,33 +74,36 @@ def infer(types: CollectiveTypes, size: int | None) -> list[Leaf]:
 
 def _check_roots(types: CollectiveTypes) -> None:
     """The last operand names a root at run time, for each of the others."""
-    roots = types.op.operands[-1].type
-    wanted = tensor("s32" if types.is_hlo else "i32", (len(types.operands),))
-    if not all(compatible(leaf, wanted) for leaf in leaves(roots)):
-        message = f"takes its roots as `{roots}`, not as `{wanted}`"
+    roots, count = types.op.operands[-1].type, len(types.operands)
+    wanted = [tensor(dtype, (count,)) for dtype in ("s32", "i32")]
+    if not all(any(compatible(leaf, type_) for type_ in wanted) for leaf in leaves(roots)):
+        message = f"takes its roots as `{roots}`, not as {counted(count, '32-bit integer')}"
         raise ConstraintError(codes.MALFORMED, message, "Give one 32-bit root for each operand.")
 
 
 def _all_gather(types: CollectiveTypes, size: int | None) -> list[Leaf]:
-    axis = types.dimension("all_gather_dim")
+    axis = types.dimension()
     if size is None:
         _check_multiples(types, axis, types.operands, types.results)
     return [_multiplied(operand, axis, size) for operand in types.operands]
 
 
 def _reduce_scatter(types: CollectiveTypes, size: int | None) -> list[Leaf]:
-    axis = types.dimension("scatter_dimension")
+    axis = types.dimension()
     if size is None:
         _check_multiples(types, axis, types.results, types.operands)
     return [_divided(total, axis, size) for total in _reduced(types)]
 
 
 def _all_to_all(types: CollectiveTypes, size: int | None) -> list[Leaf]:
-    if types.is_hlo and not types.op.attributes.written.get("dimensions", "").strip("{} "):
+    written = types.op.attributes.written
+    if not any(written.get(name, "").strip("{} ") for name in _SPLIT_ATTRIBUTES):
         return _tuple_all_to_all(types, size)
-    split = types.dimension("split_dimension")
-    concat = types.dimension("concat_dimension", "C3")
-    parts = size if types.is_hlo else types.integer("split_count")
+    split, concat = types.dimension(), types.dimension("concat_dimension", "C3")
+    has_count = "split_dimension" in written  # Otherwise there is a part for each member.
+    parts = leading_integer(written.get("split_count", "")) if has_count else size
+    if has_count and parts is None:
+        raise ConstraintError(codes.MALFORMED, "needs one whole number as its `split_count`")
     if parts is not None and parts <= 0:
         raise ConstraintError(codes.SPLIT_COUNT, f"has a `split_count` of {parts}", label="C4")
     if size is not None and parts != size:
@@ -118,7 +115,7 @@ def _all_to_all(types: CollectiveTypes, size: int | None) -> list[Leaf]:
 
 
 def _tuple_all_to_all(types: CollectiveTypes, size: int | None) -> list[Leaf]:
-    """HLO's all-to-all without a split dimension, which sends operand i to member i."""
+    """An all-to-all without a split dimension, which sends operand i to member i."""
     first, count = types.operands[0], len(types.operands)
     if size is not None and count != size:
         members = counted(size, "member")
@@ -148,9 +145,9 @@ def _reduced(types: CollectiveTypes) -> list[Leaf]:
         if isinstance(operand, Tensor) and not _is_promotable(operand.dtype, dtype):
             message = f"reduces `{operand}` in `{dtype}`, which is not `{operand.dtype}` or wider"
             raise ConstraintError(codes.REDUCER, message)
-    # XLA may accumulate in a wider type and still return the operand's.
+    # An op that may mix float types can accumulate in a wider one and still return the operand's.
     declared = {result.dtype for result in types.results if isinstance(result, Tensor)}
-    if types.is_hlo and declared != {dtype}:
+    if types.op.attributes.get("promotion") is Promotion.FLOATS and declared != {dtype}:
         return list(types.operands)
     return [tensor(dtype, operand.shape) for operand in types.operands]
 

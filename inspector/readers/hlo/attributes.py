@@ -169,7 +169,10 @@ _DECODERS: dict[str, tuple[_Decoder, ...]] = {
     **dict.fromkeys(("call", "map"), (_TO_APPLY,)),
     "reduce": (*_DIMENSIONS, _TO_APPLY),
     **dict.fromkeys(("concatenate", "sort", "scan"), _DIMENSION),
-    "all_to_all": (_decoder("dimensions", _only_integer, "dimension", "{}"),),
+    "all_to_all": (
+        _decoder("dimensions", _only_integer, "dimension", "{}"),
+        _decoder("dimensions", _only_integer, "concat_dimension", "{}"),
+    ),
     **dict.fromkeys(("all_gather", "reduce_scatter"), _DIMENSION),
     **dict.fromkeys(("get_dimension_size", "set_dimension_size"), _DIMENSION),
     "while": (_decoder("backend_config", _known_trip_count, "trip_count"),),
