@@ -179,6 +179,12 @@ def nested_loops(n: int) -> str:
     return _module([_INPUT + ", sharding={devices=[2,1]<=[2]}", *loop(n - 1)], before)
 
 
+def scheduled_loops(n: int) -> str:
+    """Loops n deep, around one all-reduce."""
+    text = nested_loops(n).replace("tanh(x)", "all-reduce(x), replica_groups={}, to_apply=add")
+    return text.replace("HloModule m\n", f"HloModule m, replica_count=2\n{_ADD}\n")
+
+
 def deep_calls(n: int) -> str:
     """Functions that each call the next, n deep."""
     before = []

@@ -37,6 +37,17 @@ def conflicts(n: int) -> str:
     return _sharded_module(body, f"%v{n}")
 
 
+def running_sums(n: int) -> str:
+    """n sharded parameters, and n results that each add one more of them."""
+    split = '{sdy.sharding = #sdy.sharding<@mesh, [{"a"}, {}]>}'
+    inputs = ", ".join(f'%p{i}: {_TENSOR} {split} loc("params[{i}]")' for i in range(n))
+    sums = ["%p0", *(f"%s{i}" for i in range(1, n))]
+    body = (f"{sums[i]} = stablehlo.add {sums[i - 1]}, %p{i} : {_TENSOR}" for i in range(1, n))
+    types = ", ".join([_TENSOR] * n)
+    head = ['sdy.mesh @mesh = <["a"=2]>', f"func.func @main({inputs}) -> ({types}) {{"]
+    return "\n".join([*head, *body, f"return {', '.join(sums)} : {types}", "}", ""])
+
+
 def far_conflicts(n: int) -> str:
     """n sharding conflicts, each with a layout that came down one long chain."""
     body = [f'    %k = sdy.sharding_constraint %v0 <@mesh, [{{}}, {{"a"}}]> : {_TENSOR}']

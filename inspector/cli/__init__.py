@@ -52,6 +52,8 @@ def _prepare_process() -> None:
     from inspector.model.document import tune_garbage_collector
 
     tune_garbage_collector()
+    if sys.argv[1:2] == ["check"]:
+        gc.disable()  # It needs nearly all that it makes until it ends.
     # We do no linear algebra, and numpy's threads for it spin on every core as they start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):

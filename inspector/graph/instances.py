@@ -10,6 +10,7 @@ is one of its `sources`, unchanged. So an analysis needs no knowledge of tuples 
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -79,6 +80,17 @@ class Instances:
             if node not in users[value]:
                 users[value].append(node)
         return users
+
+    def nodes_of_kinds(self, *kinds: str) -> list[int]:
+        """In order. This is for the rare kinds, which are not worth a walk over every node."""
+        return sorted(node for kind in kinds for node in self._nodes_by_kind.get(kind, ()))
+
+    @cached_property
+    def _nodes_by_kind(self) -> dict[str, list[int]]:
+        nodes: dict[str, list[int]] = defaultdict(list)
+        for node, op in enumerate(self.ops):
+            nodes[op.kind].append(node)
+        return nodes
 
     def op_of(self, value: int) -> Op:
         return self.ops[self.producer[value]]

@@ -27,6 +27,7 @@ class Names:
     def __init__(self, graph: Instances) -> None:
         self._graph = graph
         self._sigil = _SIGILS.get(graph.module.format, "")
+        self._model_names: dict[int, str] = {}
 
     def plain(self, value: int) -> str:
         """`FUNCTION/NAME`."""
@@ -103,14 +104,16 @@ class Names:
 
     def model_name(self, value: int) -> str:
         """What the model's author called an input of the entry function, if the file says."""
+        if value in self._model_names:
+            return self._model_names[value]
         node = self._graph.producer[value]
         op = self._graph.ops[node]
-        is_input = op.kind == "parameter" and self._graph.frame_of[node].caller is None
-        # TensorFlow and PyTorch give every argument one name, and JAX may give an op's path.
-        name = op.origin_name if is_input else ""
-        if name in ("", "XLA_Args", "xla__device_data") or name.startswith(("jit(", "pjit(")):
+        if op.kind != "parameter" or self._graph.frame_of[node].caller is not None:
             return ""
-        return dotted_keys(name)
+        # TensorFlow and PyTorch give every argument one name, and JAX may give an op's path.
+        name = op.origin_name
+        is_generic = name in ("XLA_Args", "xla__device_data") or name.startswith(("jit(", "pjit("))
+        return self._model_names.setdefault(value, "" if is_generic else dotted_keys(name))
 
     @cached_property
     def input_counts(self) -> Counter[str]:

@@ -9,6 +9,8 @@ from functools import lru_cache
 from inspector.graph.instances import Frame, Instances
 from inspector.graph.scope_paths import scope_path
 
+_Path = tuple[str, ...]
+
 _DEPTH = 4
 _STRUCTURE = re.compile(r"while|body|cond|scan|branch_\d+_fun|eval_jaxpr|rematted_\w+|shard_map")
 _MERGED = re.compile(r"(?<=/)\(([^:]*+):.*")
@@ -21,8 +23,8 @@ class ScopeNames:
 
     def __init__(self, graph: Instances) -> None:
         self._graph = graph
-        self._of_folder: dict[str, tuple[str, ...]] = {}
-        self._of_frame: dict[Frame, tuple[str, ...]] = {}
+        self._of_frame: dict[Frame, _Path] = {}
+        self._exact_names: dict[int, str] = {}
         for frame in graph.frames:  # Outer ones come first.
             self._of_frame[frame] = () if frame.caller is None else self._path(frame.caller)
 
@@ -39,18 +41,28 @@ class ScopeNames:
         return f" in {scope}" if (scope := self._exact(node)) else ""
 
     def _exact(self, node: int) -> str:
-        return "/".join(self._path(node)[:_DEPTH])
+        if (name := self._exact_names.get(node)) is None:
+            name = self._exact_names[node] = "/".join(self._path(node))
+        return name
 
-    def _path(self, node: int) -> tuple[str, ...]:
-        """Some exporters name a called function's ops from the model's root, and some from it."""
-        folder = _MERGED.sub(r"\1", self._graph.ops[node].origin.name).rpartition("/")[0]
-        if (own := self._of_folder.get(folder)) is None:
-            parts = (part for part in scope_path(folder) if not _STRUCTURE.fullmatch(part))
-            own = self._of_folder[folder] = tuple(p for p in parts if "->" not in p)
-        outer = self._of_frame[self._graph.frame_of[node]]
-        starts_alike = own and outer and _without_numbers(own[0]) == _without_numbers(outer[0])
-        is_from_root = folder.startswith(("jit(", "pjit(")) or starts_alike
-        return own if is_from_root and own else (*outer, *own)[:_DEPTH]
+    def _path(self, node: int) -> _Path:
+        name = self._graph.ops[node].origin_name
+        folder = (_MERGED.sub(r"\1", name) if "/(" in name else name).rpartition("/")[0]
+        return _inside(self._of_frame[self._graph.frame_of[node]], folder)
+
+
+def scope_heading(names: Iterable[str]) -> str:
+    """The heading of a column of these names, with a key if they need one."""
+    return "scope (* is any number)" if any("*" in name for name in names) else "scope"
+
+
+@lru_cache(maxsize=4096)
+def _inside(outer: _Path, folder: str) -> _Path:
+    """Some exporters name a called function's ops from the model's root, and some from it."""
+    own = tuple(p for p in scope_path(folder) if not ("->" in p or _STRUCTURE.fullmatch(p)))
+    starts_alike = own and outer and _without_numbers(own[0]) == _without_numbers(outer[0])
+    is_from_root = folder.startswith(("jit(", "pjit(")) or starts_alike
+    return (own if is_from_root and own else (*outer, *own))[:_DEPTH]
 
 
 @lru_cache(maxsize=4096)

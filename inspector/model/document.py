@@ -47,6 +47,7 @@ class Document:
         self.module = pick_module(file, module)
         self.graph = expand(self.module, limits, progress)
         self.names = Names(self.graph)
+        self._last_job = Job(self.graph, self.names, {}, limits, file=file)
         self._results: dict[Hashable, Result] = {}
 
     @classmethod
@@ -88,7 +89,7 @@ class Document:
         key = (pass_name, frozenset(given.items()), _file_versions(pass_name, given))
         result = self._results.pop(key, None)
         if result is None:
-            job = Job(self.graph, self.names, given, self.limits, progress, self.file)
+            job = self._last_job = self._last_job.with_options(given, progress)
             result = _with_advice(pass_named(pass_name).run(job), job)
         self._results[key] = result
         if len(self._results) > MAX_CACHED_RESULTS:

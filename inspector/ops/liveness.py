@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import compress
+from operator import not_
 
 from inspector.graph.instances import Instances
 from inspector.graph.ir import UNKNOWN_KIND
@@ -15,8 +17,9 @@ _EFFECTS = kinds_with(Trait.COLLECTIVE | Trait.SIDE_EFFECT) | {UNKNOWN_KIND}
 def live_values(graph: Instances) -> list[bool]:
     """By value, whether a result or an effect of the entry function depends on it."""
     roots = list(graph.entry.results)
-    for node in graph.entry.nodes:
-        if graph.ops[node].kind in _EFFECTS or not graph.outputs[node]:
+    resultless = compress(graph.entry.nodes, map(not_, graph.outputs))
+    for node in (*graph.nodes_of_kinds(*_EFFECTS), *resultless):
+        if node in graph.entry.nodes:
             roots += (*graph.inputs[node], *graph.outputs[node])
     return with_dependencies(graph, [False] * len(graph.types), roots)
 

@@ -41,8 +41,8 @@ def verify(op: Op, operands: Sequence[Leaf], results: Sequence[Leaf]) -> OpDef:
 
 def signature_of(body: Function) -> tuple[tuple[Leaf, ...], ...]:
     """The types that it takes and those that it returns, with tuples flattened."""
-    sides = [op.results[0] for op in body.parameters], body.results
-    return tuple(tuple(leaf for value in side for leaf in leaves(value.type)) for side in sides)
+    taken = [leaf for op in body.parameters for leaf in leaves(op.results[0].type)]
+    return tuple(taken), tuple([leaf for value in body.results for leaf in leaves(value.type)])
 
 
 def _check_body(body: Function, wanted: BodySignature) -> None:

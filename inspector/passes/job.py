@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -75,6 +75,13 @@ class Job:
     progress: Progress = silent
     file: File | None = None
     """What the graph was read from, unless it is one that a rewrite has made."""
+
+    def with_options(self, options: Options, progress: Progress) -> Job:
+        """Another job on this graph, which keeps what this one found out about the graph alone."""
+        job = replace(self, options=options, progress=progress)
+        if job.texts(RULE) == self.texts(RULE):
+            vars(job).update((k, v) for k, v in vars(self).items() if k in ("rules", "inputs"))
+        return job
 
     def flag(self, option: Option) -> bool:
         return bool(self.options.get(option.name))

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
 from typing import TypeAlias
 
 from inspector.graph.instances import Instances
+from inspector.graph.types import Leaf
 from inspector.ops.definition import Trait
 from inspector.ops.factors.rule import Factors, Rule
 from inspector.ops.registry import kinds_with
@@ -15,13 +18,19 @@ from inspector.sharding.costs import static_shape
 
 DimMap: TypeAlias = tuple[int | None, ...]
 """For each of a value's dimensions, the one of another value that it is, if any."""
-Lineage: TypeAlias = dict[int, DimMap]
-"""The values that are laid out like an input, each with its dimensions among the input's."""
 
 _SAME_SHAPE = kinds_with(Trait.ELEMENTWISE) | {"sharding_constraint"}
 _REARRANGING = kinds_with(Trait.MOVES_DATA | Trait.VIEW | Trait.READS_PART)
 _WRITING = kinds_with(Trait.WRITES_PART)
 _SCATTERS = kinds_with(Trait.SCATTER)
+
+
+@dataclass(frozen=True, eq=False)
+class Lineage:
+    """The values that are sharded like an input. Thousands of inputs may share one."""
+
+    dims: dict[int, DimMap]
+    """By value, its dimensions among the input's."""
 
 
 def major_factor(factors: Factors, sizes: tuple[object, ...]) -> int | None:
@@ -34,10 +43,12 @@ class LineageTracer:
 
     def __init__(self, graph: Instances, rules: RuleBook) -> None:
         self._graph, self._rules = graph, rules
-        self._dim_maps: dict[tuple[Rule, int, int], DimMap] = {}
+        self._dim_map = cache(_dim_map)
 
     def trace(self, start: int) -> Lineage:
-        lineage: Lineage = {start: tuple(range(len(self._graph.types[start].shape or ())))}
+        lineage: dict[int, DimMap] = {
+            start: tuple(range(len(self._graph.types[start].shape or ())))
+        }
         pending = [start] if lineage[start] else []
         while pending:
             own = lineage[value := pending.pop()]
@@ -49,7 +60,7 @@ class LineageTracer:
                     if any(dim is not None for dim in mapped):
                         lineage[other] = mapped
                         pending.append(other)
-        return lineage
+        return Lineage(lineage)
 
     def is_overwritten(self, start: int) -> bool:
         """Whether the program writes into a part of the input, as a decoder does into its cache."""
@@ -71,6 +82,8 @@ class LineageTracer:
         shape = graph.types[value].shape
         for node in (graph.producer[value], *graph.users[value]):
             kind, inputs, outputs = graph.ops[node].kind, graph.inputs[node], graph.outputs[node]
+            if not inputs:
+                continue
             if graph.forwards[node]:
                 sources = graph.sources(value) if value in outputs else ()
                 alike = (*sources, *graph.copies(value, node))
@@ -79,9 +92,9 @@ class LineageTracer:
             elif kind in _SCATTERS:
                 alike = (inputs[0], *outputs) if value == inputs[0] or value in outputs else ()
             else:
-                alike = ()
                 if kind in _WRITING or (kind in _REARRANGING and not self._repeats(node)):
                     yield from self._by_factors(node, value, 2 if kind in _WRITING else 1)
+                continue
             yield from ((other, None) for other in alike if graph.types[other].shape == shape)
 
     def _by_factors(self, node: int, value: int, operands: int) -> Iterator[tuple[int, DimMap]]:
@@ -91,9 +104,7 @@ class LineageTracer:
         own = next((index for index, other in tensors.items() if other == value), None)
         if own is not None and (rule := self._rules.rule(node)):
             for index, other in tensors.items():
-                if (rule, own, index) not in self._dim_maps:
-                    self._dim_maps[rule, own, index] = _dim_map(rule, own, index)
-                yield other, self._dim_maps[rule, own, index]
+                yield other, self._dim_map(rule, own, index)
 
     def _is_annotation(self, node: int) -> bool:
         op = self._graph.ops[node]
@@ -103,14 +114,18 @@ class LineageTracer:
         graph = self._graph
         if graph.ops[node].kind != "broadcast" or not (graph.inputs[node] and graph.outputs[node]):
             return False
-        ends = graph.inputs[node][0], graph.outputs[node][0]
-        before, after = (math.prod(static_shape(graph.types[value].shape)) for value in ends)
-        return before != after
+        before, after = graph.types[graph.inputs[node][0]], graph.types[graph.outputs[node][0]]
+        return _num_elements(before) != _num_elements(after)
 
     def _is_filler(self, value: int) -> bool:
         """A constant or a broadcast, which the updates of unrelated tensors may share."""
         node = self._graph.producer[value]
         return self._graph.ops[node].kind in ("constant", "iota") or self._repeats(node)
+
+
+@cache
+def _num_elements(type_: Leaf) -> int:
+    return math.prod(static_shape(type_.shape))
 
 
 def _dim_map(rule: Rule, source: int, target: int) -> DimMap:

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cache, cached_property
 
 from inspector.graph.donation import donors
 from inspector.graph.instances import Instances
 from inspector.graph.model_paths import InputPaths
 from inspector.graph.names import Names
 from inspector.graph.types import Leaf, Tensor, element_kind
-from inspector.ops.definition import Trait
-from inspector.ops.registry import kinds_with
 from inspector.ops.rulebook import RuleBook
 from inspector.passes.input_roles import InputRole, input_roles
 from inspector.passes.lineage import Lineage, LineageTracer
 
-_CONTRACTIONS = kinds_with(Trait.CONTRACTION)
+_MOST_ROUNDS = 3
 
 
 class ModelInputs:
@@ -25,11 +24,8 @@ class ModelInputs:
         self._graph, self._names = graph, names
         self._tracer = LineageTracer(graph, rules)
         self._lineages: dict[int, Lineage] = {}
-        self._updates: dict[int, int] = {}
-        self._traced: list[Lineage] = []
-        """Thousands of inputs may share one, so answers are cached by its `id`, which must last."""
-        self._paired: set[tuple[int, Leaf]] = set()
-        self._relatives: dict[tuple[int, InputRole], list[int]] = {}
+        self._with_role_in = cache(self._find_with_role)
+        self._updates_in = cache(self._pair_with_results)
         self.paths = InputPaths(graph, names)
 
     @cached_property
@@ -64,18 +60,17 @@ class ModelInputs:
     def lineage(self, value: int) -> Lineage:
         """That of an input. Inputs of one shape that are updated together share theirs."""
         if value not in self._lineages:
-            lineage = self._lineages[value] = self._tracer.trace(value)
-            alike = (other for other, dims in lineage.items() if dims == lineage[value])
+            lineage = self._tracer.trace(value)
+            alike = (other for other, dims in lineage.dims.items() if dims == lineage.dims[value])
             self._lineages |= {other: lineage for other in alike if other in self.roles}
-            self._traced.append(lineage)
         return self._lineages[value]
 
     def relatives(self, value: int, role: InputRole) -> list[int]:
         """The inputs with this role in an input's lineage, in order."""
-        lineage = self.lineage(value)
-        if (key := (id(lineage), role)) not in self._relatives:
-            self._relatives[key] = sorted(v for v in lineage if self.roles.get(v) is role)
-        return self._relatives[key]
+        return self._with_role_in(self.lineage(value), role)
+
+    def _find_with_role(self, lineage: Lineage, role: InputRole) -> list[int]:
+        return sorted(value for value in lineage.dims if self.roles.get(value) is role)
 
     @cached_property
     def owners(self) -> dict[int, int]:
@@ -125,39 +120,51 @@ class ModelInputs:
 
         Donation is only a last resort, since JAX pairs any two buffers of one type.
         """
-        if value not in self._updates and self.is_stored(value):
-            lineage = self.lineage(value)
-            if (key := (id(lineage), self._graph.types[value])) not in self._paired:
-                self._paired.add(key)
-                self._updates.update(self._pair_with_results(lineage, value))
-        found = self._updates.get(value)
+        type_, found = self._graph.types[value], None
+        if type_ in self._returned_types and value in self.roles:
+            found = self._updates_in(self.lineage(value), type_).get(value)
         return self.donated.get(value) if found is None else found
 
-    def _pair_with_results(self, lineage: Lineage, value: int) -> dict[int, int]:
-        """State is updated from few inputs, and then its parameter from that state too."""
-        types = self._graph.types
-        results = (v for v in lineage if v in self._positions and types[v] == types[value])
-        sources = {result: self._inputs_behind(result, lineage) for result in results}
-        found: dict[int, int] = {}
-        for result in sorted(sources, key=lambda result: (len(sources[result]), result)):
-            free = [v for v in sources[result] if v not in found and types[v] == types[value]]
-            if free:
-                chosen = min(free, key=lambda v: (self.roles[v] is InputRole.PARAMETER, v))
-                found[chosen] = self._positions[result][0]
+    def _pair_with_results(self, lineage: Lineage, type_: Leaf) -> dict[int, int]:
+        """By input of this type, the position of the result that is the fewest ops after it.
+
+        A parameter's update reads the optimizer state, and with weight decay the state's update
+        reads the parameter, but each by a longer way than it reads its own input. Of two inputs
+        that are nearest to one result, the further tries again in the next round.
+        """
+        members = [value for value in lineage.dims if self._graph.types[value] is type_]
+        results = {value for value in members if value in self._positions}
+        inputs, found = {value for value in members if value in self.roles}, dict[int, int]()
+        # Data is only replaced if it goes with a parameter, as a batch norm's statistics do.
+        if not any(map(self.is_stored, inputs)):
+            return found
+        for _ in range(_MOST_ROUNDS):
+            for reached in self._walk_back(sorted(results), lineage):
+                met = inputs.intersection(reached)
+                for value in sorted(met, key=lambda v: (self.roles[v] is InputRole.PARAMETER, v)):
+                    if (result := reached[value]) in results:
+                        results.remove(result)
+                        inputs.remove(value)
+                        found[value] = self._positions[result]
         return found
 
-    def _inputs_behind(self, result: int, lineage: Lineage) -> list[int]:
-        """A gradient may be a product with its own parameter, which it does not update."""
-        graph, seen, pending = self._graph, {result}, [result]
-        while pending:
-            earlier = {v for v in graph.dependencies(pending.pop()) if v in lineage} - seen
-            seen |= earlier
-            pending += (v for v in earlier if graph.op_of(v).kind not in _CONTRACTIONS)
-        return [value for value in seen if value in self.roles]
+    def _walk_back(self, results: list[int], lineage: Lineage) -> Iterator[dict[int, int]]:
+        """Yield the values 0, 1, 2… ops before the results, each with its nearest result."""
+        reached, seen = {result: result for result in results}, set(results)
+        while reached:
+            yield reached
+            later, reached = reached, {}
+            for value, result in later.items():
+                for earlier in self._graph.dependencies(value):
+                    if earlier in lineage.dims and earlier not in seen:
+                        seen.add(earlier)
+                        reached[earlier] = result
 
     @cached_property
-    def _positions(self) -> dict[int, list[int]]:
-        found: dict[int, list[int]] = {}
-        for position, value in enumerate(self._graph.entry.results):
-            found.setdefault(value, []).append(position)
-        return found
+    def _positions(self) -> dict[int, int]:
+        """By value that is returned, its first position."""
+        return {value: at for at, value in reversed([*enumerate(self._graph.entry.results)])}
+
+    @cached_property
+    def _returned_types(self) -> set[Leaf]:
+        return {self._graph.types[value] for value in self._positions}

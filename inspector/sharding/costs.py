@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from enum import StrEnum
+from functools import cache
 from typing import NamedTuple
 
 from inspector.graph.dims import ceil_div
@@ -61,6 +62,7 @@ class BufferShape(NamedTuple):
         return ceil_div(elements * (self.bits or 8), 8)
 
 
+@cache
 def buffer_of(type_: Leaf) -> BufferShape:
     bits = element_bits(type_.dtype) if isinstance(type_, Tensor) else 0
     return BufferShape(static_shape(type_.shape), bits)

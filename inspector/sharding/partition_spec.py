@@ -5,7 +5,14 @@ from __future__ import annotations
 import re
 
 from inspector.sharding.mesh import AxisRef, Mesh, merge_sub_axes
-from inspector.sharding.sharding import DimSharding, Sharding, ShardingKind
+from inspector.sharding.sharding import (
+    DimAxes,
+    DimSharding,
+    Sharding,
+    ShardingKind,
+    closed_sharding,
+)
+from inspector.sharding.short_text import format_short
 from inspector.sharding.tokens import Tokens
 
 _OPENING = re.compile(r"(?:^|\b(?:P|PS|PartitionSpec)\s*)(?=\()")
@@ -51,3 +58,9 @@ def format_partition_spec(sharding: Sharding) -> str | None:
         names = ", ".join(f'"{axis.name}"' for axis in axes)
         entries.append(f"({names})" if len(axes) > 1 else names or "None")
     return f"P({', '.join(entries)})"
+
+
+def format_spec(mesh: Mesh, dim_axes: DimAxes) -> str:
+    """A `PartitionSpec` if the mesh's axes have the user's names, and otherwise the short form."""
+    sharding = closed_sharding(mesh, dim_axes)
+    return (mesh.is_named and format_partition_spec(sharding)) or format_short(sharding)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from inspector.sharding.errors import ShardingError
@@ -38,7 +39,7 @@ class DimSharding(NamedTuple):
     priority: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Sharding:
     """How a value is distributed over a mesh. It is replicated along the axes left unmentioned."""
 
@@ -58,7 +59,7 @@ class Sharding:
         if any(dim.priority is not None and not (dim.axes or dim.is_open) for dim in self.dims):
             raise ShardingError("a dimension that is closed and not split cannot have a priority")
 
-    @property
+    @cached_property
     def axes(self) -> AxisList:
         """The axes that shard its dimensions, in the dimensions' order."""
         return tuple(axis for dim in self.dims for axis in dim.axes)
@@ -72,7 +73,7 @@ class Sharding:
     def sharded_dims(self) -> list[int]:
         return [index for index, dim in enumerate(self.dims) if dim.axes]
 
-    @property
+    @cached_property
     def dim_axes(self) -> DimAxes:
         return tuple(dim.axes for dim in self.dims)
 

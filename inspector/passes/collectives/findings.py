@@ -64,8 +64,8 @@ def make_findings(
     """An error for each invalid op, and one warning for each sort that is not understood."""
     unknown = Counter((c.op.opcode, str(c.error)) for c in collectives if is_unknown(c))
     for collective in collectives:
-        if not is_unknown(collective):
-            yield from [_finding(job, collective, 0)] if collective.error else ()
+        if collective.error and not is_unknown(collective):
+            yield _finding(job, collective, 0)
         elif count := unknown.pop((collective.op.opcode, str(collective.error)), 0):
             yield _finding(job, collective, count - 1)
     understood = [collective for collective in collectives if not is_unknown(collective)]

@@ -83,8 +83,7 @@ def find_grid(job: Job) -> ProcessGrid | None:
     replicas = job.integer(REPLICAS) or _stated(module, "mhlo.num_replicas", "replica_count")
     partitions = job.integer(PARTITIONS) or _stated(module, "mhlo.num_partitions", "num_partitions")
     if not (replicas or partitions):
-        is_manual = any(op.kind == "manual_computation" for op in job.graph.ops)
-        if not (is_manual and (mesh := declared_mesh(job))):
+        if not (job.graph.nodes_of_kinds("manual_computation") and (mesh := declared_mesh(job))):
             return None
         partitions = mesh.size
     grid = ProcessGrid(replicas or 1, partitions or 1)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 
 from inspector.graph.dims import ceil_div
 from inspector.graph.ir import Op, Value
@@ -32,6 +33,7 @@ DONE = "collective_done"
 
 _SPAN_PARTITIONS = frozenset({"all_gather", "all_reduce", "collective_reduce", "reduce_scatter"})
 _FUTURE_ENDS = ("async_start", "async_done")
+_COMMUNICATING = kinds_with(Trait.COLLECTIVE) | {DONE, *_FUTURE_ENDS}
 _FUTURE = re.compile(r"!stablehlo\.future<(.*)>")
 _HANDLE = re.compile(r"\bhandle\s*=\s*(-?\d{1,30})")
 _LOOKS_LIKE_COLLECTIVE = re.compile(
@@ -80,7 +82,13 @@ class CollectiveVerifier:
     def verify_module(self) -> Iterator[Collective]:
         """Yield every collective, and every `-done` that is invalid, in the file's order."""
         functions = self._job.graph.module.functions
-        ops = [op for f in functions for op in nested_ops(f) if _communicates(op.kind, op.opcode)]
+        every = list(chain.from_iterable(map(nested_ops, functions)))
+        alike = set(filter(_LOOKS_LIKE_COLLECTIVE.search, {op.opcode for op in every}))
+        ops = [
+            op
+            for op in every
+            if op.kind in _COMMUNICATING or (op.opcode in alike and op.kind != "async_update")
+        ]
         starts: dict[Value, Collective] = {}
         for index, op in enumerate(ops):
             if index % REPORT_EVERY == 0:
@@ -151,13 +159,6 @@ def mode_of(op: Op) -> GroupMode:
     if not has_channel:
         raise ConstraintError(codes.GLOBAL_IDS, "has `use_global_device_ids` but no channel")
     return GroupMode.FLATTENED_IDS
-
-
-@cache
-def _communicates(kind: str, opcode: str) -> bool:
-    if kind in kinds_with(Trait.COLLECTIVE) or kind in (DONE, *_FUTURE_ENDS):
-        return True
-    return bool(_LOOKS_LIKE_COLLECTIVE.search(opcode)) and kind != "async_update"
 
 
 def _check_is_understood(op: Op) -> None:

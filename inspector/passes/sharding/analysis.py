@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import count
+from operator import itemgetter
 from typing import TypeVar
 
 from inspector.ops.loops import ExecutionCounts
@@ -12,6 +14,7 @@ from inspector.passes.collectives.traffic import written_traffic
 from inspector.passes.job import Job
 from inspector.passes.sharding import DECLARED
 from inspector.passes.sharding.annotations.devices import main_mesh
+from inspector.passes.sharding.annotations.pins import with_pins
 from inspector.passes.sharding.annotations.reading import Annotations
 from inspector.passes.sharding.optimisation.collective import CompiledCollective
 from inspector.passes.sharding.optimisation.pipeline import optimise
@@ -49,22 +52,27 @@ class ShardingAnalysis:
         if self.is_propagated and annotations.shardings:
             self.propagation.run()
 
+    def with_pins(self, pins: Mapping[int, Sharding]) -> ShardingAnalysis:
+        """The analysis with these values pinned as well."""
+        return ShardingAnalysis(self.job, with_pins(self.job, self.annotations, pins))
+
     @cached_property
     def sharding_ids(self) -> list[int | None]:
         """By value, the id of its sharding, or None if that is not known."""
-        return list(map(self._sharding_id, range(len(self.graph.types))))
-
-    def _sharding_id(self, value: int) -> int | None:
-        slot = self.dataflow.slot_of[value]
-        sharding_id = self.propagation.id_of[slot]
-        if annotation := self.annotations.shardings.get(value):
-            is_unknown = annotation.kind is ShardingKind.UNKNOWN and not self.is_propagated
-            return None if is_unknown else sharding_id
-        if not self.is_propagated or value in self.annotations.invalid:
-            return None
-        node = self.graph.producer[slot]
-        is_known = node in self.graph.entry.nodes and node not in self.unknown_ops
-        return sharding_id if is_known else None
+        graph, annotations = self.graph, self.annotations
+        id_of, slot_of = self.propagation.id_of, self.dataflow.slot_of
+        ids: list[int | None] = [None] * len(slot_of)
+        if self.is_propagated:
+            uncalled = range(graph.entry.nodes.stop, len(graph.ops))
+            unknown = {v for node in (*self.unknown_ops, *uncalled) for v in graph.outputs[node]}
+            ids = [None if slot in unknown else id_of[slot] for slot in slot_of]
+            for value in (slot for slot in annotations.invalid if slot < len(ids)):
+                ids[value] = None
+        for value, annotation in annotations.shardings.items():
+            is_known = self.is_propagated or annotation.kind is not ShardingKind.UNKNOWN
+            if value < len(ids) and is_known:
+                ids[value] = id_of[slot_of[value]]
+        return ids
 
     @cached_property
     def result_ids(self) -> dict[int, int]:
@@ -72,7 +80,7 @@ class ShardingAnalysis:
         id_of, of = self.propagation.id_of, self.propagation.sharding
         return {
             result: id_of[result]
-            for _, _, (returned, result) in self.dataflow.result_edges
+            for returned, result in (edge.slots for edge in self.dataflow.result_edges)
             if result in self.annotations.shardings
             or (self.is_propagated and of(returned).dim_axes != of(result).dim_axes)
         }
@@ -156,13 +164,21 @@ class ShardingAnalysis:
         self, find: Callable[[OpShardingRule, Sequence[Sharding]], list[T]]
     ) -> Iterator[tuple[Site, T]]:
         """Apply `find` to every site, computing it once for each rule and shardings."""
-        if not (self.is_propagated and self.annotations.shardings):
-            return
-        read = self.propagation.id_of.__getitem__
-        answers: dict[tuple[object, ...], list[T]] = {}
-        for site in (*self.dataflow.sites, *self.dataflow.result_edges):
-            key = (site.rule, *map(read, site.slots))
-            if key not in answers:
-                answers[key] = find(site.rule, list(map(self.propagation.sharding, site.slots)))
-            for answer in answers[key]:
+        sites, firsts = self._like_sites
+        answers = {
+            first: find(sites[first].rule, list(map(self.propagation.sharding, sites[first].slots)))
+            for first in dict.fromkeys(firsts)
+        }
+        for site, first in zip(sites, firsts, strict=True):
+            for answer in answers[first]:
                 yield site, answer
+
+    @cached_property
+    def _like_sites(self) -> tuple[list[Site], list[int]]:
+        """The sites, and for each the index of the first that has its rule and its shardings."""
+        if not (self.is_propagated and self.annotations.shardings):
+            return [], []
+        sites = [*self.dataflow.sites, *self.dataflow.result_edges]
+        id_of, first = self.propagation.id_of, dict[object, int]().setdefault
+        keys = ((site.rule, itemgetter(*site.slots)(id_of)) for site in sites)
+        return sites, list(map(first, keys, count()))

@@ -7,7 +7,6 @@ from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.annotations.devices import resolve_devices
 from inspector.passes.sharding.annotations.pins import read_pins
 from inspector.passes.sharding.annotations.reading import read_annotations
-from inspector.passes.traffic.ledger import Ledger
 
 
 def analyse(job: Job) -> ShardingAnalysis:
@@ -15,8 +14,3 @@ def analyse(job: Job) -> ShardingAnalysis:
     annotations = read_annotations(job)
     resolve_devices(job, annotations)
     return ShardingAnalysis(job, read_pins(job, annotations))
-
-
-def ledger(job: Job) -> Ledger:
-    """The traffic of a lowered, hand-partitioned or compiled module."""
-    return analyse(job).ledger

@@ -35,11 +35,13 @@ from inspector.passes.sharding.explanation.formatter import (
     capitalised,
     format_cost,
 )
+from inspector.passes.sharding.explanation.palette import ShardingPalette, category_label
 from inspector.passes.sharding.explanation.parameters import ParameterTable
 from inspector.passes.sharding.explanation.pin_form import sharding_form
 from inspector.passes.sharding.explanation.summary import ShardingSummary
 from inspector.passes.sharding.explanation.trace import TraceStep, trace_steps
 from inspector.passes.sharding.propagation.causes import AxisCause
+from inspector.passes.sharding.trials import price_of
 from inspector.passes.traffic.findings import loop_findings
 from inspector.passes.traffic.view import LedgerView
 from inspector.sharding.costs import buffer_of
@@ -71,7 +73,7 @@ class ShardingResult(Result):
         loops = loop_findings(analysis.ledger, analysis.executions, analysis.job.names)
         super().__init__(analysis.job, [*diagnosis.findings(), *loops], rejections(analysis))
         self._analysis, self._annotations = analysis, analysis.annotations
-        self._review = diagnosis.review
+        self._shardings, self._review = analysis.propagation.shardings, diagnosis.review
         self._summary = ShardingSummary(self, analysis, diagnosis)
         self._ids, self._fmt = analysis.sharding_ids, ShardingFormatter(analysis)
         self._traffic = LedgerView(self.graph, analysis.ledger)
@@ -151,8 +153,6 @@ class ShardingResult(Result):
 
     @cached_property
     def _price(self) -> Price | None:
-        from inspector.passes.cost.interface import price_of
-
         is_declared_only = not (self._analysis.is_propagated or self._analysis.is_partitioned)
         return None if is_declared_only else price_of(self._analysis)
 
@@ -183,27 +183,24 @@ class ShardingResult(Result):
     # One value.
 
     @cached_property
-    def _palette(self) -> tuple[list[Category], dict[int | None, int]]:
-        """The categories, and the index of each sharding id's."""
-        shardings = self._analysis.propagation.shardings
+    def _palette(self) -> ShardingPalette:
         ids = {*self._ids, *self._analysis.result_ids.values()}
-        labels = {s: exhibits.category_label(shardings[s]) for s in ids if s is not None}
-        ordered = sorted(
-            {*labels.values()}, key=lambda label: (label == "replicated", label.count(" "), label)
-        )
-        unknown = "unknown" if self._analysis.is_propagated else "not annotated"
-        categories = [exhibits.category(label, index) for index, label in enumerate(ordered)]
-        categories += [Category(unknown, Tone.UNKNOWN), Category("invalid", Tone.FAULT)]
-        indices: dict[int | None, int] = {s: ordered.index(label) for s, label in labels.items()}
-        return categories, indices | {None: len(ordered)}
+        return ShardingPalette(self._shardings[n] for n in ids if n is not None)
 
-    @property
+    @cached_property
     def categories(self) -> Sequence[Category]:
-        return self._palette[0]
+        unknown = "unknown" if self._analysis.is_propagated else "not annotated"
+        others = Category(unknown, Tone.UNKNOWN), Category("invalid", Tone.FAULT)
+        return [*self._palette.categories, *others]
 
     @cached_property
     def colours(self) -> Sequence[int]:
-        colours = list(map(self._palette[1].__getitem__, self._ids))
+        known = self._palette.categories
+        index_of = {
+            n: len(known) if n is None else known.index(self._palette.category(self._shardings[n]))
+            for n in set(self._ids)
+        }
+        colours = list(map(index_of.__getitem__, self._ids))
         for slot in self._annotations.invalid:
             colours[self._annotations.values[slot]] = len(self.categories) - 1
         return colours
@@ -224,11 +221,10 @@ class ShardingResult(Result):
     def outputs(self) -> Mapping[int, Appearance]:
         appearances, annotations = {}, self._annotations
         for slot, sharding_id in self._analysis.result_ids.items():
-            value, sharding = annotations.values[slot], self._analysis.propagation.sharding(slot)
+            value, sharding = annotations.values[slot], self._shardings[sharding_id]
             tiles = self._make_tiles(self.graph.types[value], sharding)
-            category = self.categories[self._palette[1][sharding_id]]
             badge = self._mark(slot) + format_short(sharding)
-            appearances[value] = Appearance(category, badge, tiles)
+            appearances[value] = Appearance(self._palette.category(sharding), badge, tiles)
         return appearances
 
     def describe(self, value: int) -> str:
@@ -237,7 +233,7 @@ class ShardingResult(Result):
             return f"{name} {self._why_unknown(value)}."
         slot = self._analysis.dataflow.slot_of[value]
         origins = {dim: self._analysis.causes.of(slot, dim).origin for dim in sharding.sharded_dims}
-        text = f"`{format_short(sharding)}`" if origins else exhibits.category_label(sharding)
+        text = f"`{format_short(sharding)}`" if origins else category_label(sharding)
         if slot in self._annotations.shardings and {*origins.values()} <= {slot}:
             by = "its annotation" if slot == value else self._fmt.annotation(slot)
             return (
@@ -282,7 +278,7 @@ class ShardingResult(Result):
         if slot != value:
             message = f"{self._fmt.name(value)} has the same sharding as {self._fmt.name(slot)}."
             return Step(value, message, slot, routine=True)
-        step = self._fmt.step(self._analysis.causes.first[slot])
+        step = self._fmt.step(self._analysis.causes.first(slot))
         return step._replace(source=None) if step.source == value else step
 
     @cached_property
@@ -305,12 +301,10 @@ class ShardingResult(Result):
 
     def intermediate_appearances(self) -> Mapping[int, Appearance]:
         last = {entry.value: index for index, entry in enumerate(self._trace_steps)}
-        categories = {category.label: category for category in self.categories}
 
         @cache
         def interim(type_: Leaf, sharding: Sharding) -> Appearance:
-            label = exhibits.category_label(sharding)
-            category = categories.setdefault(label, exhibits.category(label, len(categories) - 2))
+            category = self._palette.category(sharding)
             return Appearance(category, format_short(sharding), self._make_tiles(type_, sharding))
 
         return {
@@ -332,7 +326,7 @@ class ShardingResult(Result):
 
     @cached_property
     def _short_texts(self) -> list[str]:
-        return list(map(format_short, self._analysis.propagation.shardings))
+        return list(map(format_short, self._shardings))
 
     def tuple_json(self, node: int, leaves: Sequence[int]) -> Json:
         annotated = any(leaf in self._annotations.shardings for leaf in leaves)

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 from inspector.graph.instances import Instances
+from inspector.graph.scope_names import scope_heading
 from inspector.passes.exhibits import Table
 from inspector.passes.traffic.attribution import Attribution
 from inspector.passes.traffic.ledger import Ledger, LedgerEntry, grouped, totals
@@ -18,6 +19,10 @@ Column: TypeAlias = Callable[[LedgerEntry], str]
 _HEADINGS = {"kind": "collective", "axis": "mesh axis", "scope": "scope", "source": "source line"}
 """The ways to group a ledger, by their names in JSON."""
 _UNKNOWN = "unknown"
+
+
+def _heading(column: str, cells: Iterable[str]) -> str:
+    return scope_heading(cells) if column == "scope" else _HEADINGS.get(column, column)
 
 
 class LedgerView:
@@ -83,7 +88,7 @@ class LedgerView:
         ]
         return Table(
             f"Traffic by {_HEADINGS[by]}",
-            (_HEADINGS[by], "count", "per device", "share"),
+            (_heading(by, groups), "count", "per device", "share"),
             rows,
             [same[0].node for same in groups.values()],
             [f"× {count}, {size}, {share}" for _, count, size, share in rows],
@@ -103,7 +108,7 @@ class LedgerView:
         ]
         return Table(
             f"Traffic by {_HEADINGS[by]}",
-            (_HEADINGS[by], "predicted", "actual", "predicted count", "actual count"),
+            (_heading(by, names), "predicted", "actual", "predicted count", "actual count"),
             rows,
             [ours[name][0].node if name in ours else None for name in names],
             [f"{row[1]} predicted, {row[2]} actual" for row in rows],
@@ -131,7 +136,7 @@ class LedgerView:
         places = [f" at {place}" for place in cells.get("at", ())] or [""] * len(rows)
         return Table(
             "Collectives, largest first",
-            ("collective", "per device", "count", *cells),
+            ("collective", "per device", "count", *map(_heading, cells, cells.values())),
             rows,
             [same[0].node for same in groups],
             [f"{row[1]} over {row[3]}{place}" for row, place in zip(rows, places, strict=True)],

@@ -118,3 +118,14 @@ def test_a_constraint_that_repeats_a_parameters_spec_follows_it():
 
 def test_state_keeps_the_further_split_of_zero():
     assert layout(update('[{"d"}, {}]'), "moment") == "[d, m]"
+
+
+def test_a_sharding_keeps_its_hue_when_a_pin_removes_another():
+    document = Document.open(EXAMPLES / "sharding" / "megatron_mlp.mlir")
+    batch = document.names.unique(document.graph.entry.parameters[0])
+    before, after = (
+        {category.label: category for category in document.run("sharding", options).categories}
+        for options in ({}, {"pin": (f"{batch}=P()",)})
+    )
+    assert "split over data" in before.keys() - after.keys()
+    assert after["split over model"] == before["split over model"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,9 +11,9 @@ import numpy as np
 from inspector.graph.donation import donors
 from inspector.passes.cost.estimate.kernels import plan_kernels
 from inspector.passes.cost.estimate.memory import Amounts, Integers, MemoryProfile
-from inspector.passes.cost.estimate.program import DeviceProgram, StepKind
+from inspector.passes.cost.estimate.program import COLLECTIVE, DeviceProgram
 from inspector.passes.cost.estimate.schedule import as_late_as_possible
-from inspector.passes.cost.estimate.shares import DeviceShares
+from inspector.passes.cost.estimate.shares import DeviceShares, Work
 from inspector.passes.cost.estimate.timing import Timing, time_on
 from inspector.passes.cost.hardware import Hardware, load_hardware
 from inspector.passes.price import Price
@@ -42,7 +42,7 @@ class DeviceEstimate:
     @cached_property
     def memory(self) -> MemoryProfile:
         """XLA spends memory on hiding collectives only while the program still fits."""
-        has_collectives = any(kernel.kind is StepKind.COLLECTIVE for kernel in self.kernels)
+        has_collectives = any(kernel.kind is COLLECTIVE for kernel in self.kernels)
         if has_collectives and not self.program.is_compiled:
             hiding = MemoryProfile(self.program, as_late_as_possible(self.kernels), self.donors)
             if self.hardware is None or hiding.peak <= self.hardware.capacity:
@@ -79,18 +79,21 @@ class DeviceEstimate:
     @cached_property
     def flops(self) -> Amounts:
         """By node, over the whole run."""
-        each = [0] * len(self.graph.ops)
-        for node, work in self.program.work_done.items():
-            each[node] = work.matrix + work.vector
-        return _floats(each) * _floats(self.runs)
+        done = self.program.work_done
+        return self._over_run(list(done), done.values())
 
     @cached_property
     def kernel_flops(self) -> Amounts:
         """The same, with each fused op's at the node that ends its kernel."""
-        each = [0] * len(self.graph.ops)
-        for kernel in self.kernels:
-            each[kernel.node] += kernel.work.matrix + kernel.work.vector
-        return _floats(each) * _floats(self.runs)
+        return self._over_run([k.node for k in self.kernels], [k.work for k in self.kernels])
+
+    def _over_run(self, nodes: list[int], works: Iterable[Work]) -> Amounts:
+        each = _floats([work.matrix + work.vector for work in works])
+        return np.bincount(np.array(nodes, np.int64), each, len(self.runs)) * self._runs
+
+    @cached_property
+    def _runs(self) -> Amounts:
+        return _floats(self.runs)
 
     @cached_property
     def buffer_nodes(self) -> Integers:

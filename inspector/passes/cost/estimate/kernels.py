@@ -8,11 +8,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 from inspector.ops.definition import Trait
 from inspector.ops.registry import kinds_with
 from inspector.passes.cost.estimate.program import (
+    COMPUTING,
     ELEMENTWISE,
     FUSION,
     GATHER,
@@ -37,13 +39,15 @@ _MOST_OPERANDS = 64
 """XLA too limits a fusion's operands. Without that, a long chain would take quadratic time."""
 _OPERATIONS_PER_BYTE = 2
 """About how many fused operations take as long as moving one byte."""
+_NO_KERNELS = frozenset[int]()
 _EFFECTS = kinds_with(Trait.SIDE_EFFECT)
 _COPYING_COLLECTIVES = kinds_with(Trait.COLLECTIVE) - {"all_reduce"}
 _KEEP_PLACES = kinds_with(Trait.ELEMENTWISE | Trait.VIEW | Trait.REDUCTION)
 _OUTPUT_ALIAS = re.compile(r"\{(\d{0,9})\}: \((\d{1,9}),")
 
 
-class FusedKernel(NamedTuple):
+@dataclass(slots=True)
+class FusedKernel:
     """A step with all that is fused into it."""
 
     kind: StepKind
@@ -74,8 +78,7 @@ class _Fusion:
 
     def _reads(self, step: DeviceStep) -> Reads:
         """What a step reads from memory, with its fused operands computed on the way."""
-        kind, _, operands, results = step
-        size, fused = self._bytes, self._fused
+        kind, operands, size, fused = step.kind, step.operands, self._bytes, self._fused
         if not operands:
             return {}
         first = operands[0]
@@ -83,12 +86,12 @@ class _Fusion:
         if kind is UPDATE:
             reads = dict.fromkeys(reads, 0)
         elif kind is SLICE or kind is GATHER:
-            taken, whole = sum(map(size.__getitem__, results)), size[first]
+            taken, whole = sum(map(size.__getitem__, step.results)), size[first]
             if taken < whole:
                 reads = {value: count * taken // whole for value, count in reads.items()}
         if len(operands) == 1:
             return reads
-        merged = dict(reads)
+        merged = {**reads}
         for operand in operands[1:]:
             if operand not in fused:
                 merged[operand] = size[operand]
@@ -108,15 +111,14 @@ class _Fusion:
     def _kernel(
         self, step: DeviceStep, reads: Reads, work: Work, overwrites: Pairs = ()
     ) -> FusedKernel:
-        kind, node, operands, results = step
-        if kind >= UPDATE and operands:
+        if step.kind >= UPDATE and step.kind is not PRODUCT and step.operands:
             overwrites = self._overwrites(step)
-        return FusedKernel(kind, node, reads, results, self._written(step), work, overwrites)
+        written = self._written(step)
+        return FusedKernel(step.kind, step.node, reads, step.results, written, work, overwrites)
 
     def _overwrites(self, step: DeviceStep) -> Pairs:
-        kind, node, operands, results = step
-        op = self._graph.ops[node]
-        if kind is LIBRARY:
+        op, operands, results = self._graph.ops[step.node], step.operands, step.results
+        if step.kind is LIBRARY:
             aliases = _OUTPUT_ALIAS.findall(
                 op.attributes.written.get("output_to_operand_aliasing", "")
             )
@@ -126,7 +128,7 @@ class _Fusion:
                 for result, operand in pairs
                 if result < len(results) and operand < len(operands)
             ]
-        if kind is PRODUCT or op.kind in _COPYING_COLLECTIVES:
+        if op.kind in _COPYING_COLLECTIVES:
             return []
         return list(zip(results, operands, strict=False))
 
@@ -139,10 +141,12 @@ class _FileFusion(_Fusion):
         fusions = (graph.bodies[n][0] for n in graph.bodies if graph.ops[n].kind == "fusion")
         fused_nodes = {node for body in fusions for node in body.nodes}
         work, reordered, updates = NO_WORK, set[int](), dict[int, tuple[int, int]]()
+        work_of = self._program.count_work(self._program.steps)
         for step in self._program.steps:
-            kind, node, operands, results = step
-            reads, own = self._reads(step), self._program.work(step)
-            work = work if own is NO_WORK else work.plus(own)
+            kind, node, operands, results = step.kind, step.node, step.operands, step.results
+            reads = self._reads(step)
+            if kind in COMPUTING and node in work_of:
+                work = work.plus(work_of[node])
             op = graph.ops[node]
             if node in fused_nodes or (op.kind == "constant" and kind is not RESIDENT):
                 self._fused.update(dict.fromkeys(results, reads))
@@ -181,7 +185,7 @@ class _FileFusion(_Fusion):
             for operand in self._fused.get(value, ()):
                 if size[operand] == size[result] and operand not in reordered:
                     (overwrites if operand in direct else if_lent).append((result, operand))
-        return fusion._replace(written=written, overwrites=overwrites, overwrites_if_lent=if_lent)
+        return replace(fusion, written=written, overwrites=overwrites, overwrites_if_lent=if_lent)
 
 
 class _GuessedFusion(_Fusion):
@@ -189,22 +193,25 @@ class _GuessedFusion(_Fusion):
 
     def kernels(self) -> list[FusedKernel]:
         steps, stored, readers = _survey(self._program)
-        size, fused, work_of, kernels = self._bytes, self._fused, self._program.work, []
+        size, fused, kernels = self._bytes, self._fused, []
+        work_of = self._program.count_work(steps)
         # By fused value: the operations that computing it again would take, along its longest
         # chain; and those that no kernel has counted yet.
         chain: dict[int, int] = {}
         uncounted: dict[int, int] = {}
         statistics: set[int] = set()
         for step in steps:
-            kind, _, operands, results = step
-            reads, work = self._reads(step), work_of(step)
-            operations, longest = work.vector, 0
+            kind, operands, results = step.kind, step.operands, step.results
+            reads = self._reads(step)
+            work = work_of.get(step.node, NO_WORK) if kind in COMPUTING else NO_WORK
+            operations = vector = work.vector
+            longest = 0
             for value in operands:
                 if value in chain:
                     operations += uncounted.pop(value, 0)
                     if chain[value] > longest:
                         longest = chain[value]
-            longest += work.vector
+            longest += vector
             fuses = kind <= SHUFFLE and len(reads) <= _MOST_OPERANDS and bool(results)
             for result in results:
                 if result in stored:
@@ -217,7 +224,7 @@ class _GuessedFusion(_Fusion):
                     fused[result], chain[result] = reads, longest
                 uncounted[results[0]] = operations
                 continue
-            if operations != work.vector:
+            if operations != vector:
                 work = Work(work.matrix, operations, *work[2:])
             if kind is REDUCTION:
                 statistics.update(results)
@@ -245,7 +252,7 @@ def _survey(program: DeviceProgram) -> tuple[list[DeviceStep], set[int], dict[in
     live: list[DeviceStep] = []
     is_unread = kernels_of.keys().isdisjoint
     for step in reversed(program.steps):
-        kind, node, operands, results = step
+        kind, node, operands, results = step.kind, step.node, step.operands, step.results
         if kind < RESIDENT and results and is_unread(results) and ops[node].kind not in _EFFECTS:
             continue
         live.append(step)
@@ -263,7 +270,7 @@ def _survey(program: DeviceProgram) -> tuple[list[DeviceStep], set[int], dict[in
         elif kind > PRODUCT:
             stored.update(operands)
         if kind <= SHUFFLE and len(results) == 1 and results[0] not in stored:
-            own = kernels_of.get(results[0], frozenset())
+            own = kernels_of.get(results[0], _NO_KERNELS)
         else:
             own = frozenset((node,))
         for value in operands:

@@ -7,16 +7,16 @@ conditional follow one another. The collectives that the partitioner will add ar
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from enum import IntEnum, auto
-from typing import NamedTuple
 
 from inspector.graph.instances import Frame, Instances
 from inspector.graph.ir import Op
 from inspector.ops.definition import FusionPattern, Trait
 from inspector.ops.families.custom_calls import CustomCall
 from inspector.ops.registry import KINDS, definition_of, kinds_with
-from inspector.passes.cost.estimate.shares import NO_WORK, DeviceShares, Work, tile_bytes
+from inspector.passes.cost.estimate.shares import DeviceShares, Work, tile_bytes
 from inspector.passes.input_roles import is_stored_weight
 from inspector.progress import REPORT_EVERY, Progress
 
@@ -60,9 +60,11 @@ class StepKind(IntEnum):
     VIEW, REARRANGE, SLICE, ELEMENTWISE, GATHER, SHUFFLE, REDUCTION, FUSION, UPDATE, PRODUCT,
     LIBRARY, COLLECTIVE, RESIDENT, HAND_OVER, ENTER_LOOP, LEAVE_LOOP,
 ) = StepKind  # fmt: skip
+COMPUTING = frozenset({ELEMENTWISE, GATHER, SHUFFLE, REDUCTION, UPDATE, PRODUCT, LIBRARY})
 
 
-class DeviceStep(NamedTuple):
+@dataclass(slots=True)
+class DeviceStep:
     """One thing that the device does."""
 
     kind: StepKind
@@ -88,19 +90,18 @@ class DeviceProgram:
         self.holder = list(self.graph_value)
         """By value of the graph, the one that a step makes and that this is another name for."""
         self.work_done: dict[int, Work] = {}
-        """By node, the `work` of each step that has gone into a kernel."""
+        """By node, the work of each step that has gone into a kernel."""
         self._shares = shares
         self._made: dict[object, Sequence[int]] = {}
         """A compiler computes or gathers the same thing only once."""
         self._add_nodes(progress)
         self.results = self._add_return()
 
-    def work(self, step: DeviceStep) -> Work:
-        kind, node, operands, _ = step
-        if not (SLICE < kind < COLLECTIVE and kind is not FUSION and operands):
-            return NO_WORK
-        self.work_done[node] = work = self._shares.work(node)
-        return work
+    def count_work(self, steps: Iterable[DeviceStep]) -> Mapping[int, Work]:
+        """Fill in `work_done` for these steps, and return it."""
+        computing = [step.node for step in steps if step.kind in COMPUTING and step.operands]
+        self.work_done = dict(zip(computing, self._shares.work(computing), strict=True))
+        return self.work_done
 
     def _add_nodes(self, progress: Progress) -> None:
         graph, holder_of, reshards = self.graph, self.holder.__getitem__, self._shares.reshards
@@ -109,17 +110,17 @@ class DeviceProgram:
             if frame.caller is not None and graph.ops[frame.caller].kind in _WITH_OWN_BODIES:
                 starting.setdefault(frame.nodes.start, []).append(frame)
         bound: set[int] = set()
-        for node in graph.entry.nodes:
+        nodes = zip(graph.entry.nodes, graph.ops, graph.inputs, graph.outputs, strict=False)
+        for node, op, inputs, outputs in nodes:
             if node % REPORT_EVERY == 0:
                 progress("Estimating the cost", node / len(graph.ops))
             if node in starting:
                 for frame in starting[node]:
                     bound.update(self._start(frame))
-            op, outputs = graph.ops[node], graph.outputs[node]
-            if outputs.start in bound and op.kind == "parameter":
+            if op.kind == "parameter" and outputs.start in bound:
                 continue
-            read = () if op.kind in _READING_SHAPES else graph.inputs[node]
-            operands = tuple(map(holder_of, read))
+            is_read = inputs and op.kind not in _READING_SHAPES
+            operands = tuple(map(holder_of, inputs)) if is_read else ()
             if graph.forwards[node] or op.kind == "manual_computation":
                 self._forward(node, op, operands)
                 continue
@@ -141,10 +142,10 @@ class DeviceProgram:
                 return
             kind = SLICE  # A constraint may keep only the device's own tile.
         if kind <= PRODUCT and results and not self.is_compiled:
-            op = self.graph.ops[node]
-            key = (op.opcode, op.attributes, self.graph.types[results.start], size, operands)
+            op, type_ = self.graph.ops[node], self.graph.types[results.start]
+            key = (op.opcode, op.attributes, type_, size, len(results), operands)
             if (earlier := self._made.setdefault(key, results)) is not results:
-                self._alias(results, earlier)
+                self.holder[results.start : results.stop] = earlier
                 return
         self.steps.append(DeviceStep(kind, node, operands, results))
 
@@ -203,7 +204,7 @@ class DeviceProgram:
         """Add a step across which nothing is fused or shared."""
         control = self.graph.controls.get(step.node)
         if control is not None:
-            step = step._replace(operands=[*step.operands, self.holder[control]])
+            step.operands = [*step.operands, self.holder[control]]
         self.steps.append(step)
         self._made.clear()
 
@@ -312,7 +313,7 @@ def _step_kind_of(op: Op) -> StepKind:
 
 def _has_elements(op: Op) -> bool:
     """Whether a constant is more than one number, repeated."""
-    if not any(getattr(result.type, "shape", None) for result in op.results):
+    if not (op.results and getattr(op.results[0].type, "shape", None)):
         return False
     literal = op.attributes.get("literal")
     return not (literal and _ONE_NUMBER.fullmatch(literal.text))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -64,7 +64,6 @@ class DeviceShares:
         self.devices = analysis.annotations.device_count or 1
         self._ids = analysis.sharding_ids
         self._shardings = analysis.propagation.shardings
-        self._work: dict[object, Work] = {}
         keys = list(zip(self._graph.types, self._ids, strict=True))
         by_key = {key: tile_bytes(key[0], self._dim_axes(key[1])) for key in set(keys)}
         self.bytes = list(map(by_key.__getitem__, keys))
@@ -104,16 +103,19 @@ class DeviceShares:
             for slot, value in slots
         ]
 
-    def work(self, node: int) -> Work:
-        graph, rule = self._graph, self._analysis.job.rules.rule(node)
-        ids = tuple(map(self._ids.__getitem__, (*graph.inputs[node], *graph.outputs[node])))
-        key = (rule or node, ids)
-        if (work := self._work.get(key)) is None:
-            work = self._work[key] = self._share(node, ids)
-        return work
+    def work(self, nodes: Iterable[int]) -> Iterator[Work]:
+        """That of each node. Ops with the same rule and the same shardings do the same."""
+        inputs, outputs, id_of = self._graph.inputs, self._graph.outputs, self._ids.__getitem__
+        rule_of, known = self._analysis.job.rules.rule, dict[object, Work]()
+        for node in nodes:
+            key = (rule_of(node) or node, *map(id_of, (*inputs[node], *outputs[node])))
+            if (work := known.get(key)) is None:
+                work = known[key] = self._share(node)
+            yield work
 
-    def _share(self, node: int, ids: tuple[int | None, ...]) -> Work:
+    def _share(self, node: int) -> Work:
         """The op is split along every mesh axis that one of its tensors has inside it."""
+        ids = [self._ids[v] for v in (*self._graph.inputs[node], *self._graph.outputs[node])]
         layouts = dict(enumerate(map(self._dim_axes, ids))) | self.reshards.get(node, {})
         axes = {axis for layout in layouts.values() for axes in layout for axis in axes}
         devices = 1 if self._analysis.is_partitioned else self.devices

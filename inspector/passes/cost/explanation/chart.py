@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-
-import numpy as np
 
 from inspector.graph.names import Names
 from inspector.graph.scope_names import ScopeNames
 from inspector.passes.cost.estimate.device import DeviceEstimate
-from inspector.passes.cost.estimate.program import StepKind
+from inspector.passes.cost.estimate.program import ENTER_LOOP, LEAVE_LOOP, RESIDENT
 from inspector.passes.cost.explanation.contents import Holding, MemoryContents, MemoryLayer
 from inspector.passes.exhibits import ChartLayer, MemoryChart, Moment, Stretch, Table
 from inspector.wording import format_bytes
@@ -24,10 +23,10 @@ def memory_chart(
 ) -> MemoryChart:
     """Each moment stands for a run of kernels, and shows the fullest of them."""
     memory, hardware = estimate.memory, estimate.hardware
-    running = [t for t, kernel in enumerate(memory.kernels) if kernel.kind is not StepKind.RESIDENT]
+    running = [t for t, kernel in enumerate(memory.kernels) if kernel.kind is not RESIDENT]
     first, count = min([*running[:1], memory.peak_time]), min(len(running) or 1, _MOST_MOMENTS)
-    edges = np.unique([first, *(running[i * len(running) // count] for i in range(1, count))])
-    spans = pairwise([*edges.tolist(), memory.length])
+    edges = sorted({first, *(running[i * len(running) // count] for i in range(1, count))})
+    spans = pairwise([*edges, memory.length])
     times = [start + int(memory.temporary_totals[start:stop].argmax()) for start, stop in spans]
 
     rows = {holding: row for row, holding in enumerate(dict.fromkeys(contents.fixed[:_MOST_ALIVE]))}
@@ -48,7 +47,7 @@ def memory_chart(
         moments,
         holdings_table("Live values", list(rows), estimate, names),
         lasting,
-        list(_loops(estimate, edges.tolist())),
+        list(_loops(estimate, edges)),
         hardware.capacity if hardware else None,
         hardware.name if hardware else "",
     )
@@ -77,10 +76,10 @@ def _loops(estimate: DeviceEstimate, edges: Sequence[int]) -> Iterator[Stretch]:
     """The outermost loops, of which the chart shows one step."""
     entered: list[int] = []
     for time, kernel in enumerate(estimate.memory.kernels):
-        if kernel.kind is StepKind.ENTER_LOOP:
+        if kernel.kind is ENTER_LOOP:
             entered.append(time)
-        elif kernel.kind is StepKind.LEAVE_LOOP:
-            start, stop = np.searchsorted(edges, (entered.pop(), time), "right").tolist()
+        elif kernel.kind is LEAVE_LOOP:
+            start, stop = bisect_right(edges, entered.pop()), bisect_right(edges, time)
             trips = estimate.analysis.executions.trip_counts.get(kernel.node)
             if not entered:
                 yield Stretch(

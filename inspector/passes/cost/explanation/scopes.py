@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from inspector.graph.scope_names import ScopeNames
+from inspector.graph.scope_names import ScopeNames, scope_heading
 from inspector.passes.cost.estimate.device import DeviceEstimate
 from inspector.passes.exhibits import Table
 from inspector.wording import format_count, format_seconds, format_share
@@ -38,8 +38,9 @@ def scope_table(estimate: DeviceEstimate, scopes: ScopeNames) -> Table:
         times = (format_seconds(part) if part else "" for part in parts)
         rows.append((scope, format_seconds(sum(parts)), share, limit, *times, operations))
     dearest = [nodes[int(weights[nodes].argmax())] for _, nodes in ranked]
+    heading = scope_heading(scope for scope, _ in ranked)
     if timing is None:
-        return Table("FLOPs by scope", ("scope", "FLOPs", "share"), rows, dearest)
-    header = ("scope", "time", "share", "bound by", *limits, "FLOPs")
+        return Table("FLOPs by scope", (heading, "FLOPs", "share"), rows, dearest)
+    header = (heading, "time", "share", "bound by", *limits, "FLOPs")
     captions = [f"{row[1]}, bound by {row[3]}" for row in rows]
     return Table("Estimated time by scope", header, rows, dearest, captions)

@@ -14,13 +14,12 @@ from inspector.passes.cost.explanation.contents import MemoryContents
 from inspector.passes.findings import Choice
 from inspector.passes.input_roles import InputRole
 from inspector.passes.job import Job
-from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.annotations.devices import main_mesh
-from inspector.passes.sharding.annotations.pins import added_pins, spelt_pins, with_pins
-from inspector.passes.sharding.plans.departure import format_spec
+from inspector.passes.sharding.annotations.pins import added_pins, pin_flags, spelt_pins
 from inspector.sharding.mesh import AxisRef, Mesh
+from inspector.sharding.partition_spec import format_spec
 from inspector.sharding.sharding import Sharding, closed_sharding
-from inspector.wording import counted, format_bytes, format_seconds, shell_word
+from inspector.wording import counted, format_bytes, format_seconds
 
 _LEAST_BYTES = 1 << 20
 _MOST_PINS_SPELT = 12
@@ -63,8 +62,7 @@ def split_weights(estimate: DeviceEstimate, contents: MemoryContents) -> WeightS
     followers = (v for v in pins if v in owners and owners[v] in pins)
     for state in [v for v in followers if graph.types[v].shape == graph.types[owners[v]].shape]:
         del pins[state]
-    annotations = with_pins(job, analysis.annotations, pins)
-    trial = replace(estimate, analysis=ShardingAnalysis(job, annotations))
+    trial = replace(estimate, analysis=analysis.with_pins(pins))
     if not (trial.fits and trial.timing and estimate.timing) or trial.analysis.annotations.errors:
         return None
     before, after = (format_seconds(timing.seconds) for timing in (estimate.timing, trial.timing))
@@ -75,7 +73,7 @@ def split_weights(estimate: DeviceEstimate, contents: MemoryContents) -> WeightS
     )
     texts = {value: _format_pin(pin) for value, pin in pins.items()}
     if len(spelt := _fewest_pins(job, texts)) <= _MOST_PINS_SPELT:
-        advice += f" To try it: `{' '.join(f'--pin {shell_word(pin)}' for pin in spelt)}`."
+        advice += f" To try it: `{pin_flags(spelt)}`."
     return WeightSplit(advice, Choice("Try splitting them", added_pins(job, texts)))
 
 
@@ -100,9 +98,7 @@ def _long_dims(shape: Shape, parts: int) -> list[int]:
 
 def _format_pin(pin: Sharding) -> str:
     """Without its last unsplit dimensions, so that it suits weights of any rank."""
-    return re.sub(
-        r"(, None)+\)$", ")", format_spec(pin.mesh, tuple(dim.axes for dim in pin.dims or ()))
-    )
+    return re.sub(r"(, None)+\)$", ")", format_spec(pin.mesh, pin.dim_axes))
 
 
 def _fewest_pins(job: Job, texts: Mapping[int, str]) -> list[str]:

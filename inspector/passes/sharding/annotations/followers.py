@@ -88,7 +88,7 @@ def _constraints(
     old = _axes(annotations, value)
     return {
         member: replace(pin, dims=tuple(map(DimSharding, _mapped(pin.dim_axes, dims))))
-        for member, dims in inputs.lineage(value).items()
+        for member, dims in inputs.lineage(value).dims.items()
         if member in annotations.shardings and member not in inputs.roles
         if _axes(annotations, member) == _mapped(old, dims)
     }

@@ -32,8 +32,8 @@ def manual_axis_names(op: Op) -> list[str]:
 
 def manual_boundaries(annotations: Annotations) -> set[int]:
     """The nodes at which Shardy's manual computations begin or end."""
-    ops = enumerate(annotations.graph.ops)
-    exits = (node for node, op in ops if op.kind == "custom_call" and manual_axis_names(op))
+    graph = annotations.graph
+    exits = (n for n in graph.nodes_of_kinds("custom_call") if manual_axis_names(graph.ops[n]))
     return {*annotations.manual_inputs, *exits}
 
 

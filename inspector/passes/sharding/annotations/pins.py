@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from inspector.errors import OptionError
@@ -16,6 +16,7 @@ from inspector.sharding.mesh import Mesh
 from inspector.sharding.sharding import DimSharding, Sharding, closed_sharding
 from inspector.sharding.short_text import format_short
 from inspector.sharding.spellings import read_sharding
+from inspector.wording import shell_word
 
 _MOST_CHOICES = 24
 
@@ -85,6 +86,11 @@ def spelt_pins(job: Job, texts: Mapping[int, str]) -> list[str]:
         by_text.setdefault(text, []).append(value)
     patterns = job.inputs.paths.patterns
     return [f"{name}={text}" for text, values in by_text.items() for name in patterns(values)]
+
+
+def pin_flags(pins: Iterable[str]) -> str:
+    """The pins as they are typed in a shell."""
+    return " ".join(f"--pin {shell_word(pin)}" for pin in pins)
 
 
 def _targets(job: Job, pin: str) -> list[int]:

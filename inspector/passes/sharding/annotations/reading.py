@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from inspector.graph.instances import Frame, Instances
 from inspector.limits import Limits
@@ -52,7 +53,7 @@ class Annotations:
     errors: dict[object, Finding] = field(default_factory=dict)
     """By op, slot or mesh name, so that an op that is called twice is reported once."""
 
-    @property
+    @cached_property
     def results(self) -> range:
         start = len(self.graph.types)
         return range(start, start + len(self.graph.entry.results))
@@ -106,10 +107,11 @@ def read_annotations(job: Job) -> Annotations:
         reader.read_mesh(name, text.replace('\\"', '"'), graph.module.line)
     annotations.is_shardy = bool(annotations.meshes)
     distinct = {op.attributes for op in graph.ops}
-    annotated = {a for a in distinct if _sharding_text(a.written) is not None}
+    annotated = {a: text for a in distinct if (text := _sharding_text(a.written)) is not None}
     for node, op in enumerate(graph.ops):
         if op.attributes in annotated:
-            reader.read(op.attributes.written, graph.outputs[node])
+            unspecified = _unspecified_text(op.attributes.written)
+            reader.assign(annotated[op.attributes], graph.outputs[node], unspecified)
         if op.bodies and node in graph.bodies:
             reader.read_bodies(node)
         elif op.kind == "custom_call" and (
@@ -148,6 +150,15 @@ def _sharding_text(written: Mapping[str, str]) -> str | None:
     return next(filter(None, frontend), own)
 
 
+def _unspecified_text(written: Mapping[str, str]) -> str:
+    """Where an op may list `unspecified_dims=[…]`. TensorFlow has an attribute for them."""
+    text = written.get("backend_config", "")
+    if "unspecified_dims" in written:
+        dims = re.sub(r"array<i\d+|[\[\]>]|: i\d+", "", written["unspecified_dims"])
+        text += f" unspecified_dims=[{dims}]"
+    return text
+
+
 class _AnnotationReader:
     def __init__(self, annotations: Annotations, limits: Limits) -> None:
         self._annotations = annotations
@@ -163,11 +174,6 @@ class _AnnotationReader:
             self._broken_meshes.add(name)
             self._annotations.add_mesh_error(name, error)
 
-    def read(self, written: Mapping[str, str], slots: Sequence[int]) -> None:
-        if (text := _sharding_text(written)) is not None:
-            dims = re.sub(r"array<i\d+|[\[\]>]|: i\d+", "", written.get("unspecified_dims", ""))
-            self.assign(text, slots, f"{written.get('backend_config')} unspecified_dims=[{dims}]")
-
     def read_bodies(self, node: int) -> None:
         annotations, graph = self._annotations, self._annotations.graph
         op, body = graph.ops[node], graph.bodies[node][0]
@@ -181,20 +187,26 @@ class _AnnotationReader:
     def read_results(self, frame: Frame, slots: Sequence[int]) -> None:
         if len(frame.function.result_attributes) == len(slots):
             for attributes, slot in zip(frame.function.result_attributes, slots, strict=True):
-                if slot not in self._annotations.shardings:
-                    self.read(attributes.written, [slot])
+                text = _sharding_text(attributes.written)
+                if text is not None and slot not in self._annotations.shardings:
+                    self.assign(text, [slot], _unspecified_text(attributes.written))
 
     def assign(self, text: str, slots: Sequence[int], unspecified: str = "") -> None:
         annotations = self._annotations
         if not slots:
             return
-        if self._broken_meshes.intersection(re.findall(r"@([\w.$-]+)", text)):
+        if self._broken_meshes and self._broken_meshes.intersection(
+            re.findall(r"@([\w.$-]+)", text)
+        ):
             annotations.invalid.update(slots)
             return
         try:
             for slot, sharding in zip(slots, self._per_slot(text, len(slots)), strict=True):
-                rank = annotations.rank(slot) or 0
-                annotations.shardings[slot] = with_unspecified_dims(sharding, rank, unspecified)
+                annotations.shardings[slot] = (
+                    with_unspecified_dims(sharding, annotations.rank(slot) or 0, unspecified)
+                    if unspecified
+                    else sharding
+                )
         except ShardingError as error:
             for slot in slots:
                 annotations.invalidate(slot, error)

@@ -47,7 +47,8 @@ class ShardingDiagnosis:
         analysis, builder = self._analysis, FindingBuilder(self._analysis)
         yield from analysis.annotations.errors.values()
         yield from builder.of_unknowns()
-        yield from departure_findings(self.review) if self.review else ()
+        if self.review:
+            yield from departure_findings(self.review)
         yield from map(builder.of_root_cause, self.conflicts)
         if found := self._rematerializations():
             received = received_bytes(analysis)

@@ -1,4 +1,4 @@
-"""The colour categories, meshes and edge labels that the views draw."""
+"""The meshes, the plan and the edge labels that the views draw."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from inspector.ops.definition import Trait
 from inspector.ops.registry import has_trait
-from inspector.passes.exhibits import Category, Devices, EdgeLabel, Table, Tone
+from inspector.passes.exhibits import Devices, EdgeLabel, Table, Tone
 from inspector.passes.sharding import codes
 from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.explanation.formatter import format_repeated
@@ -17,28 +17,7 @@ from inspector.passes.sharding.plans.recognition import Plan
 from inspector.passes.sharding.plans.review import PlanReview
 from inspector.sharding.costs import CollectiveKind
 from inspector.sharding.mesh import Mesh
-from inspector.sharding.sharding import Sharding, ShardingKind
 from inspector.sharding.short_text import format_axes
-from inspector.wording import listed
-
-
-def category_label(sharding: Sharding) -> str:
-    """The label of a sharding's colour, which depends on its axes but not on their dimensions."""
-    if sharding.kind is ShardingKind.MAXIMAL:
-        return "on one device"
-    if sharding.kind is ShardingKind.MANUAL or (sharding.manual and not sharding.axes):
-        return "manual"
-    if sharding.kind is ShardingKind.UNREDUCED or sharding.unreduced:
-        return "partial sums"
-    used = {axis.name for axis in sharding.axes}
-    names = [axis.name for axis in sharding.mesh.axes if axis.name in used]
-    return f"split over {listed(names)}" if names else "replicated"
-
-
-def category(label: str, index: int) -> Category:
-    if label == "replicated":
-        return Category(label, Tone.NEUTRAL)
-    return Category(label, Tone.MESH_AXES, index)
 
 
 def mesh_exhibit(mesh: Mesh) -> Devices:

@@ -11,20 +11,17 @@ from inspector.passes.findings import Choice, Finding
 from inspector.passes.price import Price, format_price_change
 from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.annotations.devices import main_mesh
-from inspector.passes.sharding.annotations.pins import pin_options, with_pins
+from inspector.passes.sharding.annotations.pins import pin_flags, pin_options
 from inspector.passes.sharding.explanation.conflicts import ShardingConflict
 from inspector.passes.sharding.explanation.formatter import ShardingFormatter
+from inspector.passes.sharding.trials import TrialBudget, price_of
 from inspector.sharding.costs import buffer_of
 from inspector.sharding.mesh import Mesh, num_shards
 from inspector.sharding.sharding import DimSharding, Sharding, closed_sharding
 from inspector.sharding.short_text import format_short
-from inspector.wording import format_bytes, shell_word
+from inspector.wording import format_bytes
 
-_MOST_RUNS = 12
 _MOST_OPS_RERUN = 25_000
-"""Over all trial runs together, so that a large graph gets few."""
-_LEAST_RUNS = 2
-"""Enough to find and to check a fix for the worst conflict, however large the graph."""
 _MOST_OPS_FOR_PINS = 5_000
 """Whoever has just pinned a value is waiting for the answer, and can simply undo the pin."""
 
@@ -45,8 +42,7 @@ class FixSearch:
 
     def __init__(self, analysis: ShardingAnalysis) -> None:
         self._analysis = analysis
-        affordable = _MOST_OPS_RERUN // max(len(analysis.graph.ops), 1)
-        self._runs_left = max(min(affordable, _MOST_RUNS), _LEAST_RUNS)
+        self._trials = TrialBudget(analysis.graph, _MOST_OPS_RERUN)
         self._fixes: dict[int, list[AnnotationFix]] = {}
 
     def best(self, conflict: ShardingConflict, slots: list[int]) -> AnnotationFix | None:
@@ -71,7 +67,7 @@ class FixSearch:
         if fix.takes_memory:
             tile = buffer_of(analysis.graph.types[value]).tile_bytes(fix.sharding.dim_axes)
             advice += f", but that value's tile grows to {format_bytes(tile)}"
-        flag = "--pin " + shell_word(f"{analysis.job.names.unique(value)}={text}")
+        flag = pin_flags([f"{analysis.job.names.unique(value)}={text}"])
         remedy = Choice(f"Try {text}", pin_options(analysis.job, value, text))
         changes = format_price_change(self._price, fix.price) if fix.price and self._price else []
         return replace(finding, help=" ".join([f"{advice} (`{flag}`).", *changes]), remedy=remedy)
@@ -111,15 +107,4 @@ class FixSearch:
             yield transfer.target
 
     def _try(self, slot: int, sharding: Sharding) -> ShardingAnalysis | None:
-        if self._runs_left <= 0:
-            return None
-        self._runs_left -= 1
-        job, annotations = self._analysis.job, self._analysis.annotations
-        pins = {annotations.values[slot]: sharding}
-        return ShardingAnalysis(job, with_pins(job, annotations, pins))
-
-
-def price_of(analysis: ShardingAnalysis) -> Price | None:
-    from inspector.passes.cost import interface
-
-    return interface.price_of(analysis)
+        return self._trials.run(self._analysis, {self._analysis.annotations.values[slot]: sharding})

@@ -89,8 +89,9 @@ def _first_wasteful(
 ) -> list[int]:
     """The wasteful values that have no wasteful operand, the largest first."""
     graph, shardings = analysis.graph, analysis.propagation.shardings
-    keys = list(zip(graph.types, analysis.sharding_ids, strict=True))
-    wasteful = {(t, s) for t, s in set(keys) if s is not None and is_wasteful(t, shardings[s])}
+    distinct = set(zip(graph.types, analysis.sharding_ids, strict=True))
+    wasteful = {(t, s) for t, s in distinct if s is not None and is_wasteful(t, shardings[s])}
+    keys = zip(graph.types, analysis.sharding_ids, strict=True) if wasteful else ()
     values = {v for v, key in enumerate(keys) if key in wasteful} - analysis.dataflow.constants
     starts = [v for v in values if not any(d < v and d in values for d in graph.dependencies(v))]
     return sorted(starts, key=lambda value: (-buffer_of(graph.types[value]).tile_bytes(), value))

@@ -6,11 +6,12 @@ from inspector.passes.findings import Choice, Finding, Severity
 from inspector.passes.price import format_price_change
 from inspector.passes.sharding import codes
 from inspector.passes.sharding.analysis import ShardingAnalysis
-from inspector.passes.sharding.annotations.pins import added_pins, spelt_pins
-from inspector.passes.sharding.explanation.fixes import price_of
-from inspector.passes.sharding.plans.departure import Departure, format_spec
+from inspector.passes.sharding.annotations.pins import added_pins, pin_flags, spelt_pins
+from inspector.passes.sharding.plans.departure import Departure
 from inspector.passes.sharding.plans.review import PlanReview
-from inspector.wording import format_bytes, listed, shell_word
+from inspector.passes.sharding.trials import price_of
+from inspector.sharding.partition_spec import format_spec
+from inspector.wording import format_bytes, listed
 
 _MOST_PINS_SPELT = 2
 _MOST_OPS_PRICED = 25_000
@@ -32,7 +33,7 @@ def _finding(review: PlanReview, departure: Departure, trial: ShardingAnalysis |
         remedy, pins = Choice("Try the fix", added_pins(job, texts)), spelt_pins(job, texts)
         advice += effects
         if len(pins) <= _MOST_PINS_SPELT:
-            advice.append(f"To try it: `{' '.join(f'--pin {shell_word(pin)}' for pin in pins)}`.")
+            advice.append(f"To try it: `{pin_flags(pins)}`.")
     return Finding(
         departure.code,
         Severity.WARNING,

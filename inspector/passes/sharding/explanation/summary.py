@@ -62,7 +62,7 @@ class ShardingSummary:
         annotated += f" annotated, {pinned:,} pinned" if pinned else " annotated"
         if not self._analysis.is_propagated:
             return f"{annotated}. Propagation was not run."
-        inferred = len(self._analysis.causes.first.keys() - shardings)
+        inferred = len(self._analysis.causes.times.keys() - shardings)
         wasteful = sum(f.code in (codes.PADDED, codes.REPLICATED) for f in self._result.findings)
         memory = f" {counted(wasteful, 'value wastes', 'values waste')} memory." if wasteful else ""
         if self._review and (idle := self._review.plan.idle_axes):

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 
 from inspector.graph.instances import Frame
 from inspector.ops.definition import Trait
-from inspector.ops.registry import has_trait
+from inspector.ops.registry import kinds_with
 from inspector.passes.sharding.optimisation.uses import LiveUses
 from inspector.passes.sharding.partitioning.tensors import Move
 
@@ -16,6 +16,7 @@ MovesByPlace = Mapping[tuple[int, int], Sequence[Move]]
 
 _DEEPEST = 24
 """Values that are computed alike for only this many ops back count as different."""
+_OPAQUE = kinds_with(Trait.RANDOM | Trait.SIDE_EFFECT) | {"parameter", "custom_call"}
 
 
 class ValueNumbers:
@@ -27,6 +28,12 @@ class ValueNumbers:
         self._numbers: dict[Hashable, int] = {}
         self._of_value: dict[int, int] = {}
         self._computation = cache(self._find_computation)
+
+    @cached_property
+    def _read_once(self) -> set[int]:
+        """The entry function's inputs that only one op reads."""
+        graph = self._graph
+        return {value for value in graph.entry.parameters if len(graph.users[value]) == 1}
 
     def at(self, node: int, value: int) -> int:
         """The number of a value as a node reads or makes it, before any move."""
@@ -63,9 +70,10 @@ class ValueNumbers:
             for move in self._moves.get((node, source), ()):
                 number = self.after(number, move)
             return number
-        is_opaque = op.kind in ("parameter", "custom_call") or node in graph.bodies
-        if graph.forwards[node] or is_opaque or has_trait(op, Trait.RANDOM | Trait.SIDE_EFFECT):
+        if graph.forwards[node] or op.kind in _OPAQUE or node in graph.bodies:
             return None
+        if not self._read_once.isdisjoint(graph.inputs[node]):
+            return None  # This saves numbering all that comes before each layer's weights.
         operands = tuple(self._of(operand, depth + 1) for operand in graph.inputs[node])
         body = tuple(inner.kind for function in op.bodies for inner in function.ops)
         place = self._computation(graph.frame_of[node]), value - graph.outputs[node].start

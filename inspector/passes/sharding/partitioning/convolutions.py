@@ -9,7 +9,7 @@ from inspector.graph.attributes import WindowDimension
 from inspector.ops.families.windows import Convolution
 from inspector.passes.sharding.partitioning.halos import exchange_halos
 from inspector.passes.sharding.partitioning.products import Product, ProductPartitioner
-from inspector.passes.sharding.partitioning.tensors import Label, PartitionedTensor
+from inspector.passes.sharding.partitioning.tensors import Label
 
 
 def partition_convolution(op: Convolution, product: Product) -> Product:
@@ -90,7 +90,7 @@ class _ConvolutionPartitioner(ProductPartitioner):
         windows = {
             label: replace(
                 window,
-                size=_size(out, label),
+                size=out.size(label),
                 stride=window.window_dilation,
                 window_dilation=window.stride,
             )
@@ -108,7 +108,3 @@ class _ConvolutionPartitioner(ProductPartitioner):
             with_halos = exchange_halos(lhs.like(out), self._windows, out)
             if with_halos:
                 yield self._computed(with_halos, rhs.replicated(), out)
-
-
-def _size(tensor: PartitionedTensor, label: Label) -> int:
-    return tensor.buffer.shape[tensor.labels.index(label)]

@@ -18,9 +18,8 @@ def exchange_halos(
 ) -> PartitionedTensor | None:
     """Fetch what the windows of each device's output read. None if that is most of the tensor."""
     for label, axes in tensor.only(windows).items():
-        size = tensor.buffer.shape[tensor.labels.index(label)]
-        outputs = output.buffer.shape[output.labels.index(label)]
-        halos = halo_sizes(windows[label], size, outputs, num_shards(axes))
+        size = tensor.size(label)
+        halos = halo_sizes(windows[label], size, output.size(label), num_shards(axes))
         if halos is None:
             return None
         index_bytes = ceil_div(tensor.tile_bytes, ceil_div(size, num_shards(axes)) or 1)

@@ -75,6 +75,9 @@ class PartitionedTensor:
     def group_bytes(self) -> int:
         return self.buffer.tile_bytes(self.outer_dims)
 
+    def size(self, label: Label) -> int:
+        return self.buffer.shape[self.labels.index(label)]
+
     def only(self, labels: Iterable[Label]) -> dict[Label, AxisList]:
         own = self.by_label
         return {label: own[label] for label in labels if label in own}

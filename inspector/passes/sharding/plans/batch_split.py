@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from functools import cache
 
 from inspector.passes.sharding import codes
-from inspector.passes.sharding.plans.departure import Departure, format_spec, quote_layout
+from inspector.passes.sharding.plans.departure import Departure, quote_layout
 from inspector.passes.sharding.plans.model import ShardedModel, names_of
 from inspector.passes.sharding.plans.recognition import Plan, Strategy
 from inspector.sharding.mesh import AxisList, num_shards
+from inspector.sharding.partition_spec import format_spec
 from inspector.sharding.sharding import DimAxes
 from inspector.sharding.short_text import format_axes
 
@@ -81,7 +82,8 @@ class _BatchSplit:
         while pending:
             value = pending.pop()
             earlier = list(filter(self._is_lost, graph.dependencies(value)))
-            starts += [] if earlier else [value]
+            if not earlier:
+                starts.append(value)
             pending += [other for other in earlier if other not in seen]
             seen.update(earlier)
         readers = (node for value in products for node in graph.users[value])
@@ -113,7 +115,7 @@ class _BatchSplit:
         if (dim := self._rival(value)) is None:
             return "the split does not propagate to it, and no constraint restores it"
         start, inputs = self._path(value)[0], analysis.job.inputs
-        source = next((each for each in inputs.parameters if start in inputs.lineage(each)), start)
+        source = next((p for p in inputs.parameters if start in inputs.lineage(p).dims), start)
         origin = analysis.job.names.short(source)
         return f"dimension {dim} takes the axis from `{origin}`, and no constraint prevents that"
 

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from inspector.passes.findings import Code
 from inspector.passes.sharding.plans.model import ShardedModel
 from inspector.sharding.mesh import Mesh
-from inspector.sharding.partition_spec import format_partition_spec
 from inspector.sharding.sharding import DimAxes, closed_sharding
 from inspector.sharding.short_text import format_short
 from inspector.wording import counted
@@ -30,19 +29,13 @@ class Departure(NamedTuple):
 
 
 def name_group(model: ShardedModel, values: Sequence[int]) -> str:
-    """`a`, or `a` (and 31 more like it)."""
+    """`a`, or `a` (and 31 similar arrays)."""
     name = f"`{model.analysis.job.names.short(values[0])}`"
     return f"{name} (and {counted(len(values) - 1, 'similar array')})" if values[1:] else name
 
 
 def quote_layout(mesh: Mesh, layout: DimAxes) -> str:
     return f"`{format_short(closed_sharding(mesh, layout))}`"
-
-
-def format_spec(mesh: Mesh, layout: DimAxes) -> str:
-    """As a `PartitionSpec`, if the mesh's axes have the user's names."""
-    sharding = closed_sharding(mesh, layout)
-    return (mesh.is_named and format_partition_spec(sharding)) or format_short(sharding)
 
 
 def largest_first(model: ShardedModel, fixes: Mapping[int, DimAxes]) -> dict[int, DimAxes]:

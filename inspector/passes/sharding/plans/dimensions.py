@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import TypeAlias
@@ -82,19 +83,20 @@ class ModelDimensions:
         pending, carried = list(reached), cache(_carried)
         while pending:
             dims = reached[slot := pending.pop()]
-            for (_, rule, slots), operand in self._readers.get(slot, ()):
-                for result, new in carried(rule, operand, dims, size):
-                    if not new <= (old := reached.get(slots[result], _NONE)):
-                        reached[slots[result]] = old | new
-                        pending.append(slots[result])
+            for site, operand in self._readers.get(slot, ()):
+                for result, new in carried(site.rule, operand, dims, size):
+                    made = site.slots[result]
+                    if not new <= (old := reached.get(made, _NONE)):
+                        reached[made] = old | new if old else new
+                        pending.append(made)
         return reached
 
     @cached_property
     def _readers(self) -> dict[int, list[tuple[Site, int]]]:
-        readers: dict[int, list[tuple[Site, int]]] = {}
+        readers: dict[int, list[tuple[Site, int]]] = defaultdict(list)
         for site in self._sites:
-            for operand in site.rule.operands:
-                readers.setdefault(site.slots[operand], []).append((site, operand))
+            for operand in range(site.rule.operand_count):
+                readers[site.slots[operand]].append((site, operand))
         return readers
 
     @cached_property
@@ -102,10 +104,10 @@ class ModelDimensions:
         """A union-find forest of dimensions."""
         parents: dict[Family, Family] = {}
         pairs = cache(lambda rule: list(_corresponding(rule)))
-        for _, rule, slots in self._sites:
-            for (first, first_dim), (second, second_dim) in pairs(rule):
-                root = _root(parents, (slots[first], first_dim))
-                if (other := _root(parents, (slots[second], second_dim))) != root:
+        for site in self._sites:
+            for (first, first_dim), (second, second_dim) in pairs(site.rule):
+                root = _root(parents, (site.slots[first], first_dim))
+                if (other := _root(parents, (site.slots[second], second_dim))) != root:
                     parents[other] = root
         return parents
 

@@ -72,7 +72,7 @@ class Peers:
             votes = self._votes(self._family(weight.value, dim)).most_common()
             usual = next((axes for axes, _ in votes if names_of(axes)), ())
             usual = tuple(axis for axis in usual if axis.name in free)
-            if not dims[dim] and dim not in weight.stacks and size % num_shards(usual) == 0:
+            if not dims[dim] and dim not in weight.uses.stacks and size % num_shards(usual) == 0:
                 dims[dim] = usual
         return tuple(dims)
 
@@ -86,7 +86,7 @@ class Peers:
         fitting = [
             dim
             for dim, size in enumerate(shape)
-            if dim not in weight.stacks and size % num_shards((*layout[dim], *axes)) == 0
+            if dim not in weight.uses.stacks and size % num_shards((*layout[dim], *axes)) == 0
         ]
         best = max(
             fitting if weight.is_matrix else (),

@@ -76,11 +76,10 @@ class _Recogniser:
         self._model, self._dimensions = model, model.dimensions
         analysis = model.analysis
         values = analysis.dataflow.values
-        constrained = (slot for slot in analysis.annotations.shardings if slot < len(values))
         multiplied = (slot for site in self._dimensions.products for slot in site.slots)
         self._constrained, self._multiplied = (
             [values[slot] for slot in slots if self._dimensions.is_activation(values[slot])]
-            for slots in (constrained, multiplied)
+            for slots in (analysis.annotations.shardings, multiplied)
         )
         self._batch_axes = self._find_batch_axes()
 
@@ -108,11 +107,12 @@ class _Recogniser:
         is_leading = bool(split) and all(dim == 0 for weight, dim in split if weight.is_matrix)
         if not (is_batch or is_sequence) and split:
             is_shifted = is_leading and self._has(CollectiveKind.COLLECTIVE_PERMUTE, axis)
-            if is_shifted or all(dim in weight.stacks for weight, dim in split):
+            if is_shifted or all(dim in weight.uses.stacks for weight, dim in split):
                 return Strategy.PIPELINE
         is_routed = self._has(CollectiveKind.ALL_TO_ALL, axis, written=True) and not is_sequence
         if any(
-            d in w.groups or (is_routed and d == 0 and len(w.buffer.shape) > 2) for w, d in split
+            d in w.uses.groups or (is_routed and d == 0 and len(w.buffer.shape) > 2)
+            for w, d in split
         ):
             return Strategy.EXPERT
         if is_batch:

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from inspector.passes.sharding import codes
 from inspector.passes.sharding.analysis import ShardingAnalysis
-from inspector.passes.sharding.annotations.pins import with_pins
 from inspector.passes.sharding.partitioning.program import Traffic
 from inspector.passes.sharding.plans import stored
 from inspector.passes.sharding.plans.batch_split import lost_batch_split
@@ -18,6 +17,7 @@ from inspector.passes.sharding.plans.departure import Departure
 from inspector.passes.sharding.plans.expected import is_expected
 from inspector.passes.sharding.plans.model import ShardedModel
 from inspector.passes.sharding.plans.recognition import Plan, recognise
+from inspector.passes.sharding.trials import TrialBudget
 from inspector.sharding.sharding import DimAxes, closed_sharding
 
 _Detector = Callable[[ShardedModel, Plan], Iterator[Departure]]
@@ -34,8 +34,6 @@ _DETECTORS: tuple[_Detector, ...] = (
 _MOST_ROUNDS = 3
 _MOST_RIVALS = 2
 _MOST_OPS_RERUN = 100_000
-_TRIALS = range(2, 13)
-"""The least and the most trial runs, whatever the size of the graph."""
 _LEAST_SAVING = 0.001
 
 
@@ -86,8 +84,7 @@ class _Reviewer:
 
     def __init__(self, model: ShardedModel, plan: Plan) -> None:
         self._model, self._plan, self._mended = model, plan, model
-        affordable = _MOST_OPS_RERUN // len(model.analysis.graph.ops)
-        self._trials_left = max(min(affordable, _TRIALS[-1]), _TRIALS[0])
+        self._trials = TrialBudget(model.analysis.graph, _MOST_OPS_RERUN)
 
     def review(self) -> PlanReview:
         found: list[ConfirmedDeparture] = []
@@ -129,12 +126,9 @@ class _Reviewer:
         return departure, trial
 
     def _try(self, model: ShardedModel, fixes: Mapping[int, DimAxes]) -> ShardedModel | None:
-        if self._trials_left <= 0:
-            return None
-        self._trials_left -= 1
-        job, annotations = model.analysis.job, model.analysis.annotations
         pins = {value: closed_sharding(model.mesh, layout) for value, layout in fixes.items()}
-        return replace(model, analysis=ShardingAnalysis(job, with_pins(job, annotations, pins)))
+        trial = self._trials.run(model.analysis, pins)
+        return replace(model, analysis=trial) if trial else None
 
 
 def _traffic(model: ShardedModel) -> int:

@@ -13,7 +13,6 @@ from inspector.graph.model_paths import without_numbers
 from inspector.passes.sharding import codes
 from inspector.passes.sharding.plans.departure import (
     Departure,
-    format_spec,
     largest_first,
     name_group,
     quote_layout,
@@ -23,6 +22,7 @@ from inspector.passes.sharding.plans.peers import Peers
 from inspector.passes.sharding.plans.recognition import TENSOR_STRATEGIES, Plan, Strategy
 from inspector.sharding.costs import buffer_of
 from inspector.sharding.mesh import num_shards
+from inspector.sharding.partition_spec import format_spec
 from inspector.sharding.sharding import DimAxes
 from inspector.sharding.short_text import format_axes
 from inspector.wording import counted, format_bytes
@@ -37,10 +37,11 @@ def split_layers(model: ShardedModel, plan: Plan) -> Iterator[Departure]:
     split = {
         weight.value: (weight, dim)
         for weight in (*model.parameters, *model.caches)
-        for dim in weight.stacks
+        if model.axes(weight.value)
+        for dim in weight.uses.stacks
         if names_of(model.axes(weight.value, [dim]))
     }
-    slices = {node for weight, dim in split.values() for node in weight.stacks[dim]}
+    slices = {node for weight, dim in split.values() for node in weight.uses.stacks[dim]}
     ledger = model.analysis.ledger
     cost = sum(entry.total for entry in ledger.entries if entry.node in slices)
     if cost <= _NEGLIGIBLE * ledger.total:
@@ -74,7 +75,7 @@ def transposed_specs(model: ShardedModel, plan: Plan) -> Iterator[Departure]:
         if (old := model.dim_with(weight.value, axis)) is None:
             continue
         shape, layout = weight.buffer.shape, model.layout(weight.value)
-        free = (dim for dim in range(len(shape)) if dim not in weight.stacks)
+        free = (dim for dim in range(len(shape)) if dim not in weight.uses.stacks)
         shares = {dim: peers.share(weight, dim, axis) for dim in free}
         new = max(shares, key=lambda dim: (shares[dim], shape[dim]))
         margin = shares[new] - shares.get(old, 1)

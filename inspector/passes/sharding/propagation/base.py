@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from inspector.passes.job import Job
 from inspector.passes.sharding.annotations.reading import Annotations
@@ -22,7 +21,8 @@ from inspector.sharding.costs import static_shape
 from inspector.sharding.sharding import Sharding
 
 
-class UpdateEvent(NamedTuple):
+@dataclass(slots=True)
+class UpdateEvent:
     """One step's change to the sharding of one of a site's tensors."""
 
     site: Site
@@ -45,8 +45,9 @@ class ShardingPropagation(ABC):
         self._ids: dict[Sharding, int] = {}
         self._steps: dict[tuple[OpShardingRule, StepMode, tuple[int, ...]], StepResult] = {}
         self._initial = initial = initial_shardings(annotations, dataflow)
-        ids = {key: self._intern(s) for key, s in {id(s): s for s in initial}.items()}
-        self.id_of = [ids[id(sharding)] for sharding in initial]
+        objects = list(map(id, initial))  # Hashing each slot's sharding would take far longer.
+        ids = {key: self._intern(s) for key, s in dict(zip(objects, initial, strict=True)).items()}
+        self.id_of = list(map(ids.__getitem__, objects))
         """By slot, the id of its current sharding."""
         self.history: list[UpdateEvent] = []
 

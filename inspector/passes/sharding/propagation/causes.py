@@ -6,6 +6,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from inspector.passes.sharding.propagation.base import UpdateEvent
+from inspector.passes.sharding.propagation.step import DimUpdate
+
+_Change = tuple[int, DimUpdate]
+"""An event's place in the history, and one of its updates."""
 
 
 class AxisCause(NamedTuple):
@@ -28,20 +32,45 @@ class AxisCause(NamedTuple):
 
 
 class AxisCauses:
-    """The latest cause of every dimension that propagation changed."""
+    """The causes of the dimensions that propagation changed, each traced when it is asked for."""
 
     def __init__(self, history: Sequence[UpdateEvent]) -> None:
-        self._latest: dict[tuple[int, int], AxisCause] = {}
-        self.first: dict[int, AxisCause] = {}
-        """Each slot's first cause, in the history's order."""
-        for event in history:
-            slots = event.site.slots
-            slot = slots[event.tensor]
-            for dim, source, source_dim in event.updates:
-                previous = self.of(slots[source], source_dim)
-                cause = AxisCause(slot, dim, previous.origin, event, previous)
-                self._latest[slot, dim] = cause
-                self.first.setdefault(slot, cause)
+        self._history = history
+        self._traced: dict[_Change, AxisCause] = {}
+        self.times: dict[int, list[int]] = {}
+        """By slot that has changed, the places of its events in the history."""
+        for time, event in enumerate(history):
+            self.times.setdefault(event.site.slots[event.tensor], []).append(time)
 
     def of(self, slot: int, dim: int) -> AxisCause:
-        return self._latest.get((slot, dim)) or AxisCause(slot, dim, slot)
+        """The latest cause."""
+        change = self._last_change(slot, dim, len(self._history))
+        return self._trace(change) if change else AxisCause(slot, dim, slot)
+
+    def first(self, slot: int) -> AxisCause:
+        time = self.times[slot][0]
+        return self._trace((time, self._history[time].updates[0]))
+
+    def _last_change(self, slot: int, dim: int, before: int) -> _Change | None:
+        for time in reversed(self.times.get(slot, ())):
+            for update in reversed(self._history[time].updates if time < before else ()):
+                if update.dim == dim:
+                    return time, update
+        return None
+
+    def _trace(self, last: _Change) -> AxisCause:
+        """Walk back to an annotation or to a cause that is known, and then forwards again."""
+        untraced: list[_Change] = []
+        change: _Change | None = last
+        while change and change not in self._traced:
+            untraced.append(change)
+            time, (_, source, dim) = change
+            slot = self._history[time].site.slots[source]
+            change = self._last_change(slot, dim, time)
+        cause = self._traced[change] if change else AxisCause(slot, dim, slot)
+        for time, update in reversed(untraced):
+            event = self._history[time]
+            slot = event.site.slots[event.tensor]
+            cause = AxisCause(slot, update.dim, cause.origin, event, cause)
+            self._traced[time, update] = cause
+        return cause

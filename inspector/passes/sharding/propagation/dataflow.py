@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import compress, takewhile
-from typing import Any, NamedTuple
+from itertools import chain, compress, count, takewhile
+from operator import not_
+from typing import Any
 
 from inspector.graph.ir import Op
 from inspector.graph.types import Leaf
 from inspector.ops.definition import Trait
 from inspector.ops.liveness import live_values, with_dependencies
-from inspector.ops.registry import has_trait, kinds_with
+from inspector.ops.registry import kinds_with
 from inspector.passes.job import Job
 from inspector.passes.sharding.annotations.manual import (
     boundary_values,
@@ -29,7 +30,11 @@ from inspector.passes.sharding.propagation.op_rules import (
     op_sharding_rule,
     with_parallel_factors,
 )
-from inspector.passes.sharding.propagation.simplification import parallel_dimensions, undone_reshape
+from inspector.passes.sharding.propagation.simplification import (
+    RESHAPING,
+    parallel_dimensions,
+    undone_reshape,
+)
 from inspector.passes.sharding.propagation.written_rules import read_rule, written_rule_text
 from inspector.progress import REPORT_EVERY
 from inspector.sharding.costs import BufferShape, buffer_of
@@ -37,11 +42,14 @@ from inspector.sharding.errors import ShardingError
 from inspector.sharding.sharding import ShardingKind
 
 _ALIASES = ("tuple", "get_tuple_element")
+_WITHOUT_SITE = kinds_with(Trait.READS_SHAPE) | {"sharding_group"}
+"""Every device knows a value's whole shape, and the members of a group share a slot."""
 _INDEXING = ("gather", "scatter", "dynamic_update_slice")
 _FOLDABLE = kinds_with(Trait.ELEMENTWISE) | {"constant", "iota", "broadcast", "reshape", "slice"}
 
 
-class Site(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Site:
     """An op or a data-flow edge, with the sharding rule that applies there."""
 
     node: int
@@ -67,8 +75,6 @@ class DataFlow:
     """From each value that the entry function returns to that result's annotation."""
     uses: Counter[int] = field(default_factory=Counter)
     """By slot."""
-    multi_use: set[int] = field(default_factory=set)
-    """The indices of the sites with an operand that has other uses too."""
     constants: set[int] = field(default_factory=set)
     """The constant values. Each use has its own copy, in whatever sharding it needs."""
     nodes_without_rule: list[int] = field(default_factory=list)
@@ -84,7 +90,11 @@ class _DataFlowBuilder:
         self._dataflow = DataFlow(
             list(annotations.values), list(range(len(job.graph.types))), live_values(job.graph)
         )
+        self._rule_of = job.rules.rule
+        self._sharing: set[int] = set()
+        """The values that have another's slot."""
         self._op_rules: dict[Hashable, OpShardingRule] = {}
+        """By the factor rule, with whatever else the op's own depends on."""
         self._edge_rules: dict[tuple[Leaf, int], OpShardingRule] = {}
         self._used_constants: set[int] = set()
         self._connected: set[int] = set()
@@ -97,35 +107,37 @@ class _DataFlowBuilder:
         regions = ((graph.bodies[node][0], node) for node in boundaries if node in graph.bodies)
         body_starts = {body.nodes.start: node for body, node in regions if body.parameters}
         self._share_slots()
-        for node in graph.entry.nodes:
+        for node, op, inputs in zip(graph.entry.nodes, graph.ops, graph.inputs, strict=False):
             if node % REPORT_EVERY == 0:
                 self._job.progress("Reading the ops' rules", node / len(graph.ops))
             if node in body_starts:
                 self._add_manual(body_starts[node], inwards=True)
             if graph.forwards[node]:
-                self._add_edges(node)
+                if inputs:
+                    self._add_edges(node)
             elif node in boundaries:
                 if node not in graph.bodies:
                     self._add_manual(node, inwards=True)
                 self._add_manual(node, inwards=False)
             else:
-                self._add_op(node)
+                self._add_op(node, op, inputs)
         for slot, value in zip(self._annotations.results, graph.entry.results, strict=True):
             if slot in self._annotations.shardings or not self._annotates_result(value):
                 self._add_edge(dataflow.result_edges, graph.producer[value], [value], slot)
-        live = self._live_nodes()
-        dataflow.dead_sites = [site for site in dataflow.sites if site.node not in live]
-        dataflow.sites = [site for site in dataflow.sites if site.node in live]
-        self._find_multi_use()
+        if dead := self._dead_nodes():
+            dataflow.dead_sites = [site for site in dataflow.sites if site.node in dead]
+            dataflow.sites = [site for site in dataflow.sites if site.node not in dead]
+        self._count_uses()
         return dataflow
 
-    def _live_nodes(self) -> set[int]:
-        """The nodes that a result, an effect or a constraint depends on."""
+    def _dead_nodes(self) -> set[int]:
+        """The nodes that no result, effect or constraint depends on."""
         graph, is_live = self._graph, self._dataflow.is_live
-        dead = (value for value, is_needed in enumerate(is_live) if not is_needed)
+        dead = list(compress(count(), map(not_, is_live)))
         dangling = [value for value in dead if is_constraint(graph.op_of(value))]
-        live = set(compress(graph.producer, with_dependencies(graph, is_live, dangling)))
-        return live.union(node for node, outputs in enumerate(graph.outputs) if not outputs)
+        is_needed = with_dependencies(graph, is_live, dangling).__getitem__
+        nodes = {graph.producer[value] for value in dead}
+        return {node for node in nodes if not any(map(is_needed, graph.outputs[node]))}
 
     def _annotates_result(self, value: int) -> bool:
         """For GSPMD, the annotation of a value that is returned is that of the result."""
@@ -141,21 +153,22 @@ class _DataFlowBuilder:
                 parameters = (body.parameters for body in bodies)
                 for carried in zip(graph.outputs[node], *parameters, strict=True):
                     self._unite(carried)
-        for node, op in enumerate(graph.ops):
-            if op.kind in _ALIASES and graph.forwards[node]:
+        for node in graph.nodes_of_kinds(*_ALIASES):
+            if graph.forwards[node]:
                 for value, source in zip(graph.outputs[node], graph.inputs[node], strict=True):
                     if value not in annotated and graph.types[value] is graph.types[source]:
                         slot_of[value] = slot_of[source]
         for members in self._sharding_groups():
             self._unite([slot_of[value] for value in members])
         slot_of[:] = [slot_of[slot] for slot in slot_of]
+        self._sharing = {value for value, slot in enumerate(slot_of) if slot != value}
 
     def _sharding_groups(self) -> Iterable[list[int]]:
         """Shardy's sharding groups, and XLA's `shard_as` and `shard_like`."""
         graph, groups = self._graph, dict[str, list[int]]()
-        for op, inputs in zip(graph.ops, graph.inputs, strict=True):
-            if op.kind == "sharding_group":
-                groups.setdefault(op.attributes.written.get("group_id", ""), []).extend(inputs)
+        for node in graph.nodes_of_kinds("sharding_group"):
+            name = graph.ops[node].attributes.written.get("group_id", "")
+            groups.setdefault(name, []).extend(graph.inputs[node])
         for value, sharding in self._annotations.shardings.items():
             if sharding.shard_group and value < len(graph.types):
                 groups.setdefault(sharding.shard_group, []).append(value)
@@ -208,32 +221,38 @@ class _DataFlowBuilder:
                 self._edge_rules[key] = data_flow_rule(*buffer_of(type_), len(sources))
             sites.append(Site(node, self._edge_rules[key], (*map(self._use, sources), slot)))
 
-    def _add_op(self, node: int) -> None:
+    def _add_op(self, node: int, op: Op, inputs: Sequence[int]) -> None:
         graph, dataflow = self._graph, self._dataflow
-        op, inputs, outputs = graph.ops[node], graph.inputs[node], graph.outputs[node]
-        if op.kind in _FOLDABLE and self._is_constant(op, inputs):
-            dataflow.constants.update(v for v in outputs if v not in self._annotations.shardings)
-        if not inputs or op.kind == "sharding_group" or is_shard_boundary(op):
+        kind, outputs, constants = op.kind, graph.outputs[node], dataflow.constants
+        is_fill = kind == "broadcast" and inputs and graph.types[inputs[0]].shape == ()
+        if is_fill or (kind in _FOLDABLE and constants.issuperset(inputs)):
+            for value in outputs:
+                if value not in self._annotations.shardings:
+                    constants.add(value)
+        if not inputs or kind in _WITHOUT_SITE or (kind == "custom_call" and is_shard_boundary(op)):
             return
-        if has_trait(op, Trait.READS_SHAPE):  # Every device knows the whole shape.
-            return
-        if op.kind in ("reshape", "broadcast") and (chain := undone_reshape(graph, node)):
-            self._add_edge(dataflow.sites, node, chain[-1:], dataflow.slot_of[outputs[0]])
-            for value in takewhile(lambda value: len(graph.users[value]) == 1, chain[:-1]):
+        if kind in RESHAPING and (undone := undone_reshape(graph, node)):
+            self._add_edge(dataflow.sites, node, undone[-1:], dataflow.slot_of[outputs[0]])
+            for value in takewhile(lambda value: len(graph.users[value]) == 1, undone[:-1]):
                 dataflow.is_live[value] = False
-        elif rule := self._rule(node):
-            if rule.factor_sizes:
-                slots = (*map(self._use, inputs), *map(dataflow.slot_of.__getitem__, outputs))
+        elif rule := self._op_rules.get(self._rule_of(node)) or self._make_rule(node):
+            slots: tuple[int, ...] = (*inputs, *outputs)
+            if not self._sharing.isdisjoint(slots):
+                slots = tuple(map(dataflow.slot_of.__getitem__, slots))
+            # A constant that only fills a tensor has no axes to pass on, and is never sent.
+            if rule.factor_sizes and not (is_fill and constants.issuperset(slots)):
+                if not constants.isdisjoint(slots):
+                    slots = (*map(self._use, inputs), *slots[len(inputs) :])
                 dataflow.sites.append(Site(node, rule, slots))
         elif not self._job.rules.is_wrong(node):
             dataflow.nodes_without_rule.append(node)
 
-    def _rule(self, node: int) -> OpShardingRule | None:
-        op, factor_rule = self._graph.ops[node], self._job.rules.rule(node)
+    def _make_rule(self, node: int) -> OpShardingRule | None:
+        op, factor_rule = self._graph.ops[node], self._rule_of(node)
         if factor_rule is None:
             return self._written_rule(node)
         details = self._details(node) if op.kind in _INDEXING else {}
-        key = (factor_rule, *details.values())
+        key = (factor_rule, *details.values()) if details else factor_rule
         if key not in self._op_rules:
             shapes, bits = zip(*self._buffers(node), strict=True)
             rule = replace(op_sharding_rule(op, factor_rule, shapes, bits), **details)
@@ -268,11 +287,6 @@ class _DataFlowBuilder:
         graph = self._graph
         return [buffer_of(graph.types[v]) for v in (*graph.inputs[node], *graph.outputs[node])]
 
-    def _is_constant(self, op: Op, inputs: Sequence[int]) -> bool:
-        if op.kind == "broadcast" and inputs and self._graph.types[inputs[0]].shape == ():
-            return True
-        return self._dataflow.constants.issuperset(inputs)
-
     def _add_manual(self, node: int, inwards: bool) -> None:
         dataflow, annotations = self._dataflow, self._annotations
         for outer, inner, is_input in boundary_values(annotations, node):
@@ -304,16 +318,10 @@ class _DataFlowBuilder:
         dataflow.constants.add(len(dataflow.values) - 1)
         return len(dataflow.values) - 1
 
-    def _find_multi_use(self) -> None:
-        dataflow = self._dataflow
+    def _count_uses(self) -> None:
+        dataflow, inputs = self._dataflow, self._graph.inputs
         every = (*dataflow.sites, *dataflow.result_edges)
-        uses, inputs = dataflow.uses, self._graph.inputs
-        uses.update(slot for _, s, slots in every for slot in slots[: s.operand_count])
-        uses.update(dataflow.slot_of[v] for n in dataflow.nodes_without_rule for v in inputs[n])
-        reused = {slot for slot, count in uses.items() if count > 1}
-        reused = {slot for slot in reused if self._graph.types[dataflow.values[slot]].shape}
-        dataflow.multi_use = {
-            index
-            for index, (_, rule, slots) in enumerate(dataflow.sites)
-            if rule.kind != "edge" and not reused.isdisjoint(slots[: rule.operand_count])
-        }
+        operands = [site.slots[: site.rule.operand_count] for site in every]
+        dataflow.uses.update(chain.from_iterable(operands))
+        for node in dataflow.nodes_without_rule:
+            dataflow.uses.update(dataflow.slot_of[value] for value in inputs[node])

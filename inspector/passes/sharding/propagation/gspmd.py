@@ -85,9 +85,9 @@ class GspmdPropagation(ShardingPropagation):
 
 def _tensors_read(site: Site, tensor: int) -> Sequence[int]:
     """The tensors that a visit reads. Only in some ops does an operand read the others."""
-    _, rule, slots = site
+    rule = site.rule
     if tensor in rule.results or rule.kind in PRODUCTS or rule.kind == "scatter":
-        return range(len(slots))
+        return range(len(site.slots))
     return (tensor, *rule.results)
 
 

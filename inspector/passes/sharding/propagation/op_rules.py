@@ -14,6 +14,7 @@ from inspector.graph.ir import Op
 from inspector.ops.definition import Trait
 from inspector.ops.factors.rule import FactorType, Layout, Rule
 from inspector.ops.registry import has_trait, kinds_with
+from inspector.passes.sharding.propagation.simplification import is_reshape
 from inspector.sharding.costs import BufferShape, static_shape
 from inspector.sharding.mesh import repeated
 
@@ -114,8 +115,7 @@ def op_sharding_rule(
     op: Op, rule: Rule, shapes: tuple[tuple[int, ...], ...], bits: tuple[int, ...]
 ) -> OpShardingRule:
     is_elementwise = has_trait(op, Trait.ELEMENTWISE) or is_constraint(op)
-    # Before it propagates, XLA makes a reshape of a broadcast that only adds dimensions of size 1.
-    is_reshape = op.kind == "broadcast" and math.prod(shapes[0]) == math.prod(shapes[-1]) > 0
+    is_early = is_elementwise or is_reshape(op.kind, shapes[0], shapes[-1])
     is_top_k = op.kind == "custom_call" and op.attributes.get("target") in _TOP_K_TARGETS
     mappings = (*rule.operands, *rule.results)
     diagonal = {factor for mapping in mappings for factor in repeated(chain(*mapping))}
@@ -131,7 +131,7 @@ def op_sharding_rule(
         len(rule.operands),
         static_shape(rule.sizes),
         tuple(factor_types),
-        _EARLY if is_elementwise or is_reshape else _schedule(op),
+        _EARLY if is_early else _schedule(op),
         is_elementwise,
         op,
         rule.halos,

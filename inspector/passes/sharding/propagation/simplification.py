@@ -3,41 +3,43 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 from inspector.graph.instances import Instances
 from inspector.ops.folding import ConstantFolder
 from inspector.sharding.costs import static_shape
 
+RESHAPING = ("reshape", "broadcast")
+"""The kinds of op that may be reshapes."""
 _DEEPEST = 16
 
 
-def is_reshape(graph: Instances, node: int) -> bool:
-    """Whether the op is a reshape, or a broadcast that only adds dimensions of size 1."""
-    kind, inputs = graph.ops[node].kind, graph.inputs[node]
-    if kind not in ("reshape", "broadcast") or len(inputs) != 1 or len(graph.outputs[node]) != 1:
-        return False
-    sizes = (static_shape(graph.types[v].shape) for v in (inputs[0], graph.outputs[node][0]))
-    return math.prod(next(sizes)) == math.prod(next(sizes)) > 0
+def is_reshape(kind: str, before: Sequence[int], after: Sequence[int]) -> bool:
+    """Whether an op is a reshape, or a broadcast that only adds dimensions of size 1."""
+    return kind in RESHAPING and math.prod(before) == math.prod(after) > 0
 
 
 def undone_reshape(graph: Instances, node: int) -> list[int]:
     """If a reshape only undoes another, the values from its operand back to the other's."""
-    if len(graph.outputs[node]) != 1:
-        return []
     chain = [graph.inputs[node][0]]
-    while (
-        len(sources := graph.sources(chain[-1])) == 1
-        and graph.op_of(chain[-1]).kind != "opt_barrier"
-    ):
+    while graph.forwards[first := graph.producer[chain[-1]]]:
+        sources = graph.sources(chain[-1])
+        if len(sources) != 1 or graph.ops[first].kind == "opt_barrier":
+            return []
         chain.append(sources[0])
-    first = graph.producer[chain[-1]]
-    inputs, result = graph.inputs[first], graph.types[graph.outputs[node][0]]
-    is_undone = len(inputs) == 1 and graph.types[inputs[0]] is result
-    return (
-        [*chain, inputs[0]]
-        if is_undone and is_reshape(graph, first) and is_reshape(graph, node)
-        else []
+    inputs, outputs = graph.inputs[first], graph.outputs[node]
+    if (
+        len(inputs) != 1
+        or len(outputs) != 1
+        or graph.types[inputs[0]] is not graph.types[outputs[0]]
+    ):
+        return []
+    shapes = [static_shape(graph.types[value].shape) for value in (inputs[0], chain[0])]
+    is_undone = all(
+        is_reshape(graph.ops[each].kind, *shapes) and len(graph.inputs[each]) == 1
+        for each in (first, node)
     )
+    return [*chain, inputs[0]] if is_undone else []
 
 
 def parallel_dimensions(graph: Instances, node: int) -> tuple[tuple[int, int], ...]:
