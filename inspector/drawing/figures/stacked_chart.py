@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import accumulate
+from itertools import accumulate, groupby
 
 from inspector.drawing.figures.figure import LINE_HEIGHT
 from inspector.drawing.painter import SMALL, Align, Painter, Point, Rect, Stroke, TextSpan
@@ -44,9 +44,10 @@ class StackedChart:
         )
         for layer, top in reversed(list(zip(self._chart.layers, tops, strict=True))):
             outline: list[Point] = [(plot.left, plot.bottom)]
-            for moment, amount in enumerate(top):
-                y = self._y(plot, amount)
-                outline += [(self._x(plot, moment), y), (self._x(plot, moment + 1), y)]
+            stop = 0
+            for amount, moments in groupby(top):
+                start, stop, y = stop, stop + len(list(moments)), self._y(plot, amount)
+                outline += [(self._x(plot, start), y), (self._x(plot, stop), y)]
             painter.polygon([*outline, (plot.right, plot.bottom)], self._colour(layer))
         self._draw_stretches(painter, plot)
         self._draw_limit(painter, plot)

@@ -2,34 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from functools import partial
-from itertools import product
-from operator import itemgetter
-from typing import NamedTuple
-
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from inspector.drawing.layers import overlapping
 from inspector.drawing.painter import Rect
-from inspector.layout.scene import NONE, Floats, Scene
+from inspector.layout.scene import NONE, Floats, Ints, Scene
 from inspector.ui.canvas.camera import Camera, Viewport
 from inspector.ui.canvas.overlays import Breadcrumb, LegendBox, Minimap
 
 _INSET = 12
 _CLEARANCE = 6
 """Pixels between an overlay and the selection, which its ring takes."""
-
-
-class _Corner(NamedTuple):
-    is_right: bool
-    is_bottom: bool
-
-
-_LEGEND_CORNERS = tuple(map(_Corner, (False, True, False, True), (True, False, False, True)))
-"""Best first."""
-_MINIMAP_CORNERS = (_LEGEND_CORNERS[-1], *_LEGEND_CORNERS[:-1])
+_MAX_COMPARED = 500
+"""Of more boxes than this, a sample is enough to find the emptiest corner."""
+_IS_RIGHT = np.array((False, True, False, True))
+_IS_BOTTOM = np.array((True, False, False, True))
+"""By corner: bottom left, top right, top left and bottom right."""
+_LEGEND_RANKS, _MINIMAP_RANKS = np.array((0, 1, 2, 3)), np.array((1, 2, 3, 0))
+"""By corner, which to prefer among those that hide equally much."""
 
 
 class OverlayLayout:
@@ -50,10 +41,7 @@ class OverlayLayout:
         self._legend = legend
         self._minimap = minimap
         self._breadcrumb = breadcrumb
-        self._corners: dict[QWidget, _Corner] = {
-            legend: _LEGEND_CORNERS[0],
-            minimap: _MINIMAP_CORNERS[0],
-        }
+        self._corners: dict[QWidget, int] = {legend: 0, minimap: 3}
 
     def arrange(self, camera: Camera | None) -> None:
         """Each overlay keeps its corner while the user pans, unless the selection comes there."""
@@ -68,13 +56,14 @@ class OverlayLayout:
         for overlay, corner in self._corners.items():
             if overlay is self._minimap and self._minimap.is_dragged:
                 continue
-            free = [one for one in _LEGEND_CORNERS if self._is_free(overlay, one, taken)]
-            if is_shown := overlay in wanted and bool(free):
-                if corner not in free:
-                    shown = _shown_rects(camera)
-                    self._corners[overlay] = min(free, key=partial(self._covered, shown, overlay))
-                rect = self._rect(overlay, self._corners[overlay])
-                overlay.move(round(rect.left), round(rect.top))
+            rects = self._rects(overlay)
+            is_free = _covered(rects, taken, _CLEARANCE) == 0
+            if is_shown := overlay in wanted and bool(is_free.any()):
+                if not is_free[corner]:
+                    costs = np.where(is_free, _covered(rects, _shown_rects(camera)), np.inf)
+                    self._corners[overlay] = int(costs.argmin())
+                rect = rects[self._corners[overlay]]
+                overlay.move(*map(int, rect[:2]))
                 taken = np.vstack([taken, rect])
             overlay.setVisible(is_shown)
 
@@ -89,31 +78,25 @@ class OverlayLayout:
 
     def choose_corners(self, camera: Camera, *, may_pan: bool) -> Viewport:
         """Put the overlays where they hide least, and return the view that goes with that."""
-        wanted = self._wanted(camera)
-        cameras = [camera, *(self._panned_aside(camera) if may_pan and wanted else ())]
-        # Of equals the first is taken, so an overlay moves only if the view does, or for a gain.
-        orders = [
-            usual if may_pan else (self._corners[overlay], *usual)
-            for overlay, usual in zip(
-                self._corners, (_LEGEND_CORNERS, _MINIMAP_CORNERS), strict=True
-            )
-        ]
-        choices = []
-        for one in cameras:
-            shown = _shown_rects(one)
-            legend, minimap = (
-                {c: self._covered(shown, overlay, c) if overlay in wanted else 0 for c in order}
-                for overlay, order in zip(self._corners, orders, strict=True)
-            )
-            choices += [
-                (legend[first] + minimap[second], one, first, second)
-                for first, second in product(legend, minimap)
-                if first != second or len(wanted) < 2
-            ]
-        _, camera, self._corners[self._legend], self._corners[self._minimap] = min(
-            choices, key=itemgetter(0)
-        )
-        return camera.viewport
+        wanted, shown = self._wanted(camera), _shown_rects(camera)
+        shifts = np.array([0, *(self._shifts(shown) if may_pan else ())])
+
+        def costs(overlay: QWidget, ranks: Ints) -> Floats:
+            """By shift and corner. Unless the view may move, the current corner wins a tie."""
+            ranks = ranks if may_pan else ranks + 4 * (np.arange(4) != self._corners[overlay])
+            rects = self._rects(overlay) - shifts[:, None, None] * np.array((1, 0, 1, 0))
+            hidden = _covered(rects, shown if overlay in wanted else shown[:0])
+            return 100 * hidden.round() + ranks
+
+        legend, minimap = costs(self._legend, _LEGEND_RANKS), costs(self._minimap, _MINIMAP_RANKS)
+        # Any pan costs more than a worse rank does.
+        total = legend[:, :, None] + minimap[:, None, :] + 50 * (shifts != 0)[:, None, None]
+        if len(wanted) == len(self._corners):
+            total[:, range(4), range(4)] = np.inf
+        shift, *corners = map(int, np.unravel_index(total.argmin(), total.shape))
+        self._corners = dict(zip(self._corners, corners, strict=True))
+        x, y, scale = camera.viewport
+        return Viewport(x - float(shifts[shift]) / scale, y, scale)
 
     def _needs_breadcrumb(self, camera: Camera) -> bool:
         """The name of the root alone is not worth hiding a box for."""
@@ -130,36 +113,30 @@ class OverlayLayout:
     def _fits(self, overlay: QWidget) -> bool:
         return overlay.height() + self._breadcrumb.height() + 2 * _INSET <= self._canvas.height()
 
-    def _is_free(self, overlay: QWidget, corner: _Corner, taken: Floats) -> bool:
-        return not len(overlapping(taken, self._rect(overlay, corner).expanded(_CLEARANCE)))
-
-    def _panned_aside(self, camera: Camera) -> list[Camera]:
-        """Views that leave room for the legend at either side, with the same boxes all in view."""
-        shown, (x, y, scale) = _shown_rects(camera), camera.viewport
+    def _shifts(self, shown: Floats) -> tuple[float, ...]:
+        """The pans, in pixels, that make room for the legend at either side and crop no box."""
         if not len(shown):
-            return []
-        left, right = shown[:, 0].min(), camera.width - shown[:, 2].max()
-        if min(left, right) < 0:
-            return []
+            return ()
+        left, right = shown[:, 0].min(), self._canvas.width() - shown[:, 2].max()
         room = self._legend.width() + 2 * _INSET
         shifts = min(room - left, right - _INSET), -min(room - right, left - _INSET)
-        return [
-            replace(camera, viewport=Viewport(x - float(by) / scale, y, scale)) for by in shifts
-        ]
+        return shifts if min(left, right) >= 0 else ()
 
-    def _covered(self, shown: Floats, overlay: QWidget, corner: _Corner) -> int:
-        """The area of those rectangles that an overlay would hide in a corner."""
-        area = self._rect(overlay, corner)
-        sides = np.minimum(shown[:, 2:], area[2:]) - np.maximum(shown[:, :2], area[:2])
-        return int(sides.clip(0).prod(axis=1).sum())
-
-    def _rect(self, overlay: QWidget, corner: _Corner) -> Rect:
-        """The pixels that an overlay would take in a corner."""
+    def _rects(self, overlay: QWidget) -> Floats:
+        """By corner, the pixels that an overlay would take there."""
         room = self._canvas.size() - overlay.size()
-        below_breadcrumb = _INSET + (0 if corner.is_right else self._breadcrumb.height())
-        left = room.width() - _INSET if corner.is_right else _INSET
-        top = room.height() - _INSET if corner.is_bottom else below_breadcrumb
-        return Rect.from_size(left, top, overlay.width(), overlay.height())
+        below_breadcrumb = np.where(_IS_RIGHT, _INSET, _INSET + self._breadcrumb.height())
+        left = np.where(_IS_RIGHT, room.width() - _INSET, _INSET)
+        top = np.where(_IS_BOTTOM, room.height() - _INSET, below_breadcrumb)
+        return np.stack([left, top, left + overlay.width(), top + overlay.height()], 1, dtype=float)
+
+
+def _covered(areas: Floats, rects: Floats, margin: float = 0) -> Floats:
+    """How much of the rectangles each area overlaps, once they have grown by a margin."""
+    starts = np.maximum(areas[..., None, :2], rects[:, :2] - margin)
+    stops = np.minimum(areas[..., None, 2:], rects[:, 2:] + margin)
+    covered: Floats = np.maximum(stops - starts, 0).prod(axis=-1).sum(axis=-1)
+    return covered
 
 
 def _shown_rects(camera: Camera) -> Floats:
@@ -167,4 +144,4 @@ def _shown_rects(camera: Camera) -> Floats:
     level = camera.area._replace(left=0, right=camera.scene.width)
     tables = camera.scene.boxes.rects, camera.scene.labels.rects.reshape(-1, 4)
     rects = np.concatenate([table[overlapping(table, level)] for table in tables])
-    return camera.projection.of_rows(rects)
+    return camera.projection.of_rows(rects[:: len(rects) // _MAX_COMPARED + 1])

@@ -206,14 +206,12 @@ class _RowDelegate(QStyledItemDelegate):
         row, chrome = item.row, self._theme.value.chrome
         space = option.rect.adjusted(2, 0, -1, 0)
         painter.save()
-        font = QFont(code_font() if row.is_code else self._rows.font())
-        font.setPixelSize(self._rows.font().pixelSize())
+        plain = self._rows.font()
+        font = code_font(plain.pixelSize()) if row.is_code else plain
         metrics = QFontMetrics(font)
         if row.tag:
-            room = max(
-                space.width() * 2 // 3, space.width() - metrics.horizontalAdvance(row.text) - 2
-            )
-            width = min(_tag_width(row, self._rows.font()), room)
+            spare = space.width() - metrics.horizontalAdvance(row.text) - 2
+            width = min(_tag_width(row, plain), max(spare, space.width() * 2 // 3))
             self._paint_tag(painter, row, space.adjusted(space.width() - width, 2, 0, -2))
             space.adjust(0, 0, -width - 2, 0)
         text = elided_path(item, metrics, space.width()) if row.name and row.text else row.text
@@ -223,7 +221,7 @@ class _RowDelegate(QStyledItemDelegate):
         if row.is_code and not row.text:
             note = elided_path(item, metrics, space.width())
         if space.width() >= min(metrics.horizontalAdvance(note), _MIN_NOTE_WIDTH):
-            _draw_elided(painter, space, note, self._rows.font(), chrome.muted)
+            _draw_elided(painter, space, note, plain, chrome.muted)
         painter.restore()
 
     def _paint_tag(self, painter: QPainter, row: ListRow, pill: QRect) -> None:
@@ -241,6 +239,8 @@ class _RowDelegate(QStyledItemDelegate):
 
 def _draw_elided(painter: QPainter, space: QRect, text: str, font: QFont, colour: Colour) -> int:
     """Write as much as fits, and return its width."""
+    if not text:
+        return 0
     metrics = QFontMetrics(font)
     text = metrics.elidedText(markup.visible(text), _Elide.ElideMiddle, space.width())
     painter.setFont(font)

@@ -120,10 +120,10 @@ def _tone_rules(name: str, swatch: Swatch, theme: Theme) -> str:
 
 
 @cache
-def code_font() -> QFont:
+def code_font(pixels: int = FONT_PIXELS) -> QFont:
     font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
     font.setStyleHint(QFont.StyleHint.Monospace)
-    font.setPixelSize(FONT_PIXELS)
+    font.setPixelSize(pixels)
     return font
 
 
