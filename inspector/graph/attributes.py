@@ -61,6 +61,9 @@ class Attributes(Mapping[str, Any]):
         """Faster than `Mapping`'s, which raises and catches an exception for a missing name."""
         return self._canonical.get(name, default)
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._canonical
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._canonical)
 

@@ -119,6 +119,8 @@ def multiply(a: Dim, b: Dim) -> Dim:
         return a * b
     if not (isinstance(a, Size) and isinstance(b, Size)):
         return None
+    if a == 1 or b == 1:
+        return b if a == 1 else a
     return _normal((m + n, c * d) for m, c in _terms(a) for n, d in _terms(b))
 
 
@@ -155,6 +157,8 @@ def divide_exactly(a: Dim, b: Dim) -> Size | None:
         return a // b if b and a % b == 0 else None
     if not (isinstance(a, Size) and isinstance(b, Size)) or b == 0:
         return None
+    if b in (1, a):
+        return a if b == 1 else 1
     # Long division. Terms are sorted by degree, so each round removes the leading one for good.
     quotient: list[tuple[Monomial, int]] = []
     remainder: Dim = a

@@ -59,6 +59,8 @@ class Trait(Flag):
     SCALAR_BODY = auto()
     """Its bodies combine or compare single elements, so they get no instances of their own."""
 
+    __hash__ = object.__hash__  # `Enum`'s is written in Python, and `has_trait` is called often.
+
 
 _WITHOUT_FLOPS = (
     Trait.MOVES_DATA

@@ -35,7 +35,7 @@ def with_repair_advice(request: RebatchRequest) -> BatchResult:
         return result.with_findings(_with_fix(findings, _EXPORT_AGAIN), lead)
     try:
         if not _needs_no_repair(request):
-            from inspector.rewrite.onnx.rebatch import repaired  # `onnx` is slow to import.
+            from inspector.rewrite.onnx.rebatch import repaired  # NumPy is slow to import.
 
             repaired(request, "batch")
     except InspectorError as refusal:

@@ -27,7 +27,7 @@ _NOT_WRITTEN = {
 def rebatch(request: RebatchRequest, size: int | str, output: Path) -> list[str]:
     """Write the graph for another batch size. Returns notes on the changes, for the user."""
     if request.file.format == "onnx":
-        from inspector.rewrite.onnx.rebatch import rebatch_onnx  # `onnx` is slow to import.
+        from inspector.rewrite.onnx.rebatch import rebatch_onnx  # NumPy is slow to import.
 
         return rebatch_onnx(request, size, output)
     if request.file.format in _NOT_WRITTEN:

@@ -31,6 +31,8 @@ _USUAL_SIZES = (1, 2, 3, 4, 8, 16, 32)
 """Tried in turn on a graph that declares none, since it may have one built in all the same."""
 _MOST_ROWS_TRIED = 4
 _RARE = 0.01
+_IN_PLACE = (RowChange.ONE_ROW, RowChange.OTHER_ROWS)
+"""The changes after which a row that is compared is where it was."""
 
 Values = list["Array | None"]
 
@@ -60,7 +62,7 @@ class _Experiment:
         self._own = self._runtimes[plan.programs[0].batch_size]
         self._run_count = 0
         self._sizes_run: set[int] = set()
-        self._remarks: dict[str, None] = {}
+        self._remarks: list[str] = []
         self._inputs_matter = False
         self._base_size, self._recipe = self._first_working()
         self._pool = self._new_pool(self._recipe, 0, self._base_size)
@@ -135,9 +137,9 @@ class _Experiment:
         if _any_differ(first, again, self._tolerance(RowChange.ORDER)):
             raise CannotRunError("two runs on the same inputs differ, as they do with dropout")
         if skipped := [str(index) for index, value in enumerate(first) if value is None]:
-            self._remarks[
+            self._remarks.append(
                 f"Only tensors are compared, so output {listed(skipped)} was skipped."
-            ] = None
+            )
         return True
 
     def _run(self, pool: RowPool, rows: Sequence[Row], probes: Sequence[Probe] = ()) -> Values:
@@ -191,8 +193,7 @@ class _Experiment:
     def _tolerance(self, change: RowChange) -> Tolerance:
         """A row that stays in its place goes through the same code, so it hardly rounds apart."""
         error = math.sqrt(self._plan.precision)
-        stays = change in (RowChange.ONE_ROW, RowChange.OTHER_ROWS)
-        return Tolerance(error / 8) if stays else Tolerance(error, error / 32)
+        return Tolerance(error / 8) if change in _IN_PLACE else Tolerance(error, error / 32)
 
     def _witness(self, trial: _Trial) -> Witness | None:
         before, after = self._outputs_of(trial.before), self._outputs_of(trial.after)
@@ -212,13 +213,13 @@ class _Experiment:
     def _report(self, trial: _Trial, witness: Witness) -> Generator[Observation, None, bool]:
         """Yield the witness, and then its details. False if it turns out to be rounding."""
         trial, witness = self._with_one_input(trial, witness)
-        stays = trial.change in (RowChange.ONE_ROW, RowChange.OTHER_ROWS)
+        stays = trial.change in _IN_PLACE
         if stays:  # Watching every value may take more time or memory than there is.
             yield replace(self._observation(RunOutcome.MIXED), witness=witness)
         first, is_rounding = self._first_to_differ(trial, witness.output)
         if is_rounding and not stays:
             name = self._plan.probes[first or 0].name
-            self._remarks[f"Rounding differences alone changed some elements of `{name}`."] = None
+            self._remarks.append(f"Rounding differences alone changed some elements of `{name}`.")
             return False
         yield replace(
             self._observation(RunOutcome.MIXED), witness=witness._replace(first_probe=first)
@@ -243,9 +244,8 @@ class _Experiment:
         """The first probe behind an output to differ, and whether only rounding makes it so."""
         probes, batches = self._plan.probes, (trial.before, trial.after)
         watched = _ancestors(probes, self._plan.outputs[output].reads)
-        if not watched or any(
-            self._runtimes.get(len(b), self._own) is not self._own for b in batches
-        ):
+        runtimes = [self._runtimes.get(len(rows), self._own) for rows in batches]
+        if not watched or any(runtime is not self._own for runtime in runtimes):
             return None, False
         try:
             runs = [self._run(self._pool, rows, [probes[i] for i in watched]) for rows in batches]
@@ -279,7 +279,7 @@ class _Experiment:
             self._own.title,
             sizes=sorted(self._sizes_run),
             run_count=self._run_count,
-            remarks=list(self._remarks),
+            remarks=list(dict.fromkeys(self._remarks)),
         )
 
 

@@ -83,9 +83,8 @@ class RowPool:
             each = spec.shape[spec.axis]
             assert isinstance(each, int)
             # Shifted by one, so that a spare row differs from the row that it replaces.
-            number = (row if row < self._size else row - self._size + 1) % (
-                given.shape[spec.axis] // each
-            )
+            number = row if row < self._size else row - self._size + 1
+            number %= given.shape[spec.axis] // each
             given = given.take(range(number * each, (number + 1) * each), spec.axis)
         return given.astype(object if given.dtype.kind == "U" else _numpy_type(spec))
 

@@ -33,6 +33,8 @@ def test_an_unknown_pass_is_named_beside_the_known_ones():
     ("module", "heavy"),
     [
         ("inspector.cli.commands.check, inspector.passes.batch.sound", "numpy"),
+        ("inspector.passes.batch.run", "inspector.passes.batch.diagnostics.diagnose"),
+        ("inspector.rewrite.onnx.rebatch", "onnx"),
         ("inspector.ui.launch", "PySide6"),
         ("inspector.cli.commands.open, inspector.ui.application", "inspector.ops"),
     ],

@@ -47,6 +47,8 @@ class Dependence(Enum):
     ROWS = "rows"
     """It was computed from the rows: by an op that lost track of them, or from one in a loop."""
 
+    __hash__ = object.__hash__  # `Enum`'s is written in Python, and facts are keys of a cache.
+
 
 Fact: TypeAlias = BatchAxis | Dependence | None
 """None: the value does not depend on the batched inputs."""

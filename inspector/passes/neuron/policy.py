@@ -15,6 +15,7 @@ from inspector.passes.result import Result
 
 def run_neuron(job: Job) -> Result:
     module = job.graph.module
+    # The same program in another format has other opcodes, in another order, so no answer carries.
     if module.format != "hlo" or not module.entry.ops:
         message = "Neuron decides on an HLO computation, and this file has none."
         finding = Finding(

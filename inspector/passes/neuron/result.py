@@ -94,7 +94,7 @@ class NeuronResult(Result):
         seeds = [self._diagnostics.name(group[0]).strip("`") for group in groups]
         labels = [f"from seed {seed}" for seed in seeds[:1]]
         labels += [f"seed {seed}, not propagated" for seed in seeds[1:_GROUPS_NAMED]]
-        labels += ["other seeds, not propagated"] * len(seeds[_GROUPS_NAMED:])
+        labels += ("other seeds, not propagated" for _ in seeds[_GROUPS_NAMED:])
         return [
             Category("no batch axis", Tone.NEUTRAL),
             Category("Neuron stops here", Tone.FAULT),

@@ -88,10 +88,9 @@ class RestoreOps:
 
     def skip_identities(self, value: int) -> int:
         """A resource as it first appears: before any layout or identity."""
-        while self.graph.op_of(value).short_opcode in _IDENTITIES and self.graph.dependencies(
-            value
-        ):
-            value = self.graph.dependencies(value)[0]
+        graph = self.graph
+        while graph.op_of(value).short_opcode in _IDENTITIES and graph.dependencies(value):
+            value = graph.dependencies(value)[0]
         return value
 
     def mesh(self, node: int) -> str:
@@ -133,13 +132,8 @@ def _instances(graph: Instances) -> dict[Op, list[int]]:
     instances = {}
     for op, nodes in graph.nodes_of.items():
         names = (value.name for value in (*op.operands, *op.results))
-        place = (
-            graph.frame_of[nodes[0]].function.name,
-            op.line,
-            op.opcode,
-            len(op.results),
-            *names,
-        )
+        function = graph.frame_of[nodes[0]].function
+        place = (function.name, op.line, op.opcode, len(op.results), *names)
         instances[op] = of_place.setdefault(place, [])
         instances[op] += nodes
     return instances

@@ -30,7 +30,7 @@ _FIRST_MESH_COLOUR = 2
 _BADGES = {
     codes.UNEXPECTED_OP: "blocks inference",
     codes.NO_SEND: "no send",
-    codes.CYCLE: "circle",
+    codes.CYCLE: "cycle",
     codes.NO_SHAPE: "no shape",
     codes.CONFLICT: "conflict",
 }
@@ -255,11 +255,11 @@ class RestoreResult(Result):
     @cached_property
     def _reached(self) -> list[int]:
         """The trace. A value is listed again if a later walk fails at it."""
-        failures = {id(failure.walk): failure.value for failure in self._failure_at.values()}
+        failures = {failure.walk: failure.value for failure in self._failure_at.values()}
         reached, seen = [], set()
         for walk in self._inference.walks:
             for value in (self.graph.inputs[walk.assignment][0], *walk.path):
-                is_new = value not in seen or value == failures.get(id(walk))
+                is_new = value not in seen or value == failures.get(walk)
                 if is_new and self.colours[value] != _UNRANKED:
                     reached.append(value)
                     seen.add(value)

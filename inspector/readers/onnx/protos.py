@@ -11,7 +11,10 @@ from importlib.machinery import PathFinder
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-__all__ = ["AttributeProto", "ModelProto", "TensorProto"]
+__all__ = [
+    "AttributeProto", "FunctionProto", "GraphProto", "ModelProto", "NodeProto", "TensorProto",
+    "TensorShapeProto", "TypeProto",
+]  # fmt: skip
 
 
 def _generated_module() -> ModuleType:
@@ -25,9 +28,16 @@ def _generated_module() -> ModuleType:
 
 
 if TYPE_CHECKING:
-    from onnx import AttributeProto, ModelProto, TensorProto
+    from onnx import (
+        AttributeProto,
+        FunctionProto,
+        GraphProto,
+        ModelProto,
+        NodeProto,
+        TensorProto,
+        TensorShapeProto,
+        TypeProto,
+    )
 else:
     _messages = _generated_module()
-    AttributeProto = _messages.AttributeProto
-    ModelProto = _messages.ModelProto
-    TensorProto = _messages.TensorProto
+    globals().update({name: getattr(_messages, name) for name in __all__})

@@ -6,11 +6,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import NodeProto
 
 from inspector.graph.dims import product
 from inspector.graph.instances import Instances
 from inspector.graph.types import Tensor
+from inspector.readers.onnx.protos import NodeProto
 from inspector.rewrite.onnx.storage import StoredModel
 
 Array: TypeAlias = NDArray[Any]

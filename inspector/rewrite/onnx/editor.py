@@ -7,8 +7,14 @@ from collections.abc import Callable, Iterable
 from itertools import count
 from typing import Any, NamedTuple
 
-from onnx import FunctionProto, GraphProto, ModelProto, NodeProto, TensorProto, helper, numpy_helper
-
+from inspector.readers.onnx.protos import (
+    AttributeProto,
+    FunctionProto,
+    GraphProto,
+    ModelProto,
+    NodeProto,
+    TensorProto,
+)
 from inspector.rewrite.errors import RewriteError
 from inspector.rewrite.onnx.expressions import ConstantExpression, Expression, OpExpression
 from inspector.rewrite.onnx.protos import Body, bodies, output_names, roots
@@ -94,7 +100,10 @@ class ProtoEditor:
 
     def _node(self, expression: OpExpression, site: _NodeSite, stem: str) -> NodeProto:
         op_type, inputs, opset = expression.op_type, list(expression.inputs), self._opset(site)
-        attributes: dict[str, Any] = dict(expression.attributes)
+        attributes = {
+            name: AttributeProto(name=name, type=AttributeProto.INT, i=number)
+            for name, number in sorted(expression.attributes)
+        }
         if opset < _SINCE.get(op_type, 0):
             raise RewriteError(
                 f"`{op_type}` is needed: convert the model to opset {_SINCE[op_type]}"
@@ -103,20 +112,24 @@ class ProtoEditor:
             attributes.pop("num_outputs", None)
         is_old = op_type in ("Squeeze", "Unsqueeze") and opset < _AXES_ARE_INPUT_SINCE
         if is_old and isinstance(axes := inputs.pop(), ConstantExpression):
-            attributes["axes"] = numpy_helper.to_array(TensorProto.FromString(axes.tensor)).tolist()
+            attributes["axes"] = AttributeProto(
+                name="axes", type=AttributeProto.INTS, ints=axes.integers
+            )
         names = [self._add(part, site, stem) for part in inputs]
-        return helper.make_node(op_type, names, [], **attributes)
+        return NodeProto(op_type=op_type, input=names, attribute=attributes.values())
 
     def _add_constant(self, tensor: TensorProto, name: str, site: _NodeSite) -> None:
         tensor.name = name
         if not (isinstance(site.body, GraphProto) and site.root is site.body):
-            self._new_nodes.append((site, helper.make_node("Constant", [], [name], value=tensor)))
+            value = AttributeProto(name="value", type=AttributeProto.TENSOR, t=tensor)
+            node = NodeProto(op_type="Constant", output=[name], attribute=[value])
+            self._new_nodes.append((site, node))
             return
         site.body.initializer.append(tensor)
         if self._model.ir_version < _FREE_INITIALIZERS_SINCE:
-            site.body.input.append(
-                helper.make_tensor_value_info(name, tensor.data_type, tensor.dims)
-            )
+            from onnx.helper import make_tensor_value_info
+
+            site.body.input.append(make_tensor_value_info(name, tensor.data_type, tensor.dims))
 
     def _opset(self, site: _NodeSite) -> int:
         own = site.root.opset_import if isinstance(site.root, FunctionProto) else ()

@@ -8,10 +8,12 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import numpy_helper
 
 from inspector.graph.dims import Size, Symbolic, divide_exactly
 from inspector.graph.types import Shape
+from inspector.readers.onnx.protos import TensorProto
+
+_INT64 = np.dtype("<i8")
 
 
 class ConstantExpression(NamedTuple):
@@ -19,6 +21,11 @@ class ConstantExpression(NamedTuple):
 
     tensor: bytes
     """A serialized `TensorProto`."""
+
+    @property
+    def integers(self) -> list[int]:
+        """The elements, if `integers` made it."""
+        return list(map(int, np.frombuffer(TensorProto.FromString(self.tensor).raw_data, _INT64)))
 
 
 class OpExpression(NamedTuple):
@@ -39,11 +46,15 @@ def onnx_op(op_type: str, *inputs: Expression, **attributes: int) -> OpExpressio
 
 
 def constant(array: NDArray[np.generic]) -> ConstantExpression:
-    return ConstantExpression(numpy_helper.from_array(array).SerializeToString())
+    from onnx.numpy_helper import from_array
+
+    return ConstantExpression(from_array(array).SerializeToString())
 
 
 def integers(numbers: Sequence[int]) -> ConstantExpression:
-    return constant(np.array(numbers, np.int64))
+    data = np.array(numbers, _INT64).tobytes()
+    tensor = TensorProto(dims=[len(numbers)], data_type=TensorProto.INT64, raw_data=data)
+    return ConstantExpression(tensor.SerializeToString())
 
 
 def element(vector: Expression, index: int) -> OpExpression:

@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from onnx import TensorProto
-
 from inspector.files import wire
 from inspector.files.saving import is_stream, refuse_to_overwrite, writing
 from inspector.files.wire import Buffer
+from inspector.graph.dims import ceil_div
 from inspector.limits import Limits
+from inspector.readers.onnx.protos import TensorProto
 from inspector.readers.unpacking import read_path
 from inspector.rewrite.errors import RewriteError
 
@@ -67,7 +67,7 @@ class ExternalData:
         starts = {}
         stream = stack.enter_context(writing(copy))
         for file in files:
-            starts[file] = stream.seek(-(-stream.tell() // _ALIGNMENT) * _ALIGNMENT)
+            starts[file] = stream.seek(ceil_div(stream.tell(), _ALIGNMENT) * _ALIGNMENT)
             data = read_path(file, self._limits)
             stream.writelines(chunks(data, wire.Span(0, len(data))))
         for tensor in tensors:

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from onnx import NodeProto
 
 from inspector.graph.dims import BATCH_SIZE, Dim, Size, divide_exactly, multiply
 from inspector.graph.types import Shape, Tensor
@@ -21,6 +20,7 @@ from inspector.passes.batch.interface import (
     codes,
     is_static_axis,
 )
+from inspector.readers.onnx.protos import NodeProto
 from inspector.rewrite.onnx.constants import ConstantEvaluator
 from inspector.rewrite.onnx.expressions import (
     Expression,
@@ -123,13 +123,10 @@ class Fixer:
         each = at.inner if at else shape[axis]
         if not isinstance(each, Size):
             return None
-        dtype, within = (
-            np.dtype(AbstractValue.of(self._graph.types[indices]).dtype),
-            self._name(indices),
-        )
+        dtype = np.dtype(AbstractValue.of(self._graph.types[indices]).dtype)
         count, step = self._sizes(node, multiply(BATCH_SIZE, each)), self._sizes(node, stride)
         numbers, step = row_numbers(count, axis, len(shape), dtype), as_type(step, dtype)
-        offsets: Expression = within
+        offsets: Expression = self._name(indices)
         if each != 1:
             numbers = onnx_op("Div", numbers, as_type(self._sizes(node, each), dtype))
         if each != 1 and not at:
@@ -147,9 +144,10 @@ class Fixer:
 
     def _continued(self, node: int, indices: int, rows: int) -> Expression | None:
         """Constant indices that grow evenly from row to row, for any number of rows."""
-        array = self._constants.of(indices)
-        for axis, extent in enumerate(() if array is None else array.shape):
-            if array is not None and extent and not extent % rows:
+        if (array := self._constants.of(indices)) is None:
+            return None
+        for axis, extent in enumerate(array.shape):
+            if extent and not extent % rows:
                 apart = (*array.shape[:axis], rows, extent // rows, *array.shape[axis + 1 :])
                 progression = Progression.of(array.reshape(apart), axis)
                 if progression and progression.step.any():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TypeAlias
 
-from onnx import FunctionProto, GraphProto, ModelProto, TensorProto
+from inspector.readers.onnx.protos import FunctionProto, GraphProto, ModelProto, TensorProto
 
 Body: TypeAlias = GraphProto | FunctionProto
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from onnx import helper
 
 from inspector.rewrite.onnx.constants import Array
 from inspector.rewrite.onnx.expressions import Expression, constant, integers, onnx_op, vector
@@ -52,8 +51,10 @@ def row_numbers(count: Expression, axis: int, rank: int, dtype: np.dtype[np.gene
 
 def as_type(sizes: Expression, dtype: np.dtype[np.generic]) -> Expression:
     """Sizes are 64-bit integers, and indices need not be."""
+    from onnx.helper import np_dtype_to_tensor_dtype
+
     is_same = dtype == np.int64
-    return sizes if is_same else onnx_op("Cast", sizes, to=helper.np_dtype_to_tensor_dtype(dtype))
+    return sizes if is_same else onnx_op("Cast", sizes, to=np_dtype_to_tensor_dtype(dtype))
 
 
 def merged(tensor: Expression, sizes: Sequence[int], first: int, count: int) -> Expression:

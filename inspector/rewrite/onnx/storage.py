@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 from google.protobuf import text_format
 from numpy.typing import NDArray
-from onnx import ModelProto, NodeProto, TensorProto, numpy_helper
 
 from inspector.files.saving import refuse_to_overwrite, writing
 from inspector.files.text import decode
@@ -19,6 +18,7 @@ from inspector.limits import Limits
 from inspector.progress import silent
 from inspector.readers import text_proto
 from inspector.readers.onnx import FORMAT
+from inspector.readers.onnx.protos import ModelProto, NodeProto, TensorProto
 from inspector.readers.onnx.weights import MODEL, TENSOR_PATHS
 from inspector.readers.unpacking import decompress, read_path
 from inspector.readers.unwrapping import unwrap
@@ -56,6 +56,8 @@ class StoredModel:
 
     def array(self, op: Op, named: Mapping[str, list[TensorProto]]) -> NDArray[np.generic] | None:
         """The elements of an initializer or a `Constant`, however large. None if unreadable."""
+        from onnx.numpy_helper import to_array
+
         if isinstance(op.location, NodeProto):
             found = [a.t for a in op.location.attribute if a.HasField("t")]
         else:
@@ -64,7 +66,7 @@ class StoredModel:
             return None
         tensor = TensorProto.FromString(self._whole(found[0]))
         try:
-            return numpy_helper.to_array(self._external.loaded(tensor))
+            return to_array(self._external.loaded(tensor))
         except (ValueError, TypeError, LookupError, OSError):
             return None
 

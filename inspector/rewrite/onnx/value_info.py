@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from onnx import FunctionProto, GraphProto, ModelProto, TensorShapeProto, TypeProto
-
 from inspector.graph.dims import BATCH_SIZE, Dim, Size, mentions_batch, substitute, symbol
 from inspector.graph.types import Shape
 from inspector.passes.batch.interface import BatchFacts
+from inspector.readers.onnx.protos import (
+    FunctionProto,
+    GraphProto,
+    ModelProto,
+    TensorShapeProto,
+    TypeProto,
+)
 from inspector.rewrite.onnx.protos import Body, bodies, roots
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import count
 from typing import ClassVar, NamedTuple, TypeAlias
@@ -54,6 +55,8 @@ class TextEditor(ABC):
         self._text = text
         self._spans = self.SPANS(text, module)
         self._edits: dict[Span, str] = {}
+        self._numbers: defaultdict[str, Iterator[int]] = defaultdict(lambda: count(1))
+        """By stem, the numbers that no new name has tried yet."""
 
     def edited(self) -> str:
         pieces: list[str] = []
@@ -122,7 +125,7 @@ class TextEditor(ABC):
 
     def _fresh(self, name: str) -> str:
         stem = f"v{name}" if name[0].isdigit() else name
-        names = (f"{stem}{self.NAME_SEPARATOR}{number}" for number in count(1))
+        names = (f"{stem}{self.NAME_SEPARATOR}{number}" for number in self._numbers[stem])
         fresh = next(candidate for candidate in names if candidate not in self._names)
         self._names.add(fresh)
         return fresh

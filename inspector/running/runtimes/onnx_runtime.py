@@ -11,6 +11,7 @@ import numpy as np
 import onnx
 import onnxruntime
 from google.protobuf import text_format
+from google.protobuf.message import DecodeError
 
 from inspector.readers.onnx import FORMAT, PRINTED_HEAD
 from inspector.running.plan import (
@@ -24,6 +25,7 @@ from inspector.running.plan import (
 from inspector.running.runtimes import brief
 
 _FATAL_ONLY = 4
+_READ_ERRORS = (OSError, UnicodeError, DecodeError, onnx.parser.ParseError, text_format.ParseError)
 _NODE_NAME = re.compile(r"node\. Name:'([^']*+)'")
 _NOISE = re.compile(
     r"^.*Status Message: |^\[ONNXRuntimeError\] : \d++ : \w++ : "
@@ -100,7 +102,7 @@ def _read_model(program: RunnableProgram) -> onnx.ModelProto:
         if re.search(PRINTED_HEAD, text := content.decode()):
             return onnx.parser.parse_model(text)
         return text_format.Parse(text, onnx.ModelProto())
-    except Exception as error:  # Each of the three parsers has its own.
+    except _READ_ERRORS as error:
         raise CannotRunError(f'the `onnx` package cannot read it: "{brief(str(error))}"') from error
 
 

@@ -84,10 +84,8 @@ def paired_exports(job: Job, source: Path | FileInMemory) -> tuple[Export, Expor
         for each, inputs in ((job, own_inputs), (other, other_inputs))
     ]
     for position, axis in axes.items():
-        own, theirs = (
-            _size(job, own_inputs[position], axis),
-            _size(other, other_inputs[position], axis),
-        )
+        own = _size(job, own_inputs[position], axis)
+        theirs = _size(other, other_inputs[position], axis)
         if own * sizes[1] != theirs * sizes[0]:
             raise _not_the_same(job, other, position, "which is not the change in the other inputs")
     matching = match(job.graph, other.graph, job.progress)

@@ -92,11 +92,9 @@ def _resize(op: OpDef, x: AbstractValue, operand_count: int) -> tuple[OpDef, Har
 
 def with_paired_rows(op: OpDef, operands: Sequence[AbstractValue]) -> Sequence[AbstractValue]:
     """The operands, with indices of a fixed number of rows given as many as what they index."""
-    if (
-        not isinstance(op, GatherElements)
-        or len(operands) != 2
-        or any(x.shape is None for x in operands)
-    ):
+    if not isinstance(op, GatherElements) or len(operands) != 2:
+        return operands
+    if any(x.shape is None for x in operands):
         return operands
     x, indices = operands
     rows = {a: size for a, size in enumerate(x.dims) if a != op.dimension and mentions_batch(size)}
@@ -189,14 +187,14 @@ def _major_sizes(before: Shape, axis: int) -> list[Dim]:
 
 def _likely_axes(before: Shape, axis: int, after: Shape, rows: int) -> list[int]:
     """The axes of `after` that the batch may have gone to, the likeliest first."""
-    options = (_possible_axes(major, after, rows) for major in _major_sizes(before, axis))
-    likeliest = _likeliest_axis(before, axis, after, rows)
+    options = [list(_possible_axes(major, after, rows)) for major in _major_sizes(before, axis)]
+    likeliest = _likeliest_axis(before, axis, after, rows, options)
     return [] if likeliest is None else list(dict.fromkeys([likeliest, *chain(*options)]))
 
 
-def _likeliest_axis(before: Shape, axis: int, after: Shape, rows: int) -> int | None:
-    """The axis of `after` that the batch most likely went to."""
-    options = [list(_possible_axes(major, after, rows)) for major in _major_sizes(before, axis)]
+def _likeliest_axis(
+    before: Shape, axis: int, after: Shape, rows: int, options: Sequence[Sequence[int]]
+) -> int | None:
     for axes in options:
         if exact := [each for each in axes if after[each] == rows]:
             return axis if axis in exact else exact[0]

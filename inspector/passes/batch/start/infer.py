@@ -70,12 +70,16 @@ class _InputHeuristics:
         self._graph = job.graph
         self._holds_weights = job.graph.module.holds_weights or job.graph.module.is_resizable
         self._uses = UseClassifier(job)
+        self._names: dict[int, str] = {}
         self.shape = self._uses.shape
         self._output_shapes = {s for v in job.graph.entry.results if (s := self.shape(v))}
         self._leading_sizes = {shape[0] for shape in self._output_shapes}
 
     def _name(self, value: int) -> str:
-        return self._job.names.model_name(value) or self._graph.written(value)[0].name
+        if value not in self._names:
+            written = self._graph.written(value)[0]
+            self._names[value] = self._job.names.model_name(value) or written.name
+        return self._names[value]
 
     def role_by_name(self, value: int) -> ApparentRole:
         return naming.role_of(self._name(value), self._graph.types[value], self._holds_weights)

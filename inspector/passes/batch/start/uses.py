@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from enum import IntEnum
 from functools import cached_property
 from itertools import islice, starmap
+from operator import attrgetter
 from typing import NamedTuple
 
 from inspector.graph.dims import BATCH_SIZE, Size, product
@@ -78,7 +79,7 @@ class UseClassifier:
 
     def of(self, value: int, axis: int = 0) -> InputUse:
         if (value, axis) not in self._uses:
-            informative = (step.use for step in self._walk(value, axis) if step.use)
+            informative = filter(None, map(attrgetter("use"), self._walk(value, axis)))
             self._uses[value, axis] = next(informative, InputUse(ApparentRole.UNCLEAR))
         return self._uses[value, axis]
 
@@ -156,7 +157,9 @@ class UseClassifier:
             pending += step.successors
 
     def _step_at(self, value: int, batch: BatchAxis) -> _Step:
-        return self._steps.setdefault((value, batch), _Step(value, batch))
+        if (step := self._steps.get((value, batch))) is None:
+            step = self._steps[value, batch] = _Step(value, batch)
+        return step
 
     def _fill(self, step: _Step) -> None:
         graph, step.reads = self._graph, []
