@@ -18,6 +18,8 @@ _NOISE = re.compile(r", (?:metadata|backend_config)=.*")
 class CompiledFusionResult(FusionResult):
     """Shows XLA's fusions in HLO, and says nothing of TVM's patterns."""
 
+    rule_noun = "Kind"
+
     def headline(self) -> str:
         if self.verdict is not Verdict.ACCEPTED:
             return super().headline()

@@ -39,6 +39,7 @@ class FusionResult(Result):
     """The fused groups and their functions, and why other ops are not fused."""
 
     badges_are_of_ops = True
+    rule_noun = "Pattern"
 
     def __init__(
         self,
