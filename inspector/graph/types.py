@@ -155,3 +155,8 @@ def element_bits(dtype: str) -> int:
     if digits := re.search(r"\d+", dtype):
         return int(digits[0]) * (2 if dtype.startswith("complex<") else 1)
     return {"float": 32, "double": 64, "index": 64}.get(dtype, 0)
+
+
+def format_leaf(leaf: Leaf) -> str:
+    """The type as the window shows it: a variable by what it holds."""
+    return f"variable {leaf.holds}" if isinstance(leaf, Opaque) and leaf.holds else str(leaf)

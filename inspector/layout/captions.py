@@ -11,7 +11,7 @@ from inspector.graph.instances import Instances
 from inspector.graph.ir import Op
 from inspector.graph.names import Names
 from inspector.graph.outputs import output_name, output_type
-from inspector.graph.types import Leaf, Opaque
+from inspector.graph.types import Leaf, format_leaf
 from inspector.layout.elision import elide
 from inspector.layout.scene import NONE, BoxKind
 from inspector.layout.tree.features import is_depthwise, kernel_size
@@ -122,9 +122,7 @@ class CaptionBuilder:
 
 @lru_cache(maxsize=4096)
 def _format(type_: Leaf) -> str:
-    held = type_.holds if isinstance(type_, Opaque) else None
-    text = _QUANTISATION.sub(r"\1…>", f"variable {held}" if held else str(type_))
-    return elide(text, _MAX_TYPE_LENGTH)
+    return elide(_QUANTISATION.sub(r"\1…>", format_leaf(type_)), _MAX_TYPE_LENGTH)
 
 
 def _combiner(op: Op) -> str:

@@ -42,7 +42,7 @@ class _Candidate(NamedTuple):
 
 def overview(scopes: ScopeTree, box_graph: BoxGraph) -> ViewState:
     """Open the scopes that hold most of the model, while all can be seen at once."""
-    unused, total = _unused(scopes), used_boxes(scopes)
+    unused, total = scopes.unused, used_boxes(scopes)
     edges = np.flatnonzero(box_graph.tails < box_graph.heads)
     if not scopes.is_large:
         return whole(scopes)
@@ -95,15 +95,11 @@ def overview(scopes: ScopeTree, box_graph: BoxGraph) -> ViewState:
 
 def whole(scopes: ScopeTree) -> ViewState:
     """Every scope open, but for those of what is unused."""
-    return ViewState(frozenset(range(1, min(_unused(scopes), default=len(scopes)))))
+    return ViewState(frozenset(range(1, min(scopes.unused, default=len(scopes)))))
 
 
 def used_boxes(scopes: ScopeTree) -> int:
-    return scopes.boxes[ROOT] - sum(scopes.boxes[scope] for scope in _unused(scopes))
-
-
-def _unused(scopes: ScopeTree) -> list[int]:
-    return [scope for scope in scopes.children[ROOT] if scopes.kinds[scope] is ScopeKind.UNUSED]
+    return scopes.boxes[ROOT] - sum(scopes.boxes[scope] for scope in scopes.unused)
 
 
 def _rows(scopes: ScopeTree, box_graph: BoxGraph, scope: int, edges: Ints) -> tuple[int, Ints]:

@@ -1,11 +1,8 @@
-"""What the user has opened and closed, and the rows of the outline panel."""
+"""What the user has opened and closed."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
-
-from inspector.passes.findings import Severity
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,18 +18,3 @@ class ViewState:
     """If given, all other nodes are left out."""
     revealed: int | None = None
     """A node that gets a box although edges normally bypass it."""
-
-
-class OutlineEntry(NamedTuple):
-    """One scope's row in the outline panel."""
-
-    scope: int
-    parent: int
-    """A row of the outline, or -1."""
-    title: str
-    ops: int
-    findings: int
-    severity: Severity | None
-    """The worst of the findings inside."""
-    node: int
-    """The first node inside, or -1."""

@@ -18,17 +18,17 @@ from inspector.layout.composition.scene_builder import SceneBuilder
 from inspector.layout.composition.visible import VisibleBoxes
 from inspector.layout.elision import elide
 from inspector.layout.grouping.grouper import ScopeGrouper
+from inspector.layout.outline import Outline, make_outline
 from inspector.layout.overview import overview, used_boxes, whole
 from inspector.layout.placement.dot import DOT
-from inspector.layout.scene import NONE, BoxKind, Highlight, Ints, Scene
-from inspector.layout.state import OutlineEntry, ViewState
+from inspector.layout.scene import NONE, BoxKind, Highlight, Scene
+from inspector.layout.state import ViewState
 from inspector.layout.summaries import ScopeSummaries
 from inspector.layout.tree.box_graph import BoxGraph, UseGraph
-from inspector.layout.tree.features import OpFeatures
+from inspector.layout.tree.features import op_features
 from inspector.layout.tree.file_scopes import ScopeKind
 from inspector.layout.tree.members import Wiring
 from inspector.layout.tree.scopes import ROOT, SMALL_GRAPH, Grouper, ScopeTree
-from inspector.passes.findings import Severity
 from inspector.passes.result import Result
 from inspector.progress import Progress, silent
 
@@ -48,7 +48,7 @@ class ViewTree:
         self.box_graph = self.uses.box_graph()
         if self.box_graph.is_box.sum() <= SMALL_GRAPH:
             DOT.start()
-        self.features = OpFeatures(graph, self.uses, self.box_graph)
+        self.features = op_features(graph, self.uses, self.box_graph)
         wiring = Wiring(graph, self.uses, self.box_graph, self.features)
         self.scopes = ScopeTree(wiring, names, grouper(wiring))
         self.summaries = ScopeSummaries(self.scopes, wiring, names)
@@ -204,46 +204,9 @@ class ViewTree:
 
     # The outline.
 
-    def outline(self, result: Result | None = None) -> list[OutlineEntry]:
-        """Every scope, in preorder; a scope's row is its id."""
-        scopes = self.scopes
-        counts = np.zeros(len(scopes), dtype=np.int64)
-        worst: list[Severity | None] = [None] * len(scopes)
-        for severity in reversed(Severity) if result else ():
-            found = (f.node for f in result.findings if f.severity is severity) if result else ()
-            totals = scopes.totals(scopes.of_item[ints(n for n in found if n is not None)])
-            counts += totals
-            for scope in np.flatnonzero(totals).tolist():
-                worst[scope] = severity
-        rows = zip(self._outline_rows, counts.tolist(), worst, strict=True)
-        return [
-            row._replace(findings=count, severity=severity) if count else row
-            for row, count, severity in rows
-        ]
-
-    @cached_property
-    def _outline_rows(self) -> list[OutlineEntry]:
-        scopes = self.scopes
-        nodes: Ints = np.flatnonzero(self.box_graph.is_box[: self.uses.node_count])[::-1]
-        own = np.full(len(scopes), NONE)
-        own[scopes.of_item[nodes]] = nodes
-        firsts = own.tolist()
-        for scope in reversed(range(1, len(scopes))):
-            parent = scopes.parents[scope]
-            if firsts[parent] == NONE or NONE < firsts[scope] < firsts[parent]:
-                firsts[parent] = firsts[scope]
-        return [
-            OutlineEntry(
-                scope,
-                NONE if scopes.kinds[scope] is ScopeKind.UNUSED else scopes.parents[scope],
-                elide(scopes.heading(scope), 80),
-                scopes.ops[scope],
-                0,
-                None,
-                firsts[scope],
-            )
-            for scope in range(len(scopes))
-        ]
+    def outline(self, result: Result | None = None) -> Outline:
+        nodes = np.flatnonzero(self.box_graph.is_box[: self.uses.node_count])
+        return make_outline(self.scopes, nodes, result.findings if result else ())
 
     def breadcrumb(self, node: int) -> list[tuple[int, str]]:
         """The scopes around a node, outermost first. A layer's name says which stack it is in."""

@@ -71,7 +71,7 @@ _BY_TRAIT = {
     Trait.ELEMENTWISE: Role.ARITHMETIC,
 }
 _BY_NAME = {
-    r"attention|attn|fmha|sdpa": Role.ATTENTION,
+    r"attention|attn|mha|sdpa": Role.ATTENTION,
     r"lstm|gru|rnn": Role.RECURRENCE,
     r"conv(?!ert)": Role.CONVOLUTION,
     r"gemm|matmul|(?<!q)linear$|fully_?connected": Role.PRODUCT,
@@ -98,10 +98,21 @@ LIBRARY_KINDS = frozenset(
 )
 """Kinds that stand for many ops, which only their names tell apart."""
 _CALLEES = {"custom_call": "target", "kernel": "kernel"}
+_LAUNCHERS = frozenset({"tpu_custom_call", "mosaic_gpu", "mosaic_gpu_v2", "triton_kernel_call"})
+"""Targets that run any kernel. XLA names such an op after the kernel that it runs."""
+
+# The primitive ops that give away a composite one, where a compiler has spelt that out.
+ROOTS = frozenset({"rsqrt", "sqrt"})
+SINUSOIDS = frozenset({"sine", "cosine"})
+MASKS = frozenset({"compare", "triangle"})
+ONE_HOT_ENCODINGS = frozenset({"compare", "one_hot"})
 
 
 def role_of(op: Op) -> Role:
-    return _role(op.kind, (callee_of(op) or op.opcode) if op.kind in LIBRARY_KINDS else "")
+    name = (callee_of(op) or op.opcode) if op.kind in LIBRARY_KINDS else ""
+    if name in _LAUNCHERS and op.results:
+        name = op.results[0].name.partition(".")[0]
+    return _role(op.kind, name)
 
 
 def callee_of(op: Op) -> str:

@@ -166,6 +166,12 @@ def test_a_product_that_a_tpu_runs_as_a_convolution_is_still_a_product():
     assert Family.PRODUCT in tree.scene(tree.initial()).boxes.families
 
 
+def test_a_kernel_that_a_generic_target_runs_is_known_by_the_name_of_its_op():
+    call = 'splash_mha_fwd.3 = f32[4] custom-call(x), custom_call_target="tpu_custom_call"'
+    tree = tree_of(["x = f32[4] parameter(0)", call])
+    assert Family.ATTENTION in tree.scene(tree.initial()).boxes.families
+
+
 def test_weights_that_are_used_twice_do_not_make_a_backward_pass():
     net = Network()
     x, shared = net.input((5, 8), "x"), [net.weight(8, 8) for _ in range(4)]

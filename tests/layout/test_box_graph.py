@@ -126,7 +126,8 @@ def test_a_function_that_nothing_calls_is_closed_but_there():
     spare = "spare {\n p = f32[4] parameter(0)\n ROOT n = f32[4] negate(p)\n}"
     tree = tree_of("ROOT x = f32[4] parameter(0)", spare)
     assert titles(tree.scene(tree.initial()), BoxKind.SCOPE) == ["spare (not called)"]
-    assert [row.title for row in tree.outline() if row.parent < 0] == ["main", "spare (not called)"]
+    outline = tree.outline()
+    assert [outline.titles[top] for top in outline.children(-1)] == ["main", "spare (not called)"]
     assert ("p", "n") in edges(whole(tree))
 
 

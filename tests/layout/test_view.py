@@ -40,7 +40,8 @@ def test_a_collapsed_scope_shows_the_fault_inside_it(faulty):
     assert colours.categories[colours.boxes.categories[box]].tone is Tone.FAULT
     assert sum(share for _, share in colours.category_shares[box]) == pytest.approx(1)
     assert colours.boxes.axes[scene.boxes.titles.index("x")] == 0
-    found = [(row.title, row.severity) for row in tree.outline(result) if row.findings]
+    outline = tree.outline(result)
+    found = [(outline.titles[scope], worst) for scope, worst in sorted(outline.severities.items())]
     assert found == [(t, Severity.ERROR) for t in ("main", "layer ×20", "layer_7", "norm")]
 
 

@@ -6,6 +6,8 @@ exponential that is summed, and gets the feature that the composite op would hav
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from inspector.graph.instances import Instances
@@ -14,7 +16,15 @@ from inspector.layout.scene import NONE, Flags, Ints
 from inspector.layout.tree.activations import activations
 from inspector.layout.tree.box_graph import BoxGraph, UseGraph
 from inspector.ops.registry import KINDS
-from inspector.ops.roles import LIBRARY_KINDS, Role, role_of
+from inspector.ops.roles import (
+    LIBRARY_KINDS,
+    MASKS,
+    ONE_HOT_ENCODINGS,
+    ROOTS,
+    SINUSOIDS,
+    Role,
+    role_of,
+)
 
 
 class Feature:
@@ -66,16 +76,27 @@ _HEADED_RANK = 4
 """A product of two activations of this rank has a batch axis and an axis of heads."""
 
 
-class OpFeatures:
+class OpFeatures(NamedTuple):
     """The role and the features of every item of a graph."""
 
+    roles: Ints
+    bits: Ints
+    is_activation: Flags
+    """By value."""
+
+
+def op_features(graph: Instances, uses: UseGraph, box_graph: BoxGraph) -> OpFeatures:
+    marker = _FeatureMarker(graph, uses, box_graph)
+    return OpFeatures(marker.roles, marker.bits, marker.is_activation)
+
+
+class _FeatureMarker:
     def __init__(self, graph: Instances, uses: UseGraph, box_graph: BoxGraph) -> None:
         self._graph = graph
         self._of_kind = uses.of_kind
         self.roles = self._roles(uses.kinds)
         products = np.flatnonzero((1 << self.roles) & HEAVY)
         self.is_activation = activations(graph, uses, products)
-        """By value."""
 
         self._is_active = np.zeros(uses.item_count, dtype=bool)
         self._is_active[uses.producer[self.is_activation]] = True
@@ -113,9 +134,8 @@ class OpFeatures:
         roles[by_name] = [role_of(ops[node]) for node in by_name.tolist()]
         # For a TPU, XLA turns every matrix product into a convolution.
         convolutions = np.flatnonzero(roles == Role.CONVOLUTION).tolist()
-        roles[[n for n in convolutions if ops[n].origin_name.endswith("dot_general")]] = (
-            Role.PRODUCT
-        )
+        dots = [node for node in convolutions if ops[node].origin_name.endswith("dot_general")]
+        roles[dots] = Role.PRODUCT
         return roles
 
     def _mark_composites(self) -> None:
@@ -131,7 +151,7 @@ class OpFeatures:
         # A clamp before a conversion is a part of quantising.
         is_quantising = np.zeros_like(is_float)
         is_quantising[self._source[self._of_kind("convert")]] = True
-        is_root = self._of_kind("rsqrt", "sqrt") & (self._ranks > 0)
+        is_root = self._of_kind(*ROOTS) & (self._ranks > 0)
         is_bound = self._of_kind("maximum") | (self._of_kind("clamp") & ~is_quantising)
         is_bound &= is_float & (self._active_operands == 1)
         of_statistic = np.zeros_like(is_root)
@@ -153,7 +173,7 @@ class OpFeatures:
 
         by_weight = is_product & (self._active_operands == 1)
         sources = self._trace_back(by_weight, self.roles == Role.MOVEMENT, _STEPS_OF_MOVEMENT)
-        of_one_hot = np.flatnonzero(by_weight)[self._of_kind("compare", "one_hot")[sources]]
+        of_one_hot = np.flatnonzero(by_weight)[self._of_kind(*ONE_HOT_ENCODINGS)[sources]]
         self.bits[of_one_hot] = Feature.EMBEDDING | Feature.ACTIVE
         is_lookup = self._is_active & self._has_floats & (self.roles == Role.LOOKUP)
         self.bits[is_lookup & ~self._has_floats[self._source]] |= Feature.EMBEDDING
@@ -179,8 +199,8 @@ class OpFeatures:
         ]
         is_sigmoid = self._of_kind("tanh")[scaled] & is_scaled[self._source[scaled]]
         self.bits[scaled[is_sigmoid]] ^= Feature.TANH | Feature.SIGMOID
-        self.bits[self._of_kind("sine", "cosine")] |= Feature.SINUSOID
-        self.bits[self._of_kind("compare", "triangle") & (self._ranks > 1)] |= Feature.MASK
+        self.bits[self._of_kind(*SINUSOIDS)] |= Feature.SINUSOID
+        self.bits[self._of_kind(*MASKS) & (self._ranks > 1)] |= Feature.MASK
         # JAX's random numbers are spelt out as rounds of `xor`.
         self.bits[(self.roles == Role.RANDOM) | self._of_kind("xor")] |= Feature.RANDOM
 

@@ -147,7 +147,7 @@ def _named_scopes(
     ops, frame_of = graph.ops, graph.frame_of
     location = frame = None
     index = NONE
-    for node in nodes.tolist():
+    for node in nodes.data:
         # One line of the model often makes several ops in a row.
         if (op := ops[node]).location != location or frame_of[node] is not frame:
             location, frame = op.location, frame_of[node]

@@ -105,9 +105,11 @@ class Wiring:
         self.box_graph = box_graph
         self.features = features
         self.is_heavy = (features.bits & HEAVY) != 0
-        is_forward = box_graph.tails < box_graph.heads
-        self.tails, self.heads = box_graph.tails[is_forward], box_graph.heads[is_forward]
-        self.values = box_graph.values[is_forward]
+        self.tails, self.heads, self.values = box_graph.tails, box_graph.heads, box_graph.values
+        """The edges, but for those that go back round a loop."""
+        if not (is_forward := self.tails < self.heads).all():
+            self.tails, self.heads = self.tails[is_forward], self.heads[is_forward]
+            self.values = self.values[is_forward]
         self._counts = np.bincount(self.heads, minlength=uses.item_count)
         self._starts = np.cumsum(self._counts) - self._counts
         self._owner = np.full(uses.item_count, NONE)

@@ -92,6 +92,10 @@ class ScopeTree:
         return f"{title} ×{count}" if self.kinds[scope] is ScopeKind.STACK else title
 
     @cached_property
+    def unused(self) -> list[int]:
+        return [scope for scope in self.children[ROOT] if self.kinds[scope] is ScopeKind.UNUSED]
+
+    @cached_property
     def paths(self) -> list[str]:
         """By scope, the titles down to it: `/layer_3/mlp`. The second of one name ends in `#2`."""
         paths, seen = [""], Counter[str]()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from inspector.graph.outputs import output_name, output_type
-from inspector.graph.types import Leaf, Opaque
+from inspector.graph.types import format_leaf
 from inspector.model.queries.pins import GivenSetting, given_settings
 from inspector.model.queries.place import GraphPlace, place_of_value
 from inspector.model.worker.context import Run, WorkerContext
@@ -14,7 +14,7 @@ from inspector.passes.exhibits import Category, Exhibit, Table, Tone
 from inspector.passes.findings import Choice, Options, Severity, Verdict
 
 if TYPE_CHECKING:
-    from inspector.layout.state import OutlineEntry
+    from inspector.layout.outline import Outline
     from inspector.passes.result import Result
 
 MAX_TABLE_ROWS = 20_000
@@ -129,11 +129,7 @@ def _capped_table(table: Table) -> Table:
     return Table(title, table.header, list(rows), list(nodes), captions, table.amounts, others)
 
 
-def _format(leaf: Leaf) -> str:
-    return f"variable {leaf.holds}" if isinstance(leaf, Opaque) and leaf.holds else str(leaf)
-
-
-def outline(context: WorkerContext, run: Run | None) -> list[OutlineEntry]:
+def outline(context: WorkerContext, run: Run | None) -> Outline:
     return context.tree.outline(context.result(run) if run else None)
 
 
@@ -154,7 +150,7 @@ def ports(context: WorkerContext, run: Run | None, are_inputs: bool, limit: int)
         name = names.short(value) if are_inputs else output_name(graph, position)
         own = graph.types[value] if are_inputs else output_type(graph, position)
         type_ = context.retyped(run).get(value, own)
-        found = Port(name, _format(type_), place_of_value(context, graph.original(value)))
+        found = Port(name, format_leaf(type_), place_of_value(context, graph.original(value)))
         if result is None or (colour := category(position)) is None:
             return found
         if not are_inputs and (appearance := result.outputs.get(value)):

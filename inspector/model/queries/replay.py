@@ -12,7 +12,6 @@ from inspector.passes.findings import Severity
 
 if TYPE_CHECKING:
     from inspector.layout.scene import Colouring, Highlight, Scene
-    from inspector.model.document import Document
     from inspector.passes.replay import Flags, ReplayStep, ReplayTimeline
     from inspector.passes.result import Result
 
@@ -102,14 +101,7 @@ def frame(context: WorkerContext, run: Run, drawing: int, position: int) -> Repl
 def timeline_of(context: WorkerContext, run: Run) -> ReplayTimeline:
     from inspector.passes.replay import ReplayTimeline
 
-    result, last = context.result(run), context.cached(_last_timeline)
-    if not last or last[0].result is not result:
-        last[:] = [ReplayTimeline(result)]
-    return last[0]
-
-
-def _last_timeline(document: Document) -> list[ReplayTimeline]:
-    return []
+    return context.latest(ReplayTimeline, context.result(run))
 
 
 def _rule(result: Result, step: ReplayStep) -> str:

@@ -37,7 +37,7 @@ from inspector.model.worker.process import Worker
 from inspector.model.workspace.detection import is_workspace
 
 if TYPE_CHECKING:
-    from inspector.layout.state import OutlineEntry
+    from inspector.layout.outline import Outline
 
 
 class Session:
@@ -48,7 +48,7 @@ class Session:
         self.limits = limits
         self.client = WorkerClient(spare)
         self.opened = OpenedDocument(None)
-        self.outline: Observable[list[OutlineEntry]] = Observable([])
+        self.outline: Observable[Outline | None] = Observable(None)
         self.analysis = AnalysisState(self.client)
         self.viewer = Viewer(self.client)
         self.selection = Selection(self.client, self.viewer)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from functools import partial
 
 from PySide6.QtWidgets import QTreeWidgetItem
 
 from inspector.drawing.theme import Theme
-from inspector.layout.state import OutlineEntry
+from inspector.layout.elision import elide
+from inspector.layout.outline import Outline
 from inspector.model.events import Observable
 from inspector.model.queries.details import Details
 from inspector.model.queries.place import GraphPlace
@@ -21,6 +21,7 @@ from inspector.ui.kit.styling import SEVERITY_TONES
 from inspector.wording import counted
 
 _TOP = -1
+_MAX_TITLE_LENGTH = 80
 
 
 class OutlineTree(RowList):
@@ -28,7 +29,7 @@ class OutlineTree(RowList):
 
     def __init__(
         self,
-        outline: Observable[list[OutlineEntry]],
+        outline: Observable[Outline | None],
         selection: Selection,
         replay: Replay,
         theme: Observable[Theme],
@@ -36,71 +37,68 @@ class OutlineTree(RowList):
         super().__init__("Outline", theme, max_rows=11)
         self.setRootIsDecorated(True)
         self._selection = selection
-        self._entries: list[OutlineEntry] = []
-        self._children: dict[int, list[int]] = {}
+        self._outline: Outline | None = None
         self._items: dict[int, RowItem] = {}
-        self._entry_of: dict[RowItem, int] = {}
+        self._scope_of: dict[RowItem, int] = {}
         self.itemExpanded.connect(self._fill)
         self._is_midway = replay.is_midway
         outline.watch(self._show)
-        self._is_midway.connect(lambda _: self._show(self._entries))
+        self._is_midway.connect(lambda _: self._show(self._outline))
         selection.details.connect(self._follow)
 
-    def _show(self, entries: list[OutlineEntry]) -> None:
+    def _show(self, outline: Outline | None) -> None:
         self.clear()
-        self._entries, self._items, self._entry_of = entries, {}, {}
-        self._children = defaultdict(list)
-        for index, entry in enumerate(entries):
-            self._children[entry.parent].append(index)
-        self._add_children(self.invisibleRootItem(), _TOP)
+        self._outline, self._items, self._scope_of = outline, {}, {}
+        if outline:
+            self._add_children(outline, self.invisibleRootItem(), _TOP)
         if first := self.topLevelItem(0):
             first.setExpanded(True)
         self._follow(self._selection.details.value)
         self.fit_height()
 
     def _fill(self, item: RowItem) -> None:
-        if not item.childCount():
-            self._add_children(item, self._entry_of[item])
+        if self._outline and not item.childCount():
+            self._add_children(self._outline, item, self._scope_of[item])
             self.fit_height()
 
-    def _add_children(self, holder: QTreeWidgetItem, parent: int) -> None:
+    def _add_children(self, outline: Outline, holder: QTreeWidgetItem, parent: int) -> None:
         """Add the next batch, in place of the row that offered it."""
         if holder.childCount():
             holder.takeChild(holder.childCount() - 1)
-        waiting = self._children[parent][holder.childCount() :]
-        holder.addChildren([self._item(index) for index in waiting[:ROWS_AT_A_TIME]])
+        waiting = outline.children(parent)[holder.childCount() :]
+        holder.addChildren([self._item(outline, scope) for scope in waiting[:ROWS_AT_A_TIME]])
         if (left := len(waiting) - ROWS_AT_A_TIME) > 0:
-            more = partial(self._add_children, holder, parent)
+            more = partial(self._add_children, outline, holder, parent)
             holder.addChild(RowItem(ListRow("", more, note=f"{left:,} more")))
 
-    def _item(self, index: int) -> RowItem:
-        entry = self._entries[index]
+    def _item(self, outline: Outline, scope: int) -> RowItem:
+        title, node = elide(outline.titles[scope], _MAX_TITLE_LENGTH), int(outline.nodes[scope])
         row = ListRow(
-            entry.title,
-            partial(self._selection.go, GraphPlace(entry.node)) if entry.node >= 0 else None,
-            tip=f"{entry.title}: {counted(entry.ops, 'op')}",
+            title,
+            partial(self._selection.go, GraphPlace(node)) if node >= 0 else None,
+            tip=f"{title}: {counted(outline.ops[scope], 'op')}",
         )
-        if entry.severity and not self._is_midway.value:
+        if (severity := outline.severities.get(scope)) and not self._is_midway.value:
             row = row._replace(
-                tag=f"{entry.findings:,}",
-                category=Category("", SEVERITY_TONES[entry.severity]),
-                tip=f"{row.tip}, {counted(entry.findings, 'finding')}",
+                tag=f"{outline.findings[scope]:,}",
+                category=Category("", SEVERITY_TONES[severity]),
+                tip=f"{row.tip}, {counted(outline.findings[scope], 'finding')}",
             )
-        item = self._items[index] = RowItem(row)
-        self._entry_of[item] = index
-        if self._children[index]:
+        item = self._items[scope] = RowItem(row)
+        self._scope_of[item] = scope
+        if scope in outline.parents:
             item.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
         return item
 
     def _follow(self, details: Details | None) -> None:
         """Open the tree down to the selected node's scope."""
-        scopes = set(details.scopes if details else ())
-        inside = [index for index, entry in enumerate(self._entries) if entry.scope in scopes]
-        way = inside[-1:]
-        while way and (parent := self._entries[way[-1]].parent) != _TOP:
+        parents = self._outline.parents if self._outline else ()
+        # The details of a graph that has been read again come before its outline.
+        way = [scope for scope in details.scopes if scope < len(parents)][-1:] if details else []
+        while way and (parent := int(parents[way[-1]])) != _TOP:
             way.append(parent)
         self.clearSelection()
-        for index in reversed(way):
-            if item := self._items.get(index):
-                item.setExpanded(item.isExpanded() or index != way[0])
+        for scope in reversed(way):
+            if item := self._items.get(scope):
+                item.setExpanded(item.isExpanded() or scope != way[0])
                 self.setCurrentItem(item)

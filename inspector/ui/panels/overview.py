@@ -9,7 +9,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QMenu, QWidget
 
 from inspector.drawing.theme import Theme
-from inspector.layout.state import OutlineEntry
+from inspector.layout.outline import Outline
 from inspector.model.events import EventEmitter, Observable
 from inspector.model.queries.outcome import Port, Ports
 from inspector.model.state.analysis import AnalysisState
@@ -60,15 +60,15 @@ class OverviewPanel(QWidget):
             )
         session.search.hits.connect(lambda _: scroller.verticalScrollBar().setValue(0))
 
-    def _fold_outline(self, analysis: AnalysisState, entries: Sequence[OutlineEntry]) -> None:
+    def _fold_outline(self, analysis: AnalysisState, outline: Outline | None) -> None:
         """The outline makes way for a result's exhibits, unless it says where findings are.
 
         The table of parameters says that too, and comes with the tables that need the most room.
         """
         outcome = analysis.outcome.value
         has_exhibits = bool(outcome and outcome.overview and not chart_in(outcome.overview))
-        self.outline_section.setVisible(len(entries) > 1)
-        has_findings = any(one.findings for one in entries[1:])
+        self.outline_section.setVisible(outline is not None and len(outline.titles) > 1)
+        has_findings = outline is not None and outline.findings[1:].any()
         is_needed = has_findings and not _has_parameter_table(analysis)
         self.outline_section.suggest(is_needed or not has_exhibits)
 
