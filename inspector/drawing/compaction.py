@@ -11,7 +11,7 @@ from inspector.layout.scene import Floats, Scene
 
 _RANK_GAP = 19
 """Room for an arrowhead between two rings."""
-_MARGIN = 14
+_MARGIN = 18
 
 
 def compacted(scene: Scene) -> Scene:

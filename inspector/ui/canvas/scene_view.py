@@ -46,6 +46,8 @@ class SceneView(QWidget):
         self.picture: Picture | None = None
         self.emphasis = Emphasis()
         self.message = "No graph is open."
+        self.may_keep_whole = True
+        """False while a presentation chooses the zoom."""
         self._theme = theme
         self._low_detail: LowDetailRenderer | None = None
         self._cache = ImageCache()
@@ -182,7 +184,9 @@ class SceneView(QWidget):
     def keep_whole(self, min_scale: float = 0) -> None:
         """Fit a graph that has been pushed partly out of view, if it can then be read."""
         camera = self.camera
-        is_cropped = camera and camera.can_show_whole and not camera.shows_whole
+        is_cropped = (
+            self.may_keep_whole and camera and camera.can_show_whole and not camera.shows_whole
+        )
         if camera and is_cropped and camera.fitted().scale >= min_scale:
             self.fit()
 

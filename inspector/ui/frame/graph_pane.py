@@ -80,6 +80,7 @@ class GraphPane(QWidget):
 
     def present(self, is_on: bool) -> None:
         self.presentation_camera.is_enlarged = is_on
+        self.canvas.may_keep_whole = not is_on
         if self._framed:
             changed = self.canvas.emphasis.changed
             self.canvas.set_scene(*self._scene_to_show(self._framed), keep_view=True)

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from inspector.ui.teaching.replay_bar import ReplayBar
 
 _SHORT_HEIGHT = 660
-_PREPARE_MS = 250
+_PREPARE_MS = 400
 
 
 class Workbench(QMainWindow):

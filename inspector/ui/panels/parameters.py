@@ -34,8 +34,8 @@ from inspector.ui.kit.widgets import (
 )
 from inspector.wording import printable
 
-_HEIGHT = 250
-_WINDOW_SHARE = 0.25
+_HEIGHT = 200
+_WINDOW_SHARE = 0.23
 """The most of a short window's height that the table starts with."""
 _PICTURE = QSize(26, 16)
 _BYTES_SIZE = QSize(66, ROW_HEIGHT)
@@ -138,6 +138,7 @@ class ParameterView(QTreeWidget):
             opened = [0]
         for index in opened:
             self._item_of(index).setExpanded(True)
+        self.scrollToTop()
         self._follow(self._selection.place.value)
         for index in range(self.columnCount()):
             self.showColumn(index)

@@ -55,8 +55,9 @@ def test_a_small_graph_is_shown_whole_and_enlarged(make_window, page):
     assert camera.viewport.scale > 1
 
 
-def test_in_a_larger_graph_a_step_is_as_large_as_the_caption(make_window):
-    tab = presenting(make_window, "following-the-batch")
+@pytest.mark.parametrize("lesson", ["following-the-batch", "wrong-softmax"])
+def test_in_a_larger_graph_a_step_is_as_large_as_the_caption(make_window, lesson):
+    tab = presenting(make_window, lesson)
     canvas = tab.graph.canvas
     tab.session.lesson.turn(2)
     caption = settled(tab).workbench.lesson.text.font().pixelSize()
@@ -115,3 +116,7 @@ def test_a_predicted_collective_plays_to_its_end(make_window, qtbot, monkeypatch
     press(qtbot, figure, "Play")
     assert figure.drawing.figure.time == 0
     assert figure.drawing.grab().toImage() != end
+
+
+def test_a_graph_that_would_fit_only_when_too_small_is_cropped_instead(make_window):
+    assert presenting(make_window, "merged-axes", page=2).graph.canvas.viewport().scale > 1
