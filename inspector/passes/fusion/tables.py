@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable
 from itertools import chain
 
@@ -35,8 +34,9 @@ def functions_table(functions: Iterable[FusedFunction]) -> Table:
 def rules_table(result: Result) -> Table:
     """A row for each rule that keeps ops apart, the commonest first."""
     graph, name = result.graph, result.names.short_of_node
-    users = Counter(chain.from_iterable(map(set, graph.inputs)))
-    users.update(graph.controls.values())
+    users = [0] * len(graph.types)  # `graph.users` would take ten times the memory.
+    for value in chain(chain.from_iterable(map(set, graph.inputs)), graph.controls.values()):
+        users[value] += 1
     by_rule: dict[str, list[Rejection]] = {}
     for rejection in result.rejected:
         by_rule.setdefault(rejection.code.title, []).append(rejection)
