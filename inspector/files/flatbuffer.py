@@ -13,8 +13,8 @@ from inspector.files.wire import Buffer
 
 T = TypeVar("T")
 
-_UNSIGNED = struct.Struct("<I").unpack_from
-_SIGNED = struct.Struct("<i").unpack_from
+_READ = {code: struct.Struct(f"<{code}").unpack_from for code in "bBHiIQ"}
+_UNSIGNED, _SIGNED = _READ["I"], _READ["i"]
 
 
 class DamagedError(Exception):
@@ -32,13 +32,9 @@ class FlatTable:
         try:
             self.position: int = reference + _UNSIGNED(data, reference)[0]
             vtable = self.position - _SIGNED(data, self.position)[0]
+            self._fields = vtables.get(vtable) or vtables.setdefault(vtable, _offsets(data, vtable))
         except struct.error:
             raise DamagedError from None
-        if vtable not in vtables:
-            (size,) = self._unpack("H", 1, vtable)
-            offsets = self._unpack("H", size // 2, vtable)[2:]
-            vtables[vtable] = {slot: offset for slot, offset in enumerate(offsets) if offset}
-        self._fields = vtables[vtable]
 
     def slots(self) -> list[int]:
         """The slots of the fields that are present."""
@@ -48,16 +44,24 @@ class FlatTable:
         """A number, which is 0 if it is absent."""
         if slot not in self._fields:
             return 0
-        number: int = self._unpack(code, 1, self.position + self._fields[slot])[0]
+        try:
+            number: int = _READ[code](self.data, self.position + self._fields[slot])[0]
+        except struct.error:
+            raise DamagedError from None
         return number
 
     def numbers(self, slot: int, code: str = "i") -> tuple[Any, ...]:
-        start, count = self._vector(slot)
-        return self._unpack(code, count, start)
+        start, count = self.vector(slot)
+        try:
+            return struct.unpack_from(f"<{count}{code}", self.data, start)
+        except struct.error:
+            raise DamagedError from None
 
     def bytes(self, slot: int, most: int | None = None) -> bytes:
         """A vector of bytes, or only the start of it."""
-        start, count = self._vector(slot)
+        start, count = self.vector(slot)
+        if start + count > len(self.data):
+            raise DamagedError
         return self.data[start : start + (count if most is None else min(count, most))]
 
     def text(self, slot: int) -> str:
@@ -69,15 +73,26 @@ class FlatTable:
         return FlatTable(self.data, self.position + self._fields[slot], self._vtables)
 
     def tables(self, slot: int) -> list[FlatTable]:
-        start, count = self._vector(slot)
+        start, count = self.vector(slot)
         return [
             FlatTable(self.data, at, self._vtables) for at in range(start, start + 4 * count, 4)
         ]
 
-    def length(self, slot: int) -> int:
-        return self._vector(slot)[1]
+    def table_at(self, slot: int, index: int) -> FlatTable | None:
+        """One of a vector's tables. None if it has no such index."""
+        start, count = self.vector(slot)
+        return (
+            FlatTable(self.data, start + 4 * index, self._vtables) if 0 <= index < count else None
+        )
 
-    def declared_vector(self, slot: int) -> tuple[int, int]:
+    def length(self, slot: int) -> int:
+        """That of a vector of tables or of numbers, which take at least four bytes each."""
+        start, count = self.vector(slot)
+        if start + 4 * count > len(self.data):
+            raise DamagedError
+        return count
+
+    def vector(self, slot: int) -> tuple[int, int]:
         """Where a vector's elements start and how many there are, even if the data ends sooner."""
         if slot not in self._fields:
             return 0, 0
@@ -88,19 +103,13 @@ class FlatTable:
         except struct.error:
             raise DamagedError from None
 
-    def _vector(self, slot: int) -> tuple[int, int]:
-        start, count = self.declared_vector(slot)
-        if start + count > len(self.data):
-            raise DamagedError
-        return start, count
 
-    def _unpack(self, code: str, count: int, start: int) -> tuple[Any, ...]:
-        if start < 0:
-            raise DamagedError
-        try:
-            return struct.unpack_from(f"<{count}{code}", self.data, start)
-        except struct.error:
-            raise DamagedError from None
+def _offsets(data: Buffer, vtable: int) -> dict[int, int]:
+    """By slot, where each field that is present lies in its table."""
+    if vtable < 0:
+        raise DamagedError
+    offsets = struct.unpack_from(f"<{_READ['H'](data, vtable)[0] // 2}H", data, vtable)[2:]
+    return {slot: offset for slot, offset in enumerate(offsets) if offset}
 
 
 def item(items: Sequence[T], index: int) -> T:

@@ -25,7 +25,14 @@ class Span(NamedTuple):
 def fields(data: Buffer, message: Span) -> Iterator[tuple[int, bool, Span]]:
     """Yield each field's number, whether it has a length, and its span, up to the first fault."""
     position, stop = message.start, min(message.stop, len(data))
-    while position < stop and (tag := _varint(data, position)):
+    while position < stop:
+        # Most fields have a tag and a length of one byte each, and a large graph has very many.
+        first, second = data[position], data[position + 1] if position + 1 < stop else 0x80
+        if first & 0x87 == _DELIMITED and first > 7 and second < 0x80:
+            yield first >> 3, True, Span(position + 2, position := position + 2 + second)
+            continue
+        if not (tag := _varint(data, position)):
+            return
         (number, wire_type), position = divmod(tag[0], 8), tag[1]
         if wire_type in _FIXED_SIZES:
             span = Span(position, position + _FIXED_SIZES[wire_type])
@@ -64,8 +71,6 @@ def word(data: Buffer, message: Span, *path: int) -> bytes:
 
 
 def _varint(data: Buffer, start: int) -> tuple[int, int] | None:
-    if start < len(data) and (byte := data[start]) < 0x80:
-        return byte, start + 1
     value = 0
     for index, byte in enumerate(data[start : start + 10]):
         value |= (byte & 0x7F) << 7 * index

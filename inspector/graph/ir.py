@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from inspector.files.text import line_at
 from inspector.graph.attributes import NO_ATTRIBUTES, Attributes
+from inspector.graph.listing import Listing
 from inspector.graph.types import Type
 
 UNKNOWN_KIND = "unknown"
@@ -191,8 +193,7 @@ class File:
     name: str
     format: str
     modules: list[Module]
-    text_source: str | Callable[[], str] = field(repr=False)
-    """Its text, or a function that writes its listing, which many commands never need."""
+    text_source: str | Listing[Any] = field(repr=False)
     is_listing: bool = False
     """The file is binary and `text` was made from it, so its lines mean nothing outside."""
     notes: list[str] = field(default_factory=list)
@@ -207,7 +208,12 @@ class File:
     @cached_property
     def text(self) -> str:
         """What to show of it: each `Op.line` is a line of this."""
-        return self.text_source if isinstance(self.text_source, str) else self.text_source()
+        return self.text_source if isinstance(self.text_source, str) else self.text_source.text()
+
+    def line(self, number: int) -> str:
+        """One line of `text`, counted from 1. It is empty if there are fewer."""
+        source = self.text_source
+        return line_at(source, number) if isinstance(source, str) else source.line(number)
 
     @property
     def opcodes(self) -> Counter[str]:

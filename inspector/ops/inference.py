@@ -8,8 +8,9 @@ with every op resolved and every value typed. Each call gets its own copy of the
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import reduce
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias
 
 from inspector.graph.attributes import Attributes
@@ -65,14 +66,27 @@ class Inferred(NamedTuple):
     results: Values
 
 
+@dataclass(slots=True, eq=False)
+class _Known:
+    """An `AbstractValue` with its type. These are interned, so that they are quick to hash."""
+
+    value: AbstractValue
+    type: Tensor
+
+
+_NOTHING_KNOWN = _Known(UNKNOWN_VALUE, UNKNOWN)
+_TYPE_OF = attrgetter("type")
+
+
 class _Scope(NamedTuple):
-    values: dict[Value, tuple[Value, AbstractValue]]
+    values: dict[Value, tuple[Value, _Known]]
     """By untyped value, its typed copy and what is known of it. Regions share their function's."""
     is_dead: bool = False
     """It is in a branch that is never taken, whose shapes need not make sense."""
 
     def read(self, value: Value) -> tuple[Value, AbstractValue]:
-        return self.values.get(value) or (value, UNKNOWN_VALUE)
+        copy, known = self.values.get(value) or (value, _NOTHING_KNOWN)
+        return copy, known.value
 
 
 _Typed: TypeAlias = tuple[Function, Values]
@@ -90,7 +104,9 @@ class Inference:
         self._limits = limits
         self._progress = progress
         self._count = 0
-        self._answers: dict[object, tuple[str, Attributes, Values]] = {}
+        self._known = {UNKNOWN_VALUE: _NOTHING_KNOWN}
+        self._answers: dict[object, tuple[str, Attributes, list[_Known]]] = {}
+        """By attributes, operands and types on record: the kind, the attributes and the results."""
         self._copies: dict[Function, Function] = {}
         self._running: set[Function] = set()
         self._faulty: dict[Op | None, Op | None] = {p.op: p.op for p in untyped.problems}
@@ -140,22 +156,31 @@ class Inference:
                 self._report()
             read, operands = [], []
             for value in op.operands:
-                value_copy, known = values.get(value) or (value, UNKNOWN_VALUE)
+                value_copy, known = values.get(value) or (value, _NOTHING_KNOWN)
                 read.append(value_copy)
-                operands.append(UNKNOWN_VALUE if is_dead else known)
+                operands.append(_NOTHING_KNOWN if is_dead else known)
             copy = copies[op] = Op(
                 op.opcode, op.kind, read, (), op.attributes,
                 op.line, op.last_line, op.location, op.locate,
             )  # fmt: skip
             if op.bodies:
-                results = yield from self._with_bodies(op, copy, operands, scope)
+                given = [known.value for known in operands]
+                inferred = yield from self._with_bodies(op, copy, given, scope)
+                results = self._settle(op, copy, given, inferred, is_dead)
             elif op in argument_of:
-                results = [argument_of[op]]
+                results = self._settle(op, copy, (), [argument_of[op]], is_dead)
             else:
-                key = (op.attributes, *operands)
-                answer = self._answers.get(key) or self._answer(op, operands, key)
+                key = (op.kind, op.attributes, *operands, *map(_TYPE_OF, op.results))
+                if (answer := self._answers.get(key)) is None:
+                    answer = self._answers[key] = self._answer(op, copy, operands)
                 copy.kind, copy.attributes, results = answer
-            self._define(op, copy, operands, results, scope)
+            copy.results = typed_results = []
+            for value, known in zip(op.results, results, strict=True):
+                type_ = known.type if isinstance(value.type, Tensor) else value.type
+                typed_results.append(value_copy := Value(value.name, type_))
+                values[value] = value_copy, known
+            if op in self._faulty:
+                self._faulty[op] = copy
         self._running.remove(untyped)
         returned = [scope.read(value) for value in untyped.results]
         typed.ops = [copies[op] for op in untyped.ops]
@@ -168,37 +193,39 @@ class Inference:
         share = self._count / max(self._untyped.opcodes.total(), self._count)
         self._progress("Working out shapes", share)
 
-    def _answer(self, op: Op, operands: Values, key: object) -> tuple[str, Attributes, Values]:
-        if not isinstance(op.attributes, UnresolvedAttributes):
-            declared = list(map(_declared, op.results))
+    def _answer(
+        self, op: Op, copy: Op, known: Sequence[_Known]
+    ) -> tuple[str, Attributes, list[_Known]]:
+        operands = [each.value for each in known]
+        if isinstance(op.attributes, UnresolvedAttributes):
+            inferred = Inferred(op.kind, {}, ())
+            try:
+                definition = op.attributes.resolve(operands)
+                inferred = Inferred(definition.kind, definition.attributes(), ())
+                inferred = self.evaluate(definition, operands)
+            except OpError as error:
+                inferred.attributes["error"] = error.with_traceback(None)
+            copy.kind, copy.attributes = inferred.kind, _attributes(op, inferred)
+            results = inferred.results
+        else:
+            results = list(map(_declared, op.results))
             if op.kind == "constant":
-                declared = [
-                    Constant(literal=op.attributes.get("literal")).fold(x, ()) for x in declared
-                ]
-            return op.kind, op.attributes, declared
-        inferred = Inferred(op.kind, {}, ())
-        try:
-            definition = op.attributes.resolve(operands)
-            inferred = Inferred(definition.kind, definition.attributes(), ())
-            inferred = self.evaluate(definition, operands)
-        except OpError as error:
-            inferred.attributes["error"] = error.with_traceback(None)
-        self._answers[key] = inferred.kind, _attributes(op, inferred), inferred.results
-        return self._answers[key]
+                constant = Constant(literal=op.attributes.get("literal"))
+                results = [constant.fold(result, ()) for result in results]
+        return copy.kind, copy.attributes, self._settle(op, copy, operands, results)
 
-    def _define(self, op: Op, copy: Op, operands: Values, results: Values, scope: _Scope) -> None:
-        copy.results = typed = []
+    def _settle(
+        self, op: Op, copy: Op, operands: Values, inferred: Values, is_dead: bool = False
+    ) -> list[_Known]:
+        """What to take each result for, given what was inferred and what is on record."""
+        results = []
         for index, value in enumerate(op.results):
-            known = results[index] if index < len(results) else UNKNOWN_VALUE
-            if known.shape is None and _trusts_record(op, copy, index, scope):
-                known = self.recorded(_declared(value), operands)
-            known = self.settled(value, index, known)
-            is_tensor = isinstance(value.type, Tensor)
-            type_ = tensor(known.dtype, known.shape) if is_tensor else value.type
-            typed.append(value_copy := Value(value.name, type_))
-            scope.values[value] = value_copy, known
-        if op in self._faulty:
-            self._faulty[op] = copy
+            result = inferred[index] if index < len(inferred) else UNKNOWN_VALUE
+            if result.shape is None and _trusts_record(op, copy, index, is_dead):
+                result = self.recorded(_declared(value), operands)
+            result = self.settled(value, index, result)
+            results.append(self._known.setdefault(result, _Known(result, result.type)))
+        return results
 
     # Calls, branches and loops.
 
@@ -281,10 +308,10 @@ def _declared(value: Value) -> AbstractValue:
     return AbstractValue.of(value.type if isinstance(value.type, Tensor) else UNKNOWN)
 
 
-def _trusts_record(op: Op, copy: Op, index: int, scope: _Scope) -> bool:
+def _trusts_record(op: Op, copy: Op, index: int, is_dead: bool) -> bool:
     """Whether a result whose rank cannot be inferred may have the shape on record."""
     is_allowed = isinstance(op.attributes, UnresolvedAttributes) and op.attributes.trusts_record
-    if not (is_allowed or copy.kind == UNKNOWN_KIND or (op.bodies and not scope.is_dead)):
+    if not (is_allowed or copy.kind == UNKNOWN_KIND or (op.bodies and not is_dead)):
         return False
     # It must fit every branch, and those may differ even in rank.
     branches = copy.bodies if copy.kind == Conditional.kind else ()

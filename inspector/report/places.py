@@ -14,7 +14,6 @@ _LOCATION = re.compile(r"(, metadata=\{| loc\().*")
 _MAX_QUOTE_LENGTH = 190
 _BLOCK_START = re.compile(r"node(_def)?:? ?\{")
 _MOST_FIELDS = 8
-_CHUNK = 1 << 16
 
 
 def line_of(graph: Instances, finding: Finding) -> int | None:
@@ -53,13 +52,13 @@ def _scope_of(graph: Instances, node: int | None) -> str:
 def quoted_line(file: File, graph: Instances, finding: Finding) -> str:
     """The finding's line of the file, without its location and cut to a length that can be read."""
     line = line_of(graph, finding)
-    text = _line(file.text, line).strip() if line else ""
+    text = file.line(line).strip() if line else ""
     if finding.node is not None and len(text) > _MAX_QUOTE_LENGTH:
         text = _from_argument(text, graph.ops[finding.node])
     text = _LOCATION.sub("", text)
     if line and _BLOCK_START.fullmatch(text):
         # A node of a text proto says what it is in the fields before its first attribute.
-        following = (_line(file.text, line + n).strip() for n in range(1, _MOST_FIELDS))
+        following = (file.line(line + n).strip() for n in range(1, _MOST_FIELDS))
         fields = takewhile(lambda field: not field.endswith(("{", "}")), following)
         text = " ".join([text, *fields, "... }"])
     return text if len(text) <= _MAX_QUOTE_LENGTH else text[: _MAX_QUOTE_LENGTH - 3] + "..."
@@ -69,14 +68,3 @@ def _from_argument(text: str, op: Op) -> str:
     """A long signature from the argument in question on, since its start shows another one."""
     start = text.find(f", %{op.results[0].name}: ") if op.kind == "parameter" else -1
     return text if start < 0 else f"... {text[start + 2 :]}"
-
-
-def _line(text: str, number: int) -> str:
-    """One line of a text. Counting line ends in chunks avoids splitting a large text."""
-    start = 0
-    while start < len(text) and (ends := text.count("\n", start, start + _CHUNK)) < number - 1:
-        start, number = start + _CHUNK, number - ends
-    for _ in range(min(number - 1, _CHUNK)):
-        start = text.find("\n", start) + 1 or len(text)
-    end = text.find("\n", start)
-    return text[start : end if end >= 0 else None]

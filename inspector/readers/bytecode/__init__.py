@@ -19,7 +19,7 @@ def find_bytecode(data: Buffer) -> Span | None:
     if data[: len(_MAGIC)] == _MAGIC:
         return Span(0, len(data))
     try:
-        start, length = FlatTable(data, 0, {}).declared_vector(_ARTIFACT_SLOT)
+        start, length = FlatTable(data, 0, {}).vector(_ARTIFACT_SLOT)
     except DamagedError:
         return None
     return Span(start, start + length) if data[start : start + len(_MAGIC)] == _MAGIC else None

@@ -18,7 +18,7 @@ from inspector.ops.families.library import Unknown
 from inspector.ops.inference import Inference, UnresolvedAttributes, with_named_sizes
 from inspector.ops.promotion import Promotion
 from inspector.progress import REPORT_EVERY, Progress, silent
-from inspector.readers.listing import format_attribute
+from inspector.readers.attribute_text import format_attribute
 from inspector.readers.onnx.control import CONTROL_FLOW
 from inspector.readers.onnx.operators import entry_of, resolver
 from inspector.readers.onnx.order import sorted_nodes

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import TypeAlias
 
-from inspector.graph.ir import Module
-from inspector.graph.order import nested_ops
-from inspector.readers.listing import format_attribute, listing_text
+from inspector.graph.ir import Op, Value
+from inspector.graph.listing import Listing
+from inspector.readers.attribute_text import format_attribute
 from inspector.readers.onnx.syntax import Initializer, Input, Model, OnnxGraph, OnnxNode
 from inspector.readers.text_proto import blocks
 
@@ -15,44 +17,40 @@ _Part: TypeAlias = Input | Initializer | OnnxNode
 _FIELDS = {"node": OnnxNode, "initializer": Initializer, "input": Input}
 
 
-class ModelListing:
-    """Writes a model out, a node to a line, and tells each part which line it got."""
+class ModelListing(Listing[tuple[str, _Part]]):
+    """Lists a model, a node to a line with its indentation, and tells each part its line."""
 
     def __init__(self, model: Model) -> None:
-        self._lines = [f"# {name}: {text}" for name, text in model.attributes.items()]
-        self._parts: list[_Part] = []
-        """Their lines hold only the indentation until the text is asked for."""
+        super().__init__()
+        self.typed_ops: Iterable[Op] = ()
+        """Those of the top graph, once it is built. A function's types differ from call to call."""
+        self.lines += (f"# {name}: {text}" for name, text in model.attributes.items())
         self._graph("graph main", model.graph, "")
         for function in model.functions.values():
-            self._lines.append("")
+            self.add("")
             self._graph(f"function {function.name}", function, "")
 
-    def text(self, module: Module) -> str:
-        """A function's types differ from call to call, so only the top graph's are shown."""
-        results = {op.line: op.results for op in nested_ops(module.entry) if op.location}
-        lines = list(self._lines)
-        for part in self._parts:
-            assert part.line
-            names, definition = _format_part(part)
-            types = ", ".join([str(value.type) for value in results.get(part.line, ())])
-            lines[part.line - 1] += f"{names}{types and ': '}{types} = {definition}"
-        return listing_text(lines)
+    def format(self, indented: tuple[str, _Part]) -> str:
+        indent, part = indented
+        names, definition = _format_part(part)
+        types = ", ".join([str(value.type) for value in self._results.get(part.line, ())])
+        return f"{indent}{names}{types and ': '}{types} = {definition}"
+
+    @cached_property
+    def _results(self) -> dict[int | None, Sequence[Value]]:
+        return {op.line: op.results for op in self.typed_ops if op.location}
 
     def _graph(self, title: str, graph: OnnxGraph, indent: str) -> None:
-        lines, inner = self._lines, indent + "  "
-        lines.append(f"{indent}{title} {{")
-        graph.line = len(lines)
+        graph.line, inner = self.add(f"{indent}{title} {{"), indent + "  "
         parts: list[_Part] = [*graph.true_inputs(), *graph.initializers, *graph.nodes]
         for part in parts:
-            lines.append(inner)
-            self._parts.append(part)
-            part.line = len(lines)
+            part.line = part.last_line = self.add((inner, part))
             if isinstance(part, OnnxNode) and part.attributes:
                 for name, subgraph in part.graphs.items():
                     self._graph(name, subgraph, inner + "  ")
-            part.last_line = len(lines)
-        lines += [f"{inner}return {', '.join(graph.outputs)}", f"{indent}}}"]
-        graph.last_line = len(lines) - 1
+                part.last_line = len(self.lines)
+        graph.last_line = self.add(f"{inner}return {', '.join(graph.outputs)}")
+        self.add(f"{indent}}}")
 
 
 def _format_part(part: _Part) -> tuple[str, str]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from inspector.graph.listing import Listing
 from inspector.readers.call_stacks import origin_from_stack, parse_traceback
-from inspector.readers.listing import listing_text
 from inspector.readers.pytorch.syntax import (
     FxGraph,
     FxNode,
@@ -18,48 +18,38 @@ from inspector.readers.scanning import excerpt
 _WIDEST_COMMENT = 120
 
 
-class FxListing:
-    """The listing of the programs in one file."""
+class FxListing(Listing[tuple[str, FxGraph, FxNode]]):
+    """The listing of the programs in one file. A call comes with its indentation and its graph."""
 
     def __init__(self, programs: Iterable[FxProgram]) -> None:
-        self._lines: list[str] = []
-        self._calls: list[tuple[FxGraph, FxNode]] = []
-        """Their lines hold only the indentation until the text is asked for."""
+        super().__init__()
         self._comments: dict[str, str] = {}
         for program in programs:
-            self._lines += (f"# {name}: {text}" for name, text in program.attributes.items())
-            self._lines += (f"# guard: {guard}" for guard in program.guards)
+            self.lines += (f"# {name}: {text}" for name, text in program.attributes.items())
+            self.lines += (f"# guard: {guard}" for guard in program.guards)
             self._graph(program.graph, "")
 
-    def text(self) -> str:
-        lines = list(self._lines)
-        for graph, node in self._calls:
-            assert node.line
-            lines[node.line - 1] += _call(graph, node)
-        return listing_text(lines)
-
-    def _put(self, line: str) -> int:
-        self._lines.append(line)
-        return len(self._lines)
+    def format(self, call: tuple[str, FxGraph, FxNode]) -> str:
+        indent, graph, node = call
+        return indent + _call(graph, node)
 
     def _graph(self, graph: FxGraph, indent: str) -> None:
         inner, last_comment = indent + "  ", ""
-        graph.line = self._put(f"{indent}graph {graph.name} {{")
+        graph.line = self.add(f"{indent}graph {graph.name} {{")
         for each in graph.placeholders:
             shown = each.literal.text if each.literal and "…" not in each.literal.text else ""
             what = " ".join(filter(None, [each.role, each.path, shown]))
-            each.line = self._put(f"{inner}{_typed(graph, each.name)} = {what}")
+            each.line = self.add(f"{inner}{_typed(graph, each.name)} = {what}")
         for node in graph.nodes:
             if (comment := self._comment(node.stack_trace)) != last_comment:
-                self._lines += ["", f"{inner}# {comment}"] if comment else [""]
+                self.lines += ["", f"{inner}# {comment}"] if comment else [""]
                 last_comment = comment
-            node.line = self._put(inner)
-            self._calls.append((graph, node))
+            node.line = self.add((inner, graph, node))
             for body in node.graphs:
                 self._graph(body, inner + "  ")
-            node.last_line = len(self._lines)
-        graph.return_line = self._put(f"{inner}return {format_argument(graph.outputs)[1:-1]}")
-        self._put(f"{indent}}}")
+            node.last_line = len(self.lines)
+        graph.return_line = self.add(f"{inner}return {format_argument(graph.outputs)[1:-1]}")
+        self.add(f"{indent}}}")
 
     def _comment(self, trace: str) -> str:
         """The source line of a call, and the code on that line."""

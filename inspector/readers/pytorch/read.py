@@ -28,7 +28,7 @@ def read_binary(data: Buffer, name: str, limits: Limits, progress: Progress) -> 
         raise ReadError(f"{name} is an exported program that cannot be read: {error}.") from error
     listing = FxListing(programs)
     modules = [build(program, limits, progress, trusts_types=True) for program in programs]
-    return File(name, "torch", modules, listing.text, is_listing=True)
+    return File(name, "torch", modules, listing, is_listing=True)
 
 
 def _json(data: Buffer, limits: Limits) -> object:

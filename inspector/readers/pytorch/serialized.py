@@ -85,8 +85,12 @@ def only_member(record: object) -> tuple[str, Any]:
 
 
 def tensor_type(meta: object) -> AbstractValue:
-    shape = tuple([checked_size(_size(size)) for size in member(meta, "sizes", list)])
-    return AbstractValue(_DTYPES.get(member(meta, "dtype", int), ANY_DTYPE), shape)
+    return _tensor_type(member(meta, "dtype", int), *map(_size, member(meta, "sizes", list)))
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _tensor_type(dtype: int, *sizes: Dim) -> AbstractValue:
+    return AbstractValue(_DTYPES.get(dtype, ANY_DTYPE), tuple(map(checked_size, sizes)))
 
 
 def _strides(meta: object) -> Shape | None:
@@ -96,10 +100,10 @@ def _strides(meta: object) -> Shape | None:
 
 
 def _size(record: object) -> Dim:
+    if isinstance(record, dict) and isinstance(size := record.get("as_int"), int):
+        return size
     tag, content = only_member(record)
-    if tag == "as_expr":
-        return parse_size(member(content, "expr_str", str))
-    return content if tag == "as_int" and isinstance(content, int) else None
+    return parse_size(member(content, "expr_str", str)) if tag == "as_expr" else None
 
 
 def read_program(record: object, name: str, limits: Limits, progress: Progress) -> FxProgram:

@@ -10,7 +10,7 @@ from typing import Any
 from inspector.errors import LimitError
 from inspector.graph.attributes import Literal, Number
 from inspector.graph.types import Shape, tensor
-from inspector.readers.listing import format_attribute
+from inspector.readers.attribute_text import format_attribute
 from inspector.readers.literals import stored_literal, unpack
 from inspector.readers.scanning import excerpt
 from inspector.readers.tensorflow.schema import dtype_of

@@ -168,7 +168,10 @@ class GraphDecoder:
         if (results := self._results.get(key)) is None:
             results = self._results[key] = self._result_types(node, used)
         offsets, node.recorded = results
-        node.outputs = [value_name(node.name, index) for index in range(len(node.recorded))]
+        count = len(node.recorded)
+        node.outputs = (
+            (node.name,) if count == 1 else [value_name(node.name, i) for i in range(count)]
+        )
         return offsets
 
     def _result_types(

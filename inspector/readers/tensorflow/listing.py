@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import cached_property
 
-from inspector.graph.ir import Module
+from inspector.graph.ir import Module, Value
+from inspector.graph.listing import Listing
+from inspector.graph.order import nested_ops
 from inspector.graph.types import Type
-from inspector.readers.listing import listing_text
 from inspector.readers.tensorflow.attributes import written
 from inspector.readers.tensorflow.syntax import Dataflow, DataType, Node, Program
 from inspector.readers.text_proto import blocks
@@ -18,45 +20,45 @@ _UNLISTED = re.compile(
 )
 
 
-class ProgramListing:
-    """Writes a program out, a node to a line, and tells each node which line it got."""
+class ProgramListing(Listing[Node]):
+    """Lists a program, a node to a line, and tells each node its line."""
 
     def __init__(self, program: Program) -> None:
-        self._lines: list[str | Node] = [*program.header]
+        super().__init__()
+        self.modules: Sequence[Module] = ()
+        """Once they are built, they give the types."""
+        self.lines += program.header
         for graph in program.graphs:
-            self._lines += [""] if self._lines else []
-            self._lines.append(f"{'graph' if graph.name == 'main' else 'function'} {graph.name} {{")
-            graph.lines.first = len(self._lines)
+            if self.lines:
+                self.add("")
+            title = "graph" if graph.name == "main" else "function"
+            graph.lines.first = self.add(f"{title} {graph.name} {{")
             for node in graph.nodes:
-                self._lines.append(node)
-                node.lines.first = node.lines.last = len(self._lines)
-            self._lines += [f"  return {', '.join(graph.outputs)}"] if graph.outputs else []
-            graph.lines.last = len(self._lines)
-            self._lines.append("}")
+                node.lines.first = node.lines.last = self.add(node)
+            if graph.outputs:
+                self.add(f"  return {', '.join(graph.outputs)}")
+            graph.lines.last = self.add("}") - 1
 
     def append(self, title: str, text: str) -> int:
         """Add text at the end, and return how many lines come before it."""
-        self._lines += ["", f"# {title}"]
-        before = len(self._lines)
-        self._lines += text.splitlines()
+        self.add("")
+        before = self.add(f"# {title}")
+        self.lines += text.splitlines()
         return before
 
-    def text(self, modules: Iterable[Module]) -> str:
-        """A function's types may differ from call to call. Those of one call are shown."""
-        types: dict[tuple[int | None, str], Type] = {}
-        pending = [function for module in modules for function in module.functions][::-1]
-        while pending:
-            for op in pending.pop().ops:
-                pending += (body for body in op.bodies if body.is_region)
-                for value in op.results:
-                    types.setdefault((op.line, value.name), value.type)
-        lines = (
-            _format_node(line, [types.get((line.lines.first, name)) for name in line.outputs])
-            if isinstance(line, Node)
-            else line
-            for line in self._lines
-        )
-        return listing_text(lines)
+    def format(self, node: Node) -> str:
+        """A function's types may differ from call to call. Those of its first call are shown."""
+        types = {v.name: v.type for v in reversed(self._results.get(node.lines.first, ()))}
+        return _format_node(node, [types.get(name) for name in node.outputs])
+
+    @cached_property
+    def _results(self) -> dict[int | None, Sequence[Value]]:
+        results: dict[int | None, Sequence[Value]] = {}
+        for function in (function for module in self.modules for function in module.functions):
+            for op in nested_ops(function):
+                earlier = results.get(op.line)
+                results[op.line] = [*earlier, *op.results] if earlier else op.results
+        return results
 
 
 def _format_node(node: Node, types: Sequence[Type | None]) -> str:

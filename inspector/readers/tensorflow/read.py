@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -82,8 +81,10 @@ def _read(proto: Any, name: str, text: str | None, limits: Limits, progress: Pro
     else:
         listing = ProgramListing(program)
         embedded = embedded_modules(program, listing, limits, progress)
-        modules = ProgramBuilder(program, _VOCABULARY, limits, embedded).modules(progress)
-        file = File(name, program.format, modules, partial(listing.text, modules), is_listing=True)
+        listing.modules = modules = ProgramBuilder(program, _VOCABULARY, limits, embedded).modules(
+            progress
+        )
+        file = File(name, program.format, modules, listing, is_listing=True)
     file.notes, file.own_opcodes = notes + program.notes, program.opcodes
     return file
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import tflite
@@ -67,7 +67,6 @@ class _ModelDecoder:
         self._model = model = FlatTable(data, 0, {})
         self._opcodes = list(map(_opcode, self._tables(model, ModelSlot.OPERATOR_CODES)))
         self._subgraphs = self._tables(model, ModelSlot.SUBGRAPHS)
-        self._buffers = self._tables(model, ModelSlot.BUFFERS)
         others = (subgraph.text(SubgraphSlot.NAME) for subgraph in self._subgraphs[1:])
         self._names = _distinct(["main", *others], "subgraph")
         self._labels: dict[tuple[int, int], str] = {}
@@ -76,7 +75,8 @@ class _ModelDecoder:
 
     def program(self) -> Program:
         # A model of over 2 GB has its weights after the flatbuffer.
-        if self._buffers and _outside(self._buffers[-1]).stop > len(self._data):
+        last = self._model.table_at(ModelSlot.BUFFERS, self._model.length(ModelSlot.BUFFERS) - 1)
+        if last and _outside(last).stop > len(self._data):
             raise DamagedError
         keys = dict(map(self._signature, self._tables(self._model, ModelSlot.SIGNATURES)))
         graphs = list(map(self._graph, range(len(self._subgraphs))))
@@ -105,7 +105,7 @@ class _ModelDecoder:
 
     def _tables(self, owner: FlatTable, slot: int) -> list[FlatTable]:
         self._table_count += owner.length(slot)
-        self._limits.check("ops", self._table_count // 8)  # An op has a few tensors and buffers.
+        self._limits.check("ops", self._table_count // 4)  # An operator comes with a few tensors.
         return owner.tables(slot)
 
     def _graph(self, number: int) -> Dataflow:
@@ -132,26 +132,23 @@ class _ModelDecoder:
         for count, operator in enumerate(operators):
             if count % REPORT_EVERY == 0:
                 self._progress("Reading", count / len(operators))
+            op = item(self._opcodes, operator.number(OperatorSlot.OPCODE_INDEX))
             operands = [read(i) if i >= 0 else "" for i in operator.numbers(OperatorSlot.INPUTS)]
-            outputs = [item(names, index) for index in made[count]]
-            nodes.append(self._node(operator, operands, outputs, [tensors[i] for i in made[count]]))
+            attributes, outputs, recorded = options_of(operator, op, self._names), [], []
+            for index in made[count]:
+                outputs.append(item(names, index))
+                recorded.append(_type(tensors[index], is_input=False))
+            name = outputs[0] if outputs else ""
+            if outputs:
+                attributes |= _quantisation(tensors[made[count][0]])
+            nodes.append(Node(name, op, operands, outputs, attributes, recorded, (), _label(name)))
+            self._counts[op] += 1
         returned = list(map(read, subgraph.numbers(SubgraphSlot.OUTPUTS)))
         return Dataflow(self._names[number], nodes, list(inputs.values()), returned)
 
-    def _node(
-        self, operator: FlatTable, inputs: list[str], outputs: list[str], results: list[FlatTable]
-    ) -> Node:
-        op = item(self._opcodes, operator.number(OperatorSlot.OPCODE_INDEX))
-        self._counts[op] += 1
-        attributes = options_of(operator, op, self._names)
-        if results:
-            attributes |= _quantisation(results[0])
-        name, recorded = outputs[0] if outputs else "", [_type(t, is_input=False) for t in results]
-        return Node(name, op, inputs, outputs, attributes, recorded, label=_label(name))
-
     def _stored(self, name: str, table: FlatTable) -> Node:
         shape = tuple(max(size, 0) for size in table.numbers(TensorSlot.SHAPE))
-        type_, count = tensor(_dtype(table), shape), math.prod(shape)
+        type_, count = tensor(dtype_of(table.number(TensorSlot.TYPE, "b")), shape), math.prod(shape)
         node = Node(name, "constant", (), [name], _quantisation(table), [type_], label=_label(name))
         if table.number(TensorSlot.IS_VARIABLE, "B"):
             node.op, node.attributes = "variable", {"shape": ShapeAttribute(shape)}
@@ -163,9 +160,9 @@ class _ModelDecoder:
         return node
 
     def _contents(self, index: int) -> bytes:
-        if index >= len(self._buffers):
+        if (buffer := self._model.table_at(ModelSlot.BUFFERS, index)) is None:
             return b""
-        buffer, most = self._buffers[index], 8 * _MOST_ELEMENTS_KEPT
+        most = 8 * _MOST_ELEMENTS_KEPT
         if (place := _outside(buffer)[:most]).start > 1:
             return self._data[place.start : place.stop]
         return buffer.bytes(BufferSlot.DATA, most)
@@ -202,16 +199,17 @@ def _distinct(names: Sequence[str], role: str) -> list[str]:
     return list(distinct)
 
 
-def _dtype(table: FlatTable) -> str:
-    return dtype_of(table.number(TensorSlot.TYPE, "b"))
-
-
 def _type(table: FlatTable, *, is_input: bool = True) -> Tensor:
     """`shape` has 1 for a size that is open, and `shape_signature` -1."""
     sizes = table.numbers(TensorSlot.SHAPE_SIGNATURE) or table.numbers(TensorSlot.SHAPE)
     is_ranked = sizes or is_input or table.number(TensorSlot.HAS_RANK, "B")
-    shape = tuple([None if size < 0 else size for size in sizes]) if is_ranked else None
-    return recorded_type(_dtype(table), shape)
+    return _type_of(table.number(TensorSlot.TYPE, "b"), sizes if is_ranked else None)
+
+
+@lru_cache(maxsize=1024)
+def _type_of(element_type: int, sizes: tuple[int, ...] | None) -> Tensor:
+    shape = None if sizes is None else tuple(None if size < 0 else size for size in sizes)
+    return recorded_type(dtype_of(element_type), shape)
 
 
 def _quantisation(table: FlatTable) -> dict[str, Any]:

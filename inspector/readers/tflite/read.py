@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 from inspector.files.wire import Buffer
 from inspector.graph.ir import File
 from inspector.limits import Limits
@@ -19,6 +17,7 @@ _VOCABULARY = Vocabulary(look_up, CONTROL_FLOW, records_dtypes=True)
 def read_binary(data: Buffer, name: str, limits: Limits, progress: Progress) -> File:
     program = read_program(data, name, limits, progress)
     listing = ProgramListing(program)
-    modules = ProgramBuilder(program, _VOCABULARY, limits).modules(progress)
-    text = partial(listing.text, modules)
-    return File(name, program.format, modules, text, is_listing=True, own_opcodes=program.opcodes)
+    listing.modules = modules = ProgramBuilder(program, _VOCABULARY, limits).modules(progress)
+    return File(
+        name, program.format, modules, listing, is_listing=True, own_opcodes=program.opcodes
+    )

@@ -1,19 +1,12 @@
-"""What the listings of binary files share."""
+"""Formats the attributes of a binary file's ops."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
 
 from inspector.readers.scanning import excerpt
-from inspector.wording import printable
 
 _MOST_ITEMS = 32
-
-
-def listing_text(lines: Iterable[str]) -> str:
-    """The lines as one text. A name that holds a line break does not start a new line."""
-    return "".join([printable(line) + "\n" for line in lines])
 
 
 def format_attribute(value: object) -> str:
