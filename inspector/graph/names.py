@@ -55,11 +55,14 @@ class Names:
 
     def brief(self, value: int) -> str:
         """The full name without the outer calls that all instances of the value share."""
-        graph, node = self._graph, self._graph.producer[value]
+        return ">".join([*self.inner_calls(self._graph.producer[value]), self.local(value)])
+
+    def inner_calls(self, node: int) -> list[str]:
+        """The calls around a node, without the outer ones that all its op's instances share."""
+        graph = self._graph
         frames = (graph.frame_of[each] for each in (*graph.callers(node), node))
         repeated = [f for f in frames if not f.function.is_region and self._uses[f.function] > 1]
-        calls = self.calls(node)[-len(repeated) :] if repeated else []
-        return ">".join([*calls, self.local(value)])
+        return self.calls(node)[-len(repeated) :] if repeated else []
 
     @cached_property
     def _uses(self) -> Counter[Function]:

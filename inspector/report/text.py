@@ -76,7 +76,7 @@ def write_finding(page: TextPage, file: File, result: Result, finding: Finding) 
         number = public_line(file, line_of(graph, finding)) or ""
         page.line(text, f"{number:>6} | ", fg="blue", bold=True)
     page.paragraph(f"{finding.message} {finding.consequence}", "  cause: ", bold=True)
-    if node is not None and (calls := result.names.calls(node)):
+    if node is not None and (calls := result.names.inner_calls(node)):
         page.paragraph(" > ".join(calls), "  calls: ", bold=True)
     if node is not None:
         page.paragraph(format_stack(graph.origin(node)), "  stack: ", bold=True)

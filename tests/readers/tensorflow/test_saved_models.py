@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import inspector
+from inspector.cli import run
 from inspector.errors import ReadError
 from inspector.files.bundled import EXAMPLES
 from inspector.readers import unpacking
@@ -53,7 +54,15 @@ def test_the_listing_has_a_typed_line_for_each_node():
     file = load(RANKER)
     (parameter,) = file.modules[0].entry.parameters
     line = "serving_default_tokens: int32[tokens_dim0,12] = Placeholder(shape=[?,12])"
+    assert file.line(parameter.line).strip() == line
+    assert "text" not in vars(file)  # Quoting one line formats no other.
     assert file.text.splitlines()[parameter.line - 1].strip() == line
+
+
+def test_a_finding_does_not_list_the_calls_that_only_wrap_the_signature(capsys):
+    assert inspector.check(RANKER).findings[0].calls
+    run(["check", "batch", str(RANKER)])
+    assert "calls:" not in capsys.readouterr().out
 
 
 def test_its_variables_shape_what_it_restores():
