@@ -215,7 +215,8 @@ class OpDef(_Fields):
         results = [inferred] if isinstance(inferred, AbstractValue) else list(inferred)
         if self.dtype and results:
             results[0] = results[0].with_dtype(self.dtype)
-        results = results[: self.result_count]
+        lacks_result = self.result_count == 0 and Trait.SIDE_EFFECT not in self.traits
+        results = results[: 1 if lacks_result else self.result_count]
         for result in filter(_has_negative_size, results):
             if not any(map(_has_negative_size, data)):  # Importers write -1 for an open size.
                 raise MismatchError(f"the result would be `{result.type}`, with a negative size")

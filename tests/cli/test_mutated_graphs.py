@@ -13,6 +13,8 @@ import pytest
 from inspector.cli import WRONG_CALL
 from inspector.files.bundled import EXAMPLES
 from inspector.passes.registry import passes
+from tests.support.binary_mutations import mutated_binary
+from tests.support.fx import ARCHIVES
 from tests.support.mutations import mutated
 from tests.support.reading import SAMPLES
 
@@ -31,6 +33,14 @@ GRAPHS = [
     SAMPLES / "tagger.onnx",
     SAMPLES / "zoo.hlo",
 ]
+BINARY_GRAPHS = [
+    ARCHIVES / "fault_in_branch-dynamic.pt2",
+    ARCHIVES / "training_norm-b3-core.pt2",
+    EXAMPLES / "batch/converted_at_batch_one.tflite",
+    SAMPLES / "branch_in_loop.tflite",
+    SAMPLES / "frozen_loop.pb",
+    SAMPLES / "saved_scan.pb",
+]
 FOUND = {
     "an op with no operands": """
         node {
@@ -47,6 +57,9 @@ RUNS = [*([name] for name in passes()), ["batch", "--policy", "neuron"]]
 
 def mutant_of(graph, random):
     """The first one that differs from the graph and, for ONNX, can be written as a proto."""
+    while graph in BINARY_GRAPHS:
+        if (data := mutated_binary(graph.read_bytes(), random)) != graph.read_bytes():
+            return data
     is_onnx = graph.suffix == ".onnx"
     text = onnx.printer.to_text(onnx.load(graph)) if is_onnx else graph.read_text(encoding="utf-8")
     while True:
@@ -82,7 +95,7 @@ def assert_no_bug(command, original, mutant):
 
 
 @pytest.mark.parametrize("seed", range(MUTANTS))
-@pytest.mark.parametrize("graph", GRAPHS, ids=lambda path: path.name)
+@pytest.mark.parametrize("graph", GRAPHS + BINARY_GRAPHS, ids=lambda path: path.name)
 def test_a_mutated_graph(command, tmp_path, graph, seed):
     (mutant := tmp_path / graph.name).write_bytes(mutant_of(graph, Random(f"{graph.name} {seed}")))
     assert_no_bug(command, graph, mutant)

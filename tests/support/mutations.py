@@ -37,7 +37,7 @@ def _replace(pattern, text, random, change, keep=lambda found: True):
     return text[: chosen.start()] + new + text[chosen.end() :]
 
 
-def _changed_items(items, random):
+def changed_items(items, random):
     at = random.randrange(len(items) + 1)
     added = random.choice(items or ["1"])
     shuffled = random.sample(items, len(items))
@@ -49,33 +49,32 @@ def _operand(text, random):
     return _replace(_WORD, text, random, lambda _: random.choice(names), lambda m: m[0] in names)
 
 
+def changed_number(number, random):
+    return random.choice([0, 1, -1, 7, number - 1, number + 1, number * 2, 1 << 40])
+
+
 def _number(text, random):
     """A size, a dimension number, a stride or a device's id."""
-
-    def change(old):
-        number = int(old)
-        return str(random.choice([0, 1, -1, 7, number - 1, number + 1, number * 2, 1 << 40]))
-
-    return _replace(_NUMBER, text, random, change)
+    return _replace(_NUMBER, text, random, lambda old: str(changed_number(int(old), random)))
 
 
 def _list(text, random):
     """Operands, dimension numbers or replica groups."""
 
     def change(old):
-        return ",".join(_changed_items(old.split(",") if old else [], random))
+        return ",".join(changed_items(old.split(",") if old else [], random))
 
     return _replace(_LIST, text, random, change)
 
 
 def _rank(text, random):
     def change_mlir(old):
-        sizes = _changed_items(old.split("x")[:-1], random)
+        sizes = changed_items(old.split("x")[:-1], random)
         sizes = random.choice([sizes, sizes, ["*"], ["?", *old.split("x")[1:-1]]])
         return "".join(f"{size}x" for size in sizes)
 
     def change(old):
-        return ",".join(_changed_items(old.split(",") if old else [], random))
+        return ",".join(changed_items(old.split(",") if old else [], random))
 
     if "tensor<" in text:
         return _replace(_MLIR_SIZES, text, random, change_mlir)

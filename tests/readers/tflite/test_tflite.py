@@ -74,6 +74,22 @@ def test_tensors_without_names_of_their_own():
     assert inspector.check(data).findings[0].at == "main/tensor#2"
 
 
+def test_an_operator_without_its_result_is_wrong():
+    axis = TensorSpec("axis", [1], np.int32(1).tobytes(), TensorType.INT32)
+    operators = [
+        OperatorSpec(BuiltinOperator.SUM, [0, 1], []),
+        OperatorSpec(BuiltinOperator.TANH, [0], [2]),
+    ]
+    (finding,) = inspector.check(model([X, axis, Y], operators), batch={0: 0}).findings
+    assert "there should be 1 result, not 0" in finding.message
+
+
+@pytest.mark.parametrize(("inputs", "outputs"), [([2], [1]), ([0], [2]), ([0], [-1])])
+def test_a_tensor_that_the_file_lacks_is_damage(inputs, outputs):
+    with pytest.raises(ReadError, match="truncated or damaged"):
+        load_bytes(model([X, Y], [OperatorSpec(BuiltinOperator.TANH, inputs, outputs)]))
+
+
 @pytest.mark.parametrize("kept", [8, 200, -200])
 def test_a_file_that_is_cut_short_gets_one_message(kept):
     with pytest.raises(ReadError, match="TFLite model, but it is truncated or damaged"):
