@@ -12,7 +12,7 @@ from benchmarks.graphs import Graphs
 from benchmarks.measuring import cpu_cost_of
 from benchmarks.tables import Cell, Section, cost_cell, growth_cell
 
-SIZES = (5_000, 50_000)
+SIZES = (4_000, 40_000)
 """Large enough that start-up does not hide the growth."""
 
 
