@@ -2,7 +2,7 @@ from dataclasses import astuple
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt
 
 from inspector.drawing.painter import Rect
 from inspector.files.bundled import examples
@@ -42,6 +42,8 @@ def test_stepping_to_the_end_gives_the_colours_of_the_result(make_window, qtbot,
     for _ in range(replay.frame.value.length):
         replay.step(1)
         window.session.client.wait()
+        # No event loop runs here to delete the widgets that each step replaces.
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     whole = window.session.viewer.current.value.drawing
     assert replay.frame.value.position == replay.frame.value.length
     np.testing.assert_equal(astuple(canvas.colouring), astuple(whole.colouring))
