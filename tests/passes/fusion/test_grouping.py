@@ -119,3 +119,9 @@ def test_two_nodes_are_related_by_the_first_edge_that_parts_them():
     assert "are fused, in `fused_matmul_tir_exp`" in relate("h", "a")
     assert "`a` is not fused with `s`" in relate("y", "h")
     assert "neither depends on the other" in relate("other", "h")
+
+
+def test_each_of_two_like_ops_names_its_own_operand_of_unknown_shape():
+    result = run(chain("a = R.exp(x); y = R.exp(a)", 'x: R.Tensor(dtype="float32", ndim=2)'))
+    assert "the shape of `x` is unknown" in result.describe(result.names.find("a"))
+    assert "the shape of `a` is unknown" in result.describe(result.names.find("y"))

@@ -62,6 +62,8 @@ class RepeatedBindings:
 
     def remember(self, binding: Binding, op: Op) -> None:
         """`op` is all that the binding made, and nothing was wrong with it."""
+        if "no_kernel" in op.attributes:  # The reason may name one of its own values.
+            return
         name, values = callee(binding.call), binding.values
         if name.startswith("R.") and op.attributes.get("template", "").startswith(f"{name}("):
             position = {value: index for index, value in enumerate(values)}
