@@ -40,11 +40,6 @@ _BADGES = {
     codes.CONTROL: "control flow",
     codes.NO_RULE: "no rule",
 }
-_HEADLINES = {
-    Verdict.ACCEPTED: "Dynamic batching is accepted.",
-    Verdict.REJECTED: "Dynamic batching is rejected.",
-    Verdict.UNDECIDED: "Dynamic batching is undecided.",
-}
 
 
 class BatchResult(Result):
@@ -104,7 +99,7 @@ class BatchResult(Result):
         return value not in self._root_causes.cause_of
 
     def headline(self) -> str:
-        return _HEADLINES[self.verdict]
+        return f"Dynamic batching is {self.verdict}."
 
     def summary(self) -> str:
         return " ".join(filter(None, [self._lead or self._main_reason(), *self._remarks]))
@@ -285,16 +280,12 @@ class BatchResult(Result):
         if value in self._propagation.given:
             how = "pinned" if value in self.job.pins else "assumed" if self._inferred else "given"
             how = how if value in (*self.axes, *self.job.pins) else "as in the other export"
-            where = (
-                f"batched on {format_batch_axis(fact)}"
-                if isinstance(fact, BatchAxis)
-                else "not batched"
-            )
-            return Step(value, f"{name} is {where} ({how}).")
+            if isinstance(fact, BatchAxis):
+                return Step(value, f"{name} is batched on {format_batch_axis(fact)} ({how}).")
+            return Step(value, f"{name} is not batched ({how}).")
         if shows_faults and value in self._root_causes.reached_from:
-            return Step(
-                value, self.describe(value), self._root_causes.reached_from[value], routine=True
-            )
+            earlier = self._root_causes.reached_from[value]
+            return Step(value, self.describe(value), earlier, routine=True)
         if self._fault_at(value):
             return Step(value, self.describe(value), source)
         if value in self._uniform_axes:
@@ -307,14 +298,13 @@ class BatchResult(Result):
         before = None if source is None else self._propagation.facts[source]
         if not isinstance(fact, BatchAxis):
             return Step(value, self.describe(value), source if fact else None)
-        if isinstance(before, BatchAxis) and format_batch_axis(before) != format_batch_axis(fact):
-            moves = f"moves the batch from {format_batch_axis(before)} to {format_batch_axis(fact)}"
-            regroups = f"has the batch on {format_batch_axis(fact)}"
-            return Step(value, f"{name} {regroups if before.axis == fact.axis else moves}.", source)
-        verb = "keeps" if isinstance(before, BatchAxis) else "has"
-        return Step(
-            value, f"{name} {verb} the batch on {format_batch_axis(fact)}.", source, verb == "keeps"
-        )
+        where = format_batch_axis(fact)
+        if isinstance(before, BatchAxis) and format_batch_axis(before) == where:
+            return Step(value, f"{name} keeps the batch on {where}.", source, routine=True)
+        if isinstance(before, BatchAxis) and before.axis != fact.axis:
+            was = format_batch_axis(before)
+            return Step(value, f"{name} moves the batch from {was} to {where}.", source)
+        return Step(value, f"{name} has the batch on {where}.", source)
 
     def trace(self) -> Sequence[int]:
         facts, broken = self._propagation.facts, self._root_causes.cause_of
@@ -322,7 +312,6 @@ class BatchResult(Result):
         return reached + [v for v in self._uniform_axes if not facts[v] and v not in broken]
 
     def _fault_at(self, value: int) -> Fault | None:
-        is_origin = (
-            value in self._root_causes.cause_of and value not in self._root_causes.reached_from
-        )
+        causes = self._root_causes
+        is_origin = value in causes.cause_of and value not in causes.reached_from
         return self._propagation.faults.get(self.graph.producer[value]) if is_origin else None

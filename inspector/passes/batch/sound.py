@@ -35,10 +35,8 @@ def run_sound_policy(job: Job, known_axes: Axes | None = None) -> BatchResult:
     strict = replace(job, options={**job.options, ALLOW.name: ()}) if job.waivers else job
     analysis = analyse(strict, axes, pins)
     for _ in range(_ROUNDS_OF_INFERENCE if inferred else 0):
-        more = {
-            v: a for v, a in inputs_aligned_with_batch(job, analysis, axes).items() if v not in pins
-        }
-        if not more:
+        aligned = inputs_aligned_with_batch(job, analysis, axes)
+        if not (more := {value: axis for value, axis in aligned.items() if value not in pins}):
             break
         axes |= more
         analysis = analyse(strict, axes, pins)
@@ -74,9 +72,8 @@ def sound_result(
         guesses: list[Axes] = [{**axes, **missing}] if missing else []
         guesses += _other_axes(job, axes) if inferred else ()
         if passing := next((guess for guess in guesses if passes_cleanly(job, guess)), None):
-            findings[errors[0]] = _with_remedy(
-                job, findings[errors[0]], passing, is_new=not missing
-            )
+            first = errors[0]
+            findings[first] = _with_remedy(job, findings[first], passing, is_new=not missing)
     return BatchResult(job, analysis, findings, axes, inferred)
 
 
@@ -109,13 +106,8 @@ def _warn_of_leading_axis(job: Job, axes: Axes) -> Iterator[Finding]:
     leading = {(graph.types[value].shape or ())[:1] for value in graph.entry.results}
     for value, axis in axes.items():
         shape = graph.types[value].shape or ()
-        is_dynamic = not isinstance(shape[axis], int)
-        if (
-            axis
-            and not is_dynamic
-            and leading == {shape[:1]}
-            and not passes_cleanly(job, {value: 0})
-        ):
+        could_lead = axis and isinstance(shape[axis], int) and leading == {shape[:1]}
+        if could_lead and not passes_cleanly(job, {value: 0}):
             message = (
                 f"Axis 0 of `{job.names.short(value)}` (`{graph.types[value]}`) was not assumed "
                 "to be the batch, although every output has that size on its first axis. If it "

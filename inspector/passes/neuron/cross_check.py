@@ -11,7 +11,7 @@ from inspector.passes.batch import codes as sound_codes
 from inspector.passes.batch.result import BatchResult
 from inspector.passes.batch.sound import run_sound_policy
 from inspector.passes.batch.start.inputs import batch_options
-from inspector.passes.findings import Finding, Severity, Verdict
+from inspector.passes.findings import Code, Finding, Severity, Verdict
 from inspector.passes.job import Job
 from inspector.passes.neuron import codes
 from inspector.passes.neuron.findings import NeuronDiagnostics
@@ -86,37 +86,29 @@ class CrossCheck:
             code = codes.WRONGLY_REJECTED
             yield Finding(code, Severity.NOTE, None, message, code.fix)
         yield from self._wrong_axes
-        yield from self._disagreeing_seeds()
+        for seed in self._diagnostics.decision.seeds:
+            if (value := self._value_not_on(seed, 0)) is not None:
+                name, code = self._diagnostics.name(seed), codes.SEED_DISAGREES
+                claim = f"Neuron assumes that dimension 0 of {name} is the batch."
+                yield self._disagreement(code, claim, code.fix, value, [value])
 
     def _wrong_io_axes(self) -> Iterator[Finding]:
-        diagnostics, decision = self._diagnostics, self._diagnostics.decision
+        decision = self._diagnostics.decision
         for op in decision.io_ops:
-            for value in diagnostics.values([op]):
-                claimed = decision.axes[op].axis
-                if self.sound.is_settled(value) and self.sound.marked_axis(value) != claimed:
-                    message = f"Neuron splits {diagnostics.name(op)} along dimension {claimed}."
-                    yield Finding(
-                        codes.WRONGLY_ACCEPTED,
-                        Severity.WARNING,
-                        diagnostics.node(op),
-                        f"{message} But {self.sound.describe(value)}",
-                        "Give every input and output the batch on dimension 0.",
-                        [step.value for step in self.sound.why(value)],
-                    )
+            axis = decision.axes[op].axis
+            if (value := self._value_not_on(op, axis)) is not None:
+                claim = f"Neuron splits {self._diagnostics.name(op)} along dimension {axis}."
+                fix = "Give every input and output the batch on dimension 0."
+                path = [step.value for step in self.sound.why(value)]
+                yield self._disagreement(codes.WRONGLY_ACCEPTED, claim, fix, value, path)
 
-    def _disagreeing_seeds(self) -> Iterator[Finding]:
-        diagnostics = self._diagnostics
-        for seed in diagnostics.decision.seeds:
-            for value in diagnostics.values([seed]):
-                if self.sound.is_settled(value) and self.sound.marked_axis(value) != 0:
-                    claim = (
-                        f"Neuron assumes that dimension 0 of {diagnostics.name(seed)} is the batch."
-                    )
-                    yield Finding(
-                        codes.SEED_DISAGREES,
-                        Severity.WARNING,
-                        diagnostics.node(seed),
-                        f"{claim} But {self.sound.describe(value)}",
-                        codes.SEED_DISAGREES.fix,
-                        [value],
-                    )
+    def _value_not_on(self, op: Op, axis: int) -> int | None:
+        """The op's first value, if the sound analysis shows that this axis is not its batch."""
+        settled = filter(self.sound.is_settled, self._diagnostics.values([op]))
+        return next((value for value in settled if self.sound.marked_axis(value) != axis), None)
+
+    def _disagreement(
+        self, code: Code, claim: str, fix: str, value: int, path: list[int]
+    ) -> Finding:
+        message = f"{claim} But {self.sound.describe(value)}"
+        return Finding(code, Severity.WARNING, self.sound.graph.producer[value], message, fix, path)

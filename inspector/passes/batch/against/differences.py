@@ -105,11 +105,8 @@ class SizeUseFinder:
                 yield use, graph.outputs[node]
         for value in graph.outputs[node]:
             other = self._pair.partner(value)
-            if (
-                other is not None
-                and len(graph.sources(value)) > 1
-                and graph.original(value) == value
-            ):
+            is_joined = len(graph.sources(value)) > 1 and graph.original(value) == value
+            if other is not None and is_joined:
                 for pair in zip(graph.sources(value), self._other.sources(other), strict=False):
                     if use := self._constant_use(node, *pair):
                         yield use, [value]

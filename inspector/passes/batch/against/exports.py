@@ -8,7 +8,6 @@ from pathlib import Path
 
 from inspector.errors import OptionError
 from inspector.graph.instances import Instances
-from inspector.graph.ir import File
 from inspector.graph.matching.matcher import match
 from inspector.graph.names import Names
 from inspector.graph.types import Shape
@@ -39,13 +38,13 @@ class Export:
         """The same value in the other export: by the op that makes it, or one that reads it."""
         graph, other_graph = self.job.graph, other.job.graph
         node = graph.producer[value]
-        places: list[tuple[Sequence[int], Sequence[int]]] = []
+        own: Sequence[int] = ()
+        others: Sequence[int] = ()
         if (partner := self.partners[node]) is not None:
-            places.append((graph.outputs[node], other_graph.outputs[partner]))
+            own, others = graph.outputs[node], other_graph.outputs[partner]
         elif graph.users[value] and (partner := self.partners[graph.users[value][0]]) is not None:
-            places.append((graph.inputs[graph.users[value][0]], other_graph.inputs[partner]))
-        fitting = ((own, others) for own, others in places if len(own) == len(others))
-        return next((others[own.index(value)] for own, others in fitting if value in own), None)
+            own, others = graph.inputs[graph.users[value][0]], other_graph.inputs[partner]
+        return others[own.index(value)] if len(own) == len(others) and value in own else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +75,7 @@ class ExportPair:
 
 def paired_exports(job: Job, source: Path | FileInMemory) -> tuple[Export, Export]:
     """The job's own graph, and the other one."""
-    other = _job_on(_read(job, source), job)
+    other = _job_on(source, job)
     own_inputs, other_inputs = job.graph.entry.parameters, other.graph.entry.parameters
     axes = _differing_axes(job, other)
     sizes = [
@@ -95,15 +94,12 @@ def paired_exports(job: Job, source: Path | FileInMemory) -> tuple[Export, Expor
     )
 
 
-def _read(job: Job, source: Path | FileInMemory) -> tuple[File, str | None]:
+def _job_on(source: Path | FileInMemory, job: Job) -> Job:
     if isinstance(source, FileInMemory):
-        return load_bytes(source.content, source.name, job.limits, job.progress), None
-    path, module = pick_file(source, None)
-    return load(path, job.limits, job.progress), module
-
-
-def _job_on(read: tuple[File, str | None], job: Job) -> Job:
-    file, wanted = read
+        file, wanted = load_bytes(source.content, source.name, job.limits, job.progress), None
+    else:
+        path, wanted = pick_file(source, None)
+        file = load(path, job.limits, job.progress)
     own = job.graph.module
     if file.format != own.format:
         raise OptionError(

@@ -89,9 +89,7 @@ class Containment:
             # The next step of a loop would put the rows into yet another order.
             loops = (node for node in graph.callers(source) if graph.ops[node].kind == "while")
             lasting = (*self._results, *(v for loop in loops for v in graph.outputs[loop]))
-            if order not in reorderings.undone or any(
-                _order_of(facts[v]) == order for v in lasting
-            ):
+            if order not in reorderings.undone or order in (_order_of(facts[v]) for v in lasting):
                 return False
             uses += ((n, 0) for n, orders in reorderings.misaligned.items() if order in orders)
         return self._results.isdisjoint(numbers) and self.only_indexes(*uses)
@@ -107,11 +105,8 @@ class Containment:
         for loop, own in by_loop.items():
             collected = {graph.outputs[loop][write.state] for write in own.values()}
             # All else that the loop changes depends on how many rows it has been through.
-            others = [
-                v
-                for v in graph.outputs[loop]
-                if v not in collected and not mapped.is_invariant(v, loop)
-            ]
+            changing = (v for v in graph.outputs[loop] if not mapped.is_invariant(v, loop))
+            others = [value for value in changing if value not in collected]
             reads = {read for write in own.values() for read in write.reads}
             uses = [*((read, 0) for read in reads), *(u for v in others for u in self._uses(v))]
             ends = {(node, write.operand) for node, write in own.items()}
@@ -123,10 +118,8 @@ class Containment:
         """Yield the test of each loop that runs on for some rows while it holds the others."""
         graph, facts = self._graph, self._propagation.facts
         for loop, control in graph.controls.items():
-            test = (
-                masked_loop_test(graph, loop, facts) if facts[control] is Dependence.ROWS else None
-            )
-            if test is not None:
+            is_by_rows = facts[control] is Dependence.ROWS
+            if is_by_rows and (test := masked_loop_test(graph, loop, facts)) is not None:
                 yield test
 
     # Paths.

@@ -71,6 +71,7 @@ def assumption_findings(analysis: BatchAnalysis) -> Iterator[Finding]:
         lookups = (propagation.transfers.lookups.by_node[each] for each in (node, *others))
         leaves = (value for lookup in lookups for value, _ in lookup.form.leaves)
         is_about_sizes = not (inputs or any(map(shapes.reads_rows, leaves)))
+        repeats = f"The same applies to {counted(len(others), 'other op')}." if others else ""
         yield Finding(
             codes.ASSUMED,
             Severity.NOTE if is_about_sizes else Severity.WARNING,
@@ -78,9 +79,7 @@ def assumption_findings(analysis: BatchAnalysis) -> Iterator[Finding]:
             message,
             codes.ASSUMED.fix,
             path=[*inputs[:1], graph.outputs[node][0]],
-            consequence=f"The same applies to {counted(len(others), 'other op')}."
-            if others
-            else "",
+            consequence=repeats,
         )
 
 

@@ -93,11 +93,8 @@ class TransferFunctions:
             result = stopped_by(Fault(codes.NO_RULE, result.via), len(rule.results))
         # Otherwise the answer depends on what the operands hold, and not only on their facts.
         is_plain = not (Dependence.SIZE in facts or self.reorderings.sources)
-        if (
-            is_plain
-            and kind not in _IN_IDIOMS
-            and not (rule.shape_operands or _is_special(facts, result))
-        ):
+        is_special = kind in _IN_IDIOMS or rule.shape_operands or _is_special(facts, result)
+        if is_plain and not is_special:
             self._cache[rule, facts] = result
         return result
 

@@ -39,16 +39,11 @@ class SymbolicBatchInference(Inference):
         self._names = {**SET_ASIDE} | {
             str(size): BATCH_SIZE for size in sizes.values() if isinstance(size, Symbolic)
         }
-        self.inputs = [
-            x.with_shape(
-                x.shape
-                and replaced(
-                    renamed(x.shape, SET_ASIDE),
-                    {axes[value]: _open_size(sizes[value], rows)} if value in axes else {},
-                )
-            )
-            for value, x in declared.items()
-        ]
+        self.inputs = []
+        for value, x in declared.items():
+            opened = {axes[value]: _open_size(sizes[value], rows)} if value in axes else {}
+            shape = x.shape and replaced(renamed(x.shape, SET_ASIDE), opened)
+            self.inputs.append(x.with_shape(shape))
 
     def evaluate(self, definition: OpDef, operands: Values) -> Inferred:
         definition, notes = without_hardcoded_batch(definition, operands, self._traced)
