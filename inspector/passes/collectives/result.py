@@ -79,6 +79,8 @@ _MODES = {
 class CollectivesResult(Result):
     """Each collective's process groups and inferred result, or its error."""
 
+    rule_noun = "Mode"
+
     def __init__(self, job: Job, grid: ProcessGrid | None, collectives: list[Collective]) -> None:
         executions = ExecutionCounts(job.graph)
         self._ledger = ledger_of(job, grid, collectives, executions, declared_mesh(job))

@@ -149,10 +149,6 @@ class ShardingResult(Result):
         return self._analysis.ledger.total if self._analysis.is_propagated else None
 
     def price(self) -> Price | None:
-        return self._price
-
-    @cached_property
-    def _price(self) -> Price | None:
         is_declared_only = not (self._analysis.is_propagated or self._analysis.is_partitioned)
         return None if is_declared_only else price_of(self._analysis)
 

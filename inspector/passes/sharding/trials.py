@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from weakref import WeakKeyDictionary
 
 from inspector.graph.instances import Instances
 from inspector.passes.price import Price
@@ -12,6 +13,7 @@ from inspector.sharding.sharding import Sharding
 _MOST_RUNS = 12
 _LEAST_RUNS = 2
 """Enough to find and to check one fix, however large the graph."""
+_PRICES = WeakKeyDictionary[ShardingAnalysis, Price | None]()
 
 
 class TrialBudget:
@@ -33,4 +35,6 @@ def price_of(analysis: ShardingAnalysis) -> Price | None:
     """The cost pass's price. It is imported late, since it needs numpy."""
     from inspector.passes.cost import interface
 
-    return interface.price_of(analysis)
+    if analysis not in _PRICES:
+        _PRICES[analysis] = interface.price_of(analysis)
+    return _PRICES[analysis]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 from inspector.passes.findings import Choice, Finding
@@ -69,7 +68,8 @@ class FixSearch:
             advice += f", but that value's tile grows to {format_bytes(tile)}"
         flag = pin_flags([f"{analysis.job.names.unique(value)}={text}"])
         remedy = Choice(f"Try {text}", pin_options(analysis.job, value, text))
-        changes = format_price_change(self._price, fix.price) if fix.price and self._price else []
+        price = price_of(analysis)
+        changes = format_price_change(price, fix.price) if fix.price and price else []
         return replace(finding, help=" ".join([f"{advice} (`{flag}`).", *changes]), remedy=remedy)
 
     def _improvements(self, conflict: ShardingConflict, slot: int) -> Iterator[AnnotationFix]:
@@ -87,14 +87,10 @@ class FixSearch:
                 and trial.ledger.total < analysis.ledger.total
                 and not trial.annotations.errors
             ):
-                price = price_of(trial)
-                if not (price and self._price and price.is_worse_than(self._price)):
+                before, price = price_of(analysis), price_of(trial)
+                if not (price and before and price.is_worse_than(before)):
                     takes_memory = num_shards(closed.axes) < num_shards(current.axes)
                     yield AnnotationFix(takes_memory, trial.ledger.total, slot, closed, price)
-
-    @cached_property
-    def _price(self) -> Price | None:
-        return price_of(self._analysis)
 
     def _candidates(self, conflict: ShardingConflict, slot: int, mesh: Mesh) -> Iterator[Sharding]:
         """The sharding that the slot gets if it is left open, and the one that the op needs."""
