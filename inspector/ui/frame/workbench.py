@@ -132,7 +132,9 @@ class Workbench(QMainWindow):
     def replay(self) -> ReplayBar:
         from inspector.ui.teaching.replay_bar import ReplayBar
 
-        bar = ReplayBar(self.centralWidget(), self._session, self.docks.are_set_aside, self._theme)
+        session = self._session
+        parts = session.replay, session.analysis, session.selection
+        bar = ReplayBar(self.centralWidget(), *parts, self.docks.are_set_aside, self._theme)
         bar.details_requested.connect(self._toggle_details)
         self._centre.addWidget(bar)
         return bar
@@ -141,13 +143,16 @@ class Workbench(QMainWindow):
     def chart(self) -> ChartPane:
         from inspector.ui.panels.chart import ChartPane
 
-        return ChartPane(self._stacked, self._session, self._theme)
+        return ChartPane(
+            self._stacked, self._session.analysis, self._session.selection, self._theme
+        )
 
     @cached_property
     def parameters(self) -> ParameterPane:
         from inspector.ui.panels.parameters import ParameterPane
 
-        pane = ParameterPane(self._stacked, self._session, self._theme)
+        session = self._session
+        pane = ParameterPane(self._stacked, session.analysis, session.selection, self._theme)
         pane.export_requested.connect(self.parameters_export_requested)
         return pane
 

@@ -10,8 +10,8 @@ from inspector.drawing.figures.stacked_chart import StackedChart
 from inspector.drawing.theme import Theme
 from inspector.model.events import Observable
 from inspector.model.queries.place import GraphPlace
+from inspector.model.state.analysis import AnalysisState
 from inspector.model.state.selection import Selection
-from inspector.model.state.session import Session
 from inspector.passes.exhibits import MemoryChart, Table, chart_in
 from inspector.ui.canvas.qt_painter import painting
 from inspector.ui.canvas.tooltip import show_tooltip
@@ -27,9 +27,14 @@ _STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 class ChartPane(QTabWidget):
     """A tab for the chart and one for each table."""
 
-    def __init__(self, parent: QWidget, session: Session, theme: Observable[Theme]) -> None:
+    def __init__(
+        self,
+        parent: QWidget,
+        analysis: AnalysisState,
+        selection: Selection,
+        theme: Observable[Theme],
+    ) -> None:
         super().__init__(parent, documentMode=True)
-        analysis, selection = session.analysis, session.selection
         self.setAccessibleName("Chart and tables")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.tabBar().setDrawBase(False)

@@ -16,8 +16,8 @@ from inspector.drawing.tiles import draw_thumbnail
 from inspector.graph.model_paths import model_path
 from inspector.model.events import Observable
 from inspector.model.queries.place import GraphPlace
+from inspector.model.state.analysis import AnalysisState
 from inspector.model.state.selection import Selection
-from inspector.model.state.session import Session
 from inspector.passes.exhibits import ParameterRow, ParameterTree, Tiles, Tone, parameters_in
 from inspector.ui.canvas.qt_painter import blank_image, painting
 from inspector.ui.kit import markup
@@ -51,12 +51,18 @@ class ParameterPane(QWidget):
 
     export_requested = Signal()
 
-    def __init__(self, parent: QWidget, session: Session, theme: Observable[Theme]) -> None:
+    def __init__(
+        self,
+        parent: QWidget,
+        analysis: AnalysisState,
+        selection: Selection,
+        theme: Observable[Theme],
+    ) -> None:
         super().__init__(parent)
         self.setAccessibleName("Parameters")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._session = session
-        self.tree = ParameterView(session.selection, theme)
+        self._analysis = analysis
+        self.tree = ParameterView(selection, theme)
         self.filter = filter_field("Filter the parameters", self.tree.set_filter)
         self.filter.setPlaceholderText("Filter by name, pattern or spec")
         export = link_button("Export as CSV…", self.export_requested.emit)
@@ -66,14 +72,14 @@ class ParameterPane(QWidget):
         column(self, top, self.tree, spacing=2)
         self.setFocusProxy(self.tree)
         theme.connect(self._show)
-        session.analysis.outcome.watch(self._show)
+        analysis.outcome.watch(self._show)
 
     def sizeHint(self) -> QSize:
         height = min(_HEIGHT * magnification(self), _WINDOW_SHARE * self.window().height())
         return QSize(0, round(height))
 
     def _show(self, _: object) -> None:
-        outcome = self._session.analysis.outcome.value
+        outcome = self._analysis.outcome.value
         exhibit = parameters_in(outcome.overview) if outcome else None
         self.tree.set_rows(exhibit.rows if exhibit else ())
         self.tree.set_filter(self.filter.text())

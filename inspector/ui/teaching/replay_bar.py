@@ -15,8 +15,9 @@ from inspector.model.events import Observable
 from inspector.model.queries.details import Details
 from inspector.model.queries.place import GraphPlace
 from inspector.model.queries.replay import ReplayFrame
+from inspector.model.state.analysis import AnalysisState
 from inspector.model.state.replay import END, Replay
-from inspector.model.state.session import Session
+from inspector.model.state.selection import Selection
 from inspector.passes.exhibits import Tone
 from inspector.passes.findings import Severity
 from inspector.ui.kit import markup
@@ -44,13 +45,14 @@ class ReplayBar(QFrame):
 
     def __init__(
         self,
-        parent: QWidget | None,
-        session: Session,
+        parent: QWidget,
+        replay: Replay,
+        analysis: AnalysisState,
+        selection: Selection,
         is_answering: Observable[bool],
         theme: Observable[Theme],
     ) -> None:
         super().__init__(parent)
-        replay, analysis, selection = session.replay, session.analysis, session.selection
         self.setObjectName("replay")
         self._replay = replay
         self._selection = selection
