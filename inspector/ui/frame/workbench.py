@@ -59,15 +59,16 @@ class Workbench(QMainWindow):
             session.opened, session.text, session.selection, session.editor, theme
         )
         self.text = self.text_pane.reader
-        self.setCentralWidget(centre := QWidget(self))
+        self._centre = centre = QWidget(self)
+        self.setCentralWidget(centre)
         self._stacked = QSplitter(Qt.Orientation.Vertical, centre)
         self._stacked.setHandleWidth(1)
         self.versions = VersionSplitter(session, self.graph, theme)
         self._stacked.addWidget(self.versions)
         self._stacked.setStretchFactor(0, 1)
         self._stacked.setCollapsible(0, False)
-        self._centre = column(centre, self._stacked, spacing=0)
-        self._centre.setStretch(0, 1)
+        self._column = column(centre, self._stacked, spacing=0)
+        self._column.setStretch(0, 1)
         self.docks = docks = Docks(self, session, saved)
         docks.left.body.addWidget(self.overview)
         docks.bottom.body.addWidget(self.text_pane)
@@ -134,9 +135,9 @@ class Workbench(QMainWindow):
 
         session = self._session
         parts = session.replay, session.analysis, session.selection
-        bar = ReplayBar(self.centralWidget(), *parts, self.docks.are_set_aside, self._theme)
+        bar = ReplayBar(self._centre, *parts, self.docks.are_set_aside, self._theme)
         bar.details_requested.connect(self._toggle_details)
-        self._centre.addWidget(bar)
+        self._column.addWidget(bar)
         return bar
 
     @cached_property
@@ -182,8 +183,10 @@ class Workbench(QMainWindow):
     def panels(self) -> list[QWidget]:
         """In reading order."""
         docks = self.docks
-        middle = filter(None, (self.versions, self._result_pane(), self.replay, docks.bottom))
-        return [docks.lesson, docks.left, *middle, self.findings, self.details]
+        replay = self.replay if self._session.analysis.outcome.value else None
+        middle = filter(None, (self.versions, self._result_pane(), replay, docks.bottom))
+        right = [self.findings, self.details] if docks.right.isVisible() else []
+        return [docks.lesson, docks.left, *middle, *right]
 
     def begin_pin(self) -> None:
         self.docks.show(self.docks.left)
