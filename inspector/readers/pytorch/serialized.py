@@ -171,6 +171,7 @@ class _GraphReader:
         nodes, calls = member(record, "nodes", list), Counter[str]()
         self._limits.check("ops", len(nodes))
         for index, node in enumerate(nodes):
+            nodes[index] = None  # The JSON is several times the size of the graph.
             if index % REPORT_EVERY == 0 and not depth:
                 self._progress("Reading", index / len(nodes))
             graph.nodes.append(call := self._node(node, calls, depth))

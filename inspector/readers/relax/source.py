@@ -18,8 +18,7 @@ from inspector.readers.relax import DECORATOR
 _START = re.compile(rf"[ \t]*+(?:{DECORATOR})")
 _ASSIGNMENT = re.compile(r"[ \t]*+\w++(?:[ \t]*+,[ \t]*+\w++)*+[ \t]*+=[^=]")
 _TYPE_PARAMETERS = re.compile(r"^([ \t]*+(?:def|class)[ \t]++\w++)\[[^\]\n]*+\]", re.MULTILINE)
-_PREFIXED = re.compile(r"^[^\n#]{1,200}?(@I\.ir_module)[ \t]*+\n([ \t]*+)(?=class )", re.MULTILINE)
-"""A logger puts its prefix before the first line alone."""
+_PREFIXED = re.compile(r"[^\n#]{1,200}?(@I\.ir_module)[ \t]*+\n([ \t]*+)class ")
 _HEADER = ("@", "class ", "def ")
 _OPENERS = (":", "(", "[", "{", ",", "\\")
 _LONGEST_ASSIGNMENT = 400
@@ -41,12 +40,14 @@ class TvmScript:
 
 
 def find_scripts(text: str, name: str) -> Iterator[TvmScript]:
-    text = _PREFIXED.sub(r"\2\1\n\2", text)
     lines = _TYPE_PARAMETERS.sub(r"\1", text).replace("\0", " ").replace("\r", " ").split("\n")
     last = _last_filled(lines)
     preamble: list[ast.Assign] = []
     index = 0
     while index <= last:
+        # A logger puts its prefix before the first line alone.
+        if prefixed := _PREFIXED.match("\n".join(lines[index : index + 2])):
+            lines[index] = prefixed[2] + prefixed[1]
         if not _START.match(lines[index]):
             preamble += _assignment(lines[index])
             index += 1

@@ -51,7 +51,7 @@ class AttributeDecoder:
             if key not in self._decoded:
                 self._decoded[key] = entry.key, _value(entry.value, entry.key in _BINARY)
             name, attributes[name] = self._decoded[key]
-        return dict(sorted(attributes.items())) if len(attributes) > 1 else attributes
+        return dict(sorted(attributes.items()))
 
 
 def _value(proto: Any, is_binary: bool) -> Any:

@@ -103,6 +103,8 @@ class GraphDecoder:
         }
         self._total = len(graph_def.node) + sum(len(f.node_def) for f in self.library.values())
         self._count = 0
+        self._forms: dict[bytes, tuple[str, dict[str, Any], Sequence[Tensor]]] = {}
+        """The op, the attributes and the recorded shapes, which like nodes share."""
         self._results: dict[object, tuple[dict[str, int], list[Tensor]]] = {}
 
     def top(self) -> Dataflow:
@@ -118,6 +120,8 @@ class GraphDecoder:
                     pending += self.function(name).nodes
 
     def function(self, name: str) -> Dataflow:
+        if name in self.functions:
+            return self.functions[name]
         proto = self.library[name]
         attributes = {entry.key: self._attributes(entry.value.attr) for entry in proto.arg_attr}
         arguments = [
@@ -148,23 +152,29 @@ class GraphDecoder:
         return nodes, [names.get(reference, reference) for reference in returned]
 
     def _node(self, proto: Any) -> Node:
+        """The name and the inputs are taken out of the proto, so that the rest can be cached."""
         self._count += 1
         if self._count % REPORT_EVERY == 0:
             self._progress("Reading", self._count / self._total)
-        attributes, inputs, controls = self._attributes(proto.attr), [], list[str]()
-        if device := proto.device:
-            attributes["device"] = device
+        name, inputs, controls = proto.name, [], list[str]()
         for reference in proto.input[:]:
             if reference.startswith("^"):
                 controls.append(reference[1:])
             else:
                 inputs.append(reference or "?")
-        recorded = _recorded_shapes(attributes)
-        return Node(proto.name, proto.op, inputs, (), attributes, recorded, controls or ())
+        proto.ClearField("name")
+        proto.ClearField("input")
+        if (form := self._forms.get(rest := proto.SerializeToString())) is None:
+            attributes = self._attributes(proto.attr)
+            if proto.device:
+                attributes["device"] = proto.device
+            form = self._forms[rest] = proto.op, attributes, _recorded_shapes(attributes)
+        op, attributes, recorded = form
+        return Node(name, op, inputs, (), attributes, recorded, controls or ())
 
     def _add_outputs(self, node: Node, used: Mapping[str, int]) -> dict[str, int]:
         """Name and type the node's results, and return where each output argument starts."""
-        key = (node.op, *used.items(), *node.recorded, *node.attributes.items())
+        key = (id(node.attributes), *used.items())  # Each form has attributes of its own.
         if (results := self._results.get(key)) is None:
             results = self._results[key] = self._result_types(node, used)
         offsets, node.recorded = results
