@@ -33,10 +33,10 @@ def find_repeats(tokens: Ints, least: int | None = None) -> list[RepeatedRun]:
     periods = _likely_periods(tokens)
     found: list[RepeatedRun] = []
     for _ in range(_ROUNDS):
-        options = (_repeats_with_period(tokens, period, least) for period in periods)
-        best = max(options, key=_saving, default=[])
-        if not best:
+        options = {period: _repeats_with_period(tokens, period, least) for period in periods}
+        if not (periods := [period for period in periods if options[period]]):
             break
+        best = max(options.values(), key=_saving)
         found += best
         for start, stop, _ in best:
             tokens[start:stop] = -1 - np.arange(start, stop)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cache
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from inspector.graph.instances import Frame, Instances
+from inspector.graph.ir import Op
 from inspector.graph.names import Names
 from inspector.graph.scope_paths import scope_path
 from inspector.layout.arrays import find_roots, grouped, ints
@@ -145,13 +148,16 @@ def _named_scopes(
     indices: dict[tuple[Frame, str], int] = {}
     found = []
     ops, frame_of = graph.ops, graph.frame_of
+    name_of: Callable[[Op], str] = attrgetter("origin_name")
+    if len({frame.function for frame in frame_scopes}) < len(frame_scopes):
+        name_of = cache(name_of)  # Some function is called more than once.
     location = frame = None
     index = NONE
     for node in nodes.data:
         # One line of the model often makes several ops in a row.
         if (op := ops[node]).location != location or frame_of[node] is not frame:
             location, frame = op.location, frame_of[node]
-            folder, slash, _ = op.origin_name.rpartition("/")
+            folder, slash, _ = name_of(op).rpartition("/")
             index = indices.setdefault((frame, folder), len(indices)) if slash else NONE
         found.append(index)
     scope_of = np.full(len(ops), NONE)
