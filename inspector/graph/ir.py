@@ -169,6 +169,8 @@ class Module:
     """What its format implies where the file says nothing, by the attribute's name."""
     untyped: Module | None = None
     """The module before its types were inferred, if they follow from its inputs'."""
+    lacks_entry: bool = False
+    """The file stops before its entry function, and `entry` is only one that it has."""
     holds_weights: bool = False
     """Its weights are not among its inputs, which are therefore all data."""
     how_to_open_batch: str = ""

@@ -13,7 +13,7 @@ from inspector.passes.findings import Choice, Finding, Options, Rejection, Sever
 from inspector.passes.job import Job
 from inspector.passes.pinning import PinForm
 from inspector.passes.price import Price
-from inspector.passes.well_formed import problem_findings
+from inspector.passes.well_formed import as_uncertain, problem_findings
 
 Json = dict[str, Any]
 
@@ -46,6 +46,8 @@ class Result(ABC):
         self.names = job.names
         self.rejected = rejected
         ranks = {severity: rank for rank, severity in enumerate(Severity)}
+        if job.graph.module.lacks_entry:
+            findings = map(as_uncertain, findings)
         findings = [*problem_findings(job.graph, job.problems(refuted)), *findings]
         self.findings = sorted(
             map(job.waivers.apply, findings) if job.waivers else findings,

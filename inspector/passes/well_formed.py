@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from inspector.graph.instances import Instances
 from inspector.graph.ir import Problem
@@ -66,6 +67,12 @@ _BY_NAME = {code.name: code for code in (*_INCOMPLETE, *_WRONG)}
 def is_gap(problem: Problem) -> bool:
     """Whether part of the graph is missing, rather than there and wrong."""
     return _BY_NAME[problem.code] in (*_INCOMPLETE, UNDEFINED_VALUE)
+
+
+def as_uncertain(finding: Finding) -> Finding:
+    """Without the entry function, what looks like a fault in another may be none."""
+    is_error = finding.severity is Severity.ERROR
+    return replace(finding, severity=Severity.WARNING, undecided=True) if is_error else finding
 
 
 def problem_findings(graph: Instances, problems: Sequence[Problem]) -> Iterator[Finding]:

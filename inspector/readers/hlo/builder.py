@@ -105,11 +105,11 @@ class ModuleBuilder:
 
     def finish(self, last_line: int) -> Module:
         self._link_calls()
-        is_cut_short = any(problem.code == "file-cut-short" for problem in self.problems)
-        entry = self.entry or (self._largest_function() if is_cut_short else self.functions[-1])
-        if not (self.entry or self.is_damaged or self._fits_header(entry)):
+        if not (self.entry or self.is_damaged or self._fits_header(self.functions[-1])):
             message = "The module ends before its ENTRY computation."
             self.report("file-cut-short", message, last_line)
+        lacks_entry = not self.entry and any(p.code == "file-cut-short" for p in self.problems)
+        entry = self.entry or (self._largest_function() if lacks_entry else self.functions[-1])
         opcodes = Counter([op.opcode for function in self.functions for op in function.ops])
         self.problems.sort(key=lambda problem: problem.line or 0)
         return Module(
@@ -122,6 +122,7 @@ class ModuleBuilder:
             defaults=_DEFAULTS,
             problems=self.problems,
             line=self.line or self.functions[0].line,
+            lacks_entry=lacks_entry,
         )
 
     def _link_calls(self) -> None:

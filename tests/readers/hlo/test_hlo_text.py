@@ -4,8 +4,10 @@ import pytest
 
 from inspector.errors import ReadError
 from inspector.graph.attributes import WindowDimension
+from inspector.model.document import Document
 from inspector.ops.expansion import expand
 from inspector.ops.registry import bind
+from inspector.passes.findings import Verdict
 from inspector.readers.load import load, load_text
 from tests.support.reading import (
     SAMPLES,
@@ -273,6 +275,13 @@ def test_a_dump_that_is_cut_before_its_entry_opens_on_its_largest_computation():
     outer {\n d = f32[2] parameter(0)\n ROOT e = f32[2] call(d), to_apply=inner\n}
     last {\n f = f32[2] parameter(0)\n"""
     assert load_text(text).modules[0].entry.name == "outer"
+
+
+def test_a_fault_in_a_dump_that_is_cut_before_its_entry_is_not_certain():
+    text = "f {\n a = f32[8,2] parameter(0)\n ROOT b = f32[8,2] reverse(a), dimensions={0}\n}"
+    assert Document.from_text(text).run("batch").verdict is Verdict.REJECTED
+    cut = Document.from_text(text + "\ng {\n c = f32[2] parameter(0)\n")
+    assert cut.run("batch").verdict is Verdict.UNDECIDED
 
 
 def test_a_dump_that_lacks_its_beginning():
