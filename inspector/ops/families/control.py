@@ -162,22 +162,6 @@ class AddDependency(Marker, kind="add_dependency"):
     data_count: int | None = 1
 
 
-class CopyStart(OpDef, kind="copy_start"):
-    """Returns the copy, the operand again, and a scalar context."""
-
-    traits = Trait.NO_ARITHMETIC
-
-    def infer(self, x: AbstractValue) -> Results:
-        return ()
-
-    def factors(self, op: RuleBuilder) -> None:
-        op.aligned([0, *(result for result in op.results[:2] if op.shapes[result] == op.shapes[0])])
-
-
-class CopyDone(Marker, kind="copy_done"):
-    data_count: int | None = 1
-
-
 class SetDimensionSize(OpDef, kind="set_dimension_size"):
     traits = Trait.VIEW
     dimension: int

@@ -127,3 +127,12 @@ def test_the_batch_reaches_the_last_stage_of_a_long_pipeline(last, faults):
     assert [name for _, name in errors(result)] == faults
     assert fact(result, "h38")["axis"] == 0
     assert faults or fact(result, "y")["axis"] == 0
+
+
+def test_an_asynchronous_copy_keeps_the_batch():
+    result = batch(
+        "x = f32[4,8] parameter(0)\n"
+        "s = (f32[4,8], f32[4,8], u32[]) copy-start(x)\n"
+        "y = f32[4,8] copy-done(s)"
+    )
+    assert (result.verdict, fact(result, "y")["axis"]) == ("accepted", 0)

@@ -129,7 +129,7 @@ class DeviceProgram:
                 self._add_resharded(kind, node, operands)
             elif op.kind == "collective_done":
                 self._finish_transfer(node, operands)
-            elif kind is COLLECTIVE or op.kind == "copy_start":
+            elif kind is COLLECTIVE:
                 self._start_transfer(kind, node, operands)
             else:
                 self._add(kind, node, operands, outputs)
@@ -233,10 +233,7 @@ class DeviceProgram:
     def _start_transfer(self, kind: StepKind, node: int, operands: Sequence[int]) -> None:
         """An asynchronous start also returns its operands, so that they last until it is done."""
         op, results, count = self.graph.ops[node], self.graph.outputs[node], len(operands)
-        if op.kind == "copy_start":
-            self._alias(results[1:], operands)
-            results = results[:1]
-        elif op.attributes.get("asynchronous") and len(results) >= 2 * count:
+        if op.attributes.get("asynchronous") and len(results) >= 2 * count:
             echoes, results = results[:count], results[count:]
             self._alias(echoes, results if op.kind == "all_reduce" else operands)
         self.steps.append(DeviceStep(kind, node, operands, results))
