@@ -29,7 +29,7 @@ def disagreements(graph, value, expected):
 def test_types_and_folded_integers_agree_with_the_recorded_outputs():
     wrong, exact, count = [], 0, 0
     for name, model, _, outputs in node_tests():
-        if "_to_BFLOAT16" in name and outputs[0].dtype == "uint16":
+        if "_to_BFLOAT16" in name and getattr(outputs[0], "dtype", None) == "uint16":
             continue  # Older releases of ONNX record a bfloat16 as its bits.
         graph = document(model).graph
         problems = [*graph.problems, *RuleBook(graph).problems()]
