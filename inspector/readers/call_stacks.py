@@ -11,6 +11,8 @@ from inspector.graph.ir import Origin, StackFrame
 
 DEEPEST_STACK = 128
 """Frames further out than this are dropped."""
+NO_TORCH_MODULE = "_empty_nn_module_stack_from_metadata_hook"
+"""What PyTorch gives as the module of a node that one of its own passes added."""
 
 _FRAMEWORKS = (
     "absl|chex|einops|equinox|flax|functorch|haiku|jax|jaxlib|keras|numpy|onnxscript|optax|"

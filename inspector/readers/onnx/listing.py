@@ -34,7 +34,8 @@ class ModelListing(Listing[tuple[str, _Part]]):
         indent, part = indented
         names, definition = _format_part(part)
         types = ", ".join([str(value.type) for value in self._results.get(part.line, ())])
-        return f"{indent}{names}{types and ': '}{types} = {definition}"
+        typed = f"{names}: {types}" if types else names
+        return f"{indent}{typed} = {definition}"
 
     @cached_property
     def _results(self) -> dict[int | None, Sequence[Value]]:

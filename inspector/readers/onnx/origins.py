@@ -6,11 +6,8 @@ import re
 from typing import Any
 
 from inspector.graph.ir import Origin
-from inspector.readers.call_stacks import origin_from_stack, parse_traceback
+from inspector.readers.call_stacks import NO_TORCH_MODULE, origin_from_stack, parse_traceback
 from inspector.readers.onnx.tensors import text_of
-
-_NO_MODULE = "_empty_nn_module_stack_from_metadata_hook"
-"""PyTorch's stand-in, for a node that one of its own passes added."""
 
 
 def origin_of(node: Any) -> Origin:
@@ -24,6 +21,6 @@ def origin_of(node: Any) -> Origin:
 def _scoped_name(notes: dict[str, str]) -> str:
     """PyTorch lists the modules around a node by their full names: `['', 'a', 'a.b', 'relu']`."""
     scopes = re.findall(r"'([^']*+)'", notes.get("pkg.torch.onnx.name_scopes", ""))
-    scopes = [scope for scope in scopes if scope != _NO_MODULE]
+    scopes = [scope for scope in scopes if scope != NO_TORCH_MODULE]
     pairs = zip(["", *scopes], scopes, strict=False)
     return "/".join(scope.removeprefix(f"{outer}.") for outer, scope in pairs if scope)

@@ -13,6 +13,7 @@ from inspector.graph.types import Shape
 from inspector.limits import Limits
 from inspector.ops.values import ANY_DTYPE, AbstractValue
 from inspector.progress import REPORT_EVERY, Progress
+from inspector.readers.call_stacks import NO_TORCH_MODULE
 from inspector.readers.pytorch.sizes import parse_size, scalar_of
 from inspector.readers.pytorch.syntax import (
     Argument,
@@ -57,7 +58,6 @@ _HELD = {
     "token": ("constant", ""),
 }
 """By kind of input that the caller does not pass, its role and the key of its path."""
-_NO_MODULE = "_empty_nn_module_stack_from_metadata_hook"
 _MOST_RANGES = 8
 _SIZE = re.compile(r"\bL((?:\[[^\[\]]{1,99}+\]|\.(?!size\()\w++){1,9}+)\.size\(\)\[(\d++)\]")
 
@@ -248,4 +248,4 @@ def _converter(tag: str) -> Callable[[Any], Argument]:
 def _module_paths(stack: str) -> tuple[str, ...]:
     """From `key,path,class;key,path,class`."""
     paths = (parts[1] for entry in stack.split(";") if len(parts := entry.split(",")) > 2)
-    return tuple(path for path in paths if path != _NO_MODULE)
+    return tuple(path for path in paths if path != NO_TORCH_MODULE)

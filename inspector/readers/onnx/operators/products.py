@@ -40,7 +40,7 @@ def quantised_matmul(op: SourceOp) -> WeightedLayer:
     shape, rank = result.dims, result.rank
     # Scales, zero points and a bias broadcast against the result, but the left's vectors are rows.
     others = [index for index in op.present if index not in (0, right)]
-    of_left = (1, 2, 6 + (op.name == "QGemm"), 7 + (op.name == "QGemm")) if right == 3 else (2, 4)
+    of_left = {"QGemm": (1, 2, 7, 8), "QLinearMatMul": (1, 2, 6, 7)}.get(op.name, (2, 4))
     per_row = {index: 0 for index in others if index in of_left and op.rank(index) == 1}
 
     def broadcast(indices: Iterable[int], axis: int) -> dict[int, int]:

@@ -107,11 +107,10 @@ class CallEvaluator(ExpressionEvaluator):
             return self.evaluate(node.args[0])
         if name.startswith("T.") or name in ("float", "int", "R.ExternFunc"):
             return OpaqueExpression(node)
-        is_te = name == "R.emit_te"  # Its first argument is a Python function.
-        arguments = [
-            *map(OpaqueExpression, node.args[:is_te]),
-            *map(self.evaluate, node.args[is_te:]),
-        ]
+        if name == "R.emit_te" and node.args:  # Its first argument is a Python function.
+            arguments = [OpaqueExpression(node.args[0]), *map(self.evaluate, node.args[1:])]
+        else:
+            arguments = list(map(self.evaluate, node.args))
         keywords = {item.arg or "": self.evaluate(item.value) for item in node.keywords}
         if name == "R.TupleGetItem" and len(arguments) == 2:
             return self.item(node, *arguments)
@@ -157,12 +156,13 @@ class CallEvaluator(ExpressionEvaluator):
         if name in _IMPURE:
             self._check_impure(name)
         first = arguments[0] if arguments else None
-        is_te = name == "R.emit_te" and isinstance(first, OpaqueExpression)
-        operator = find_topi(dotted(first.node)) if is_te and first else OPERATORS.get(name)
+        operator, skipped = OPERATORS.get(name), 0
+        if name == "R.emit_te" and isinstance(first, OpaqueExpression):
+            operator, skipped = find_topi(dotted(first.node)), 1
         if operator:
-            given, keywords = in_order(operator, arguments[is_te:], keywords)
+            given, keywords = in_order(operator, arguments[skipped:], keywords)
             given = [self.fields.get(t, t) if isinstance(t, Value) else t for t in given]
-            arguments = [*arguments[:is_te], *given]
+            arguments = [*arguments[:skipped], *given]
             call = self._operator(name, operator, given, keywords)
         else:
             call = self._declared(name, arguments, keywords)

@@ -160,7 +160,11 @@ class Kernel:
             block.loads += [*loads_in(value), *loads_in(target.slice)]
         elif isinstance(value, ast.Call) and called.startswith("T.axis."):
             is_remap = called == "T.axis.remap"
-            sorts = str(literal(argument(value, 0, "kinds"))) if is_remap else called[7].upper()
+            sorts = (
+                str(literal(argument(value, 0, "kinds")))
+                if is_remap
+                else called.rpartition(".")[2][0].upper()
+            )
             block.axes.update(names)
             block.reduced.update(n for n, sort in zip(names, sorts, strict=False) if sort == "R")
         elif isinstance(value, ast.Call) and called.endswith(_BUFFERS):
@@ -171,10 +175,11 @@ class Kernel:
 
     def _declare(self, name: str, call: ast.Call) -> None:
         is_match = callee(call) == "T.match_buffer"
-        shape = argument(call, is_match, "shape")
+        first = 1 if is_match else 0  # The handle comes before the shape.
+        shape = argument(call, first, "shape")
         if isinstance(shape, ast.Tuple | ast.List) or (shape and literal(shape)):
             self.shapes[name] = elements(shape)
-            dtype = argument(call, is_match + 1, "dtype")
+            dtype = argument(call, first + 1, "dtype")
             self.dtypes[name] = literal(dtype) if dtype else "float32"
         if is_match and call.args and (handle := dotted(call.args[0])) in self.parameters:
             self.parameters[self.parameters.index(handle)] = name
