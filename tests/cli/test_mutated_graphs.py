@@ -51,6 +51,22 @@ FOUND = {
         }
         node { name: "y" op: "XlaSharding" }
         node { name: "z" op: "AddV2" input: "x" input: "y" }""",
+    "a loop of the wrong type that updates its state in place": """
+        HloModule m
+        test {
+          s = f32[8] parameter(0)
+          ROOT goes_on = pred[] constant(false)
+        }
+        step {
+          t = f32[8] parameter(0)
+          part = f32[1] constant({1})
+          zero = s32[] constant(0)
+          ROOT u = f32[8] dynamic-update-slice(t, part, zero)
+        }
+        ENTRY main {
+          x = f32[8] parameter(0)
+          ROOT y = f32[9] while(x), condition=test, body=step
+        }""",
 }
 RUNS = [*([name] for name in passes()), ["batch", "--policy", "neuron"]]
 

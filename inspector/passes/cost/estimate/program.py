@@ -193,6 +193,8 @@ class DeviceProgram:
             self.steps.append(DeviceStep(FUSION, node, sources, outputs))
         elif op.kind == "conditional":
             self._end(DeviceStep(HAND_OVER, node, last, outputs))
+        elif op.kind == "parameter":  # In an invalid loop, its last source is still to be made.
+            self._alias(outputs, sources)
         else:
             self._alias(outputs, last)
             if op.kind == "while":
