@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from inspector.files.text import line_at
 from inspector.graph.attributes import NO_ATTRIBUTES, Attributes
-from inspector.graph.listing import Listing
+from inspector.graph.listing import LazyListing
 from inspector.graph.types import Type
 
 UNKNOWN_KIND = "unknown"
@@ -195,7 +195,7 @@ class File:
     name: str
     format: str
     modules: list[Module]
-    text_source: str | Listing[Any] = field(repr=False)
+    text_source: str | LazyListing[Any] = field(repr=False)
     is_listing: bool = False
     """The file is binary and `text` was made from it, so its lines mean nothing outside."""
     notes: list[str] = field(default_factory=list)

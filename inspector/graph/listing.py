@@ -10,7 +10,7 @@ from inspector.wording import printable
 Part = TypeVar("Part")
 
 
-class Listing(ABC, Generic[Part]):
+class LazyListing(ABC, Generic[Part]):
     """Lines are numbered at once, but formatted only when shown: a command quotes very few."""
 
     def __init__(self) -> None:

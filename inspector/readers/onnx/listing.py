@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TypeAlias
 
 from inspector.graph.ir import Op, Value
-from inspector.graph.listing import Listing
+from inspector.graph.listing import LazyListing
 from inspector.readers.attribute_text import format_attribute
 from inspector.readers.onnx.syntax import Initializer, Input, Model, OnnxGraph, OnnxNode
 from inspector.readers.text_proto import blocks
@@ -17,7 +17,7 @@ _Part: TypeAlias = Input | Initializer | OnnxNode
 _FIELDS = {"node": OnnxNode, "initializer": Initializer, "input": Input}
 
 
-class ModelListing(Listing[tuple[str, _Part]]):
+class ModelListing(LazyListing[tuple[str, _Part]]):
     """Lists a model, a node to a line with its indentation, and tells each part its line."""
 
     def __init__(self, model: Model) -> None:

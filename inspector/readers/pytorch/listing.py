@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from inspector.graph.listing import Listing
+from inspector.graph.listing import LazyListing
 from inspector.readers.call_stacks import origin_from_stack, parse_traceback
 from inspector.readers.pytorch.syntax import (
     FxGraph,
@@ -18,7 +18,7 @@ from inspector.readers.scanning import excerpt
 _WIDEST_COMMENT = 120
 
 
-class FxListing(Listing[tuple[str, FxGraph, FxNode]]):
+class FxListing(LazyListing[tuple[str, FxGraph, FxNode]]):
     """The listing of the programs in one file. A call comes with its indentation and its graph."""
 
     def __init__(self, programs: Iterable[FxProgram]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from inspector.graph.ir import Module, Value
-from inspector.graph.listing import Listing
+from inspector.graph.listing import LazyListing
 from inspector.graph.order import nested_ops
 from inspector.graph.types import Type
 from inspector.readers.tensorflow.attributes import written
@@ -20,7 +20,7 @@ _UNLISTED = re.compile(
 )
 
 
-class ProgramListing(Listing[Node]):
+class ProgramListing(LazyListing[Node]):
     """Lists a program, a node to a line, and tells each node its line."""
 
     def __init__(self, program: Program) -> None:
