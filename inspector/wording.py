@@ -6,6 +6,7 @@ import re
 import shlex
 import sys
 from collections.abc import Sequence
+from functools import lru_cache
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -23,6 +24,17 @@ def listed(items: Sequence[str], most: int = 4) -> str:
 def quoted(code: str) -> str:
     """Between backticks, unless there is nothing to quote."""
     return f"`{code}`" if code else ""
+
+
+def capitalised(text: str) -> str:
+    """With its first letter in upper case, and the others as they are."""
+    return text[:1].upper() + text[1:]
+
+
+@lru_cache(maxsize=1024)
+def natural_order(text: str) -> str:
+    """A key by which `layer_9` comes before `layer_10`."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text)
 
 
 def shell_word(text: str) -> str:

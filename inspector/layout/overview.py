@@ -31,7 +31,7 @@ _WRAPPER_SHARE = 0.9
 _FEW_OPS = 6
 
 
-class _Candidate(NamedTuple):
+class _ClosedScope(NamedTuple):
     """A closed scope that is in view. The least is the first to be opened."""
 
     minus_share: float
@@ -50,7 +50,7 @@ def overview(scopes: ScopeTree, box_graph: BoxGraph) -> ViewState:
     # The backward pass mirrors the forward one, and would only say it all again.
     mirrored = [scope for scope, title in enumerate(scopes.titles) if title == BACKWARD]
     products = scopes.products[ROOT] - sum(scopes.products[s] for s in (*unused, *mirrored[:1]))
-    pending: list[_Candidate] = []
+    pending: list[_ClosedScope] = []
     opened, samples = set[int](), set[int]()
 
     def offer(children: list[int], edges: Ints) -> None:
@@ -64,7 +64,7 @@ def overview(scopes: ScopeTree, box_graph: BoxGraph) -> ViewState:
         for child, share in shares.items():
             least = _MOST if is_one_of_many or mirrored else _MAJOR_SHARE
             if share >= least or child in samples or scopes.titles[child] == FORWARD:
-                heapq.heappush(pending, _Candidate(-share, child, edges))
+                heapq.heappush(pending, _ClosedScope(-share, child, edges))
 
     rows: float = _rows(scopes, box_graph, ROOT, edges)[0]
     offer(scopes.children[ROOT], edges)

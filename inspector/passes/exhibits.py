@@ -80,7 +80,7 @@ class Prose:
 
 
 @dataclass(frozen=True, slots=True)
-class Listing:
+class CodeBlock:
     """Code, shown in a fixed font."""
 
     title: str
@@ -243,7 +243,7 @@ class ParameterTree:
         return [self.rows[start:stop] for start, stop in pairwise([*starts, len(self.rows)])]
 
 
-Exhibit: TypeAlias = Prose | Listing | Table | Tiles | Devices | MemoryChart | ParameterTree
+Exhibit: TypeAlias = Prose | CodeBlock | Table | Tiles | Devices | MemoryChart | ParameterTree
 
 
 def parameters_in(exhibits: Sequence[Exhibit]) -> ParameterTree | None:

@@ -118,3 +118,10 @@ class Step(NamedTuple):
     """The fact passed unchanged, so a view may fold a run of such steps into one line."""
     through: int | None = None
     """The node whose rule carried the fact, if it may not be the one that makes `value`."""
+
+
+def main_reason(findings: Sequence[Finding]) -> str:
+    """What the worst finding says, and how many errors there are if it is not the only one."""
+    errors = sum(finding.severity is Severity.ERROR for finding in findings)
+    first = findings[0].message
+    return f"There are {errors:,} errors. The first is: {first}" if errors > 1 else first

@@ -6,6 +6,7 @@ An input's name in the model decides where it has a telling one, and otherwise h
 from __future__ import annotations
 
 import re
+from collections.abc import Container
 from enum import StrEnum
 
 from inspector.graph.instances import Instances
@@ -51,7 +52,7 @@ def input_roles(graph: Instances, names: Names) -> dict[int, InputRole]:
     has_known_weights = InputRole.PARAMETER in named.values() or any(
         holds_floats(type_ := op.results[0].type) and len(type_.shape or ()) > 1 for op in stored
     )
-    data = {_first_activation(graph)}
+    data = first_activation(graph, set(inputs))
     returned = {graph.types[value] for value in graph.entry.results}
 
     def role(value: int) -> InputRole:
@@ -104,15 +105,18 @@ def _applies_weights(graph: Instances, node: int) -> bool:
     return len(graph.inputs[node]) > 1
 
 
-def _first_activation(graph: Instances) -> int | None:
-    """The input that the left side of the first product comes from."""
-    inputs = set(graph.entry.parameters)
+def first_activation(graph: Instances, candidates: Container[int]) -> list[int]:
+    """The candidate that the left side of the first product comes from, if there is one."""
     products = (n for n in graph.entry.nodes if has_trait(graph.ops[n], Trait.CONTRACTION))
-    node = next(products, None)
+    return left_input(graph, next(products, None), candidates)
+
+
+def left_input(graph: Instances, node: int | None, candidates: Container[int]) -> list[int]:
+    """The candidate that the left side of a product comes from, if there is one."""
     while node is not None and graph.inputs[node]:
         is_lookup = has_trait(graph.ops[node], Trait.GATHER)
         value = graph.original(graph.inputs[node][-1 if is_lookup else 0])
-        if value in inputs:
-            return value
+        if value in candidates:
+            return [value]
         node = graph.producer[value] if graph.producer[value] < node else None
-    return None
+    return []

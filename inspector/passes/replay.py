@@ -44,7 +44,7 @@ class ReplayStep(NamedTuple):
     """The nodes without a result that it goes through."""
 
 
-class _StepKind(Enum):
+class _ReplayStepKind(Enum):
     FACT = auto()
     FINDING = auto()
     REJECTION = auto()
@@ -67,13 +67,15 @@ class ReplayTimeline:
         self._finding_of_rejection = self._findings_of_rejections()
         self._steps = self._order()
         self.length = len(self._steps) + 1
-        self._positions = self._positions_of(_StepKind.FACT, len(self._trace))
+        self._positions = self._positions_of(_ReplayStepKind.FACT, len(self._trace))
         """By step of the trace."""
-        self._finding_positions = self._positions_of(_StepKind.FINDING, len(result.findings))
+        self._finding_positions = self._positions_of(_ReplayStepKind.FINDING, len(result.findings))
         self._finding_positions[list(self._finding_of_step.values())] = self._positions[
             list(self._finding_of_step)
         ]
-        self._rejection_positions = self._positions_of(_StepKind.REJECTION, len(result.rejected))
+        self._rejection_positions = self._positions_of(
+            _ReplayStepKind.REJECTION, len(result.rejected)
+        )
         self._rejection_positions[list(self._finding_of_rejection)] = self._finding_positions[
             list(self._finding_of_rejection.values())
         ]
@@ -105,7 +107,7 @@ class ReplayTimeline:
             return ReplayStep(f"{self._closing_message()} {result.headline()}")
         _, kind, index = self._steps[position - 1]
         severity = self._severity(kind, index)
-        if kind is _StepKind.FACT:
+        if kind is _ReplayStepKind.FACT:
             step = self._step_at(index)
             value, source, through = step.value, step.source, step.through
             path = [value] if source is None else [source, *self._first_output(through), value]
@@ -115,7 +117,7 @@ class ReplayTimeline:
             return ReplayStep(
                 step.message, node, value, path, finding, severity, through, resultless_nodes
             )
-        if kind is _StepKind.FINDING:
+        if kind is _ReplayStepKind.FINDING:
             found = result.findings[index]
             ends = [*found.path[-2:], *found.other_path[-2:], *self._first_output(found.node)]
             return ReplayStep(found.message, found.node, found.value, ends, index, severity)
@@ -219,30 +221,34 @@ class ReplayTimeline:
         found = (at_node.get(r.target, of_value.get(r.source)) for r in self.result.rejected)
         return {index: finding for index, finding in enumerate(found) if finding is not None}
 
-    def _order(self) -> list[tuple[int, _StepKind, int]]:
+    def _order(self) -> list[tuple[int, _ReplayStepKind, int]]:
         """For each step: the step of the trace that it goes with, its kind, and its index."""
         covered = set(self._finding_of_step.values())
-        steps = [(index, _StepKind.FACT, index) for index in range(len(self._trace))]
+        steps = [(index, _ReplayStepKind.FACT, index) for index in range(len(self._trace))]
         steps += [
-            (self._settling_step(rejection.target, [rejection.source]), _StepKind.REJECTION, index)
+            (
+                self._settling_step(rejection.target, [rejection.source]),
+                _ReplayStepKind.REJECTION,
+                index,
+            )
             for index, rejection in enumerate(self.result.rejected)
             if index not in self._finding_of_rejection
         ]
         remaining = (index for index in range(len(self.result.findings)) if index not in covered)
-        steps += [(len(self._trace), _StepKind.FINDING, index) for index in remaining]
+        steps += [(len(self._trace), _ReplayStepKind.FINDING, index) for index in remaining]
         return sorted(steps, key=itemgetter(0))
 
-    def _positions_of(self, kind: _StepKind, count: int) -> _Ints:
+    def _positions_of(self, kind: _ReplayStepKind, count: int) -> _Ints:
         positions = [0] * count
         for position, (_, own, index) in enumerate(self._steps, 1):
             if own is kind:
                 positions[index] = position
         return np.array(positions, dtype=np.int64)
 
-    def _severity(self, kind: _StepKind, index: int) -> Severity | None:
-        if kind is _StepKind.REJECTION:
+    def _severity(self, kind: _ReplayStepKind, index: int) -> Severity | None:
+        if kind is _ReplayStepKind.REJECTION:
             return Severity.WARNING
-        finding = index if kind is _StepKind.FINDING else self._finding_of_step.get(index)
+        finding = index if kind is _ReplayStepKind.FINDING else self._finding_of_step.get(index)
         return None if finding is None else self.result.findings[finding].severity
 
     def _first_output(self, node: int | None) -> Sequence[int]:

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, product
 
 from inspector.passes.exhibits import (
+    CodeBlock,
     Devices,
     Exhibit,
-    Listing,
     MemoryChart,
     ParameterTree,
     Prose,
@@ -24,7 +24,7 @@ _BAR_WIDTH = 40
 def exhibit_lines(exhibit: Exhibit) -> list[str]:
     """Its contents, without its title."""
     match exhibit:
-        case Prose() | Listing():
+        case Prose() | CodeBlock():
             return exhibit.text.splitlines()
         case Table():
             return columns([exhibit.header, *exhibit.rows], limit=2 * _MAX_ROWS)

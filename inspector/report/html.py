@@ -28,7 +28,7 @@ from inspector.version import __version__
 from inspector.wording import printable
 
 
-class _Diagram(NamedTuple):
+class _EmbeddedSvg(NamedTuple):
     svg: Markup
     width: float
 
@@ -78,11 +78,11 @@ def _render(name: str, file: File, results: Mapping[str, Result], pictures: Pict
     )
 
 
-def _diagram(picture: Picture) -> _Diagram:
+def _diagram(picture: Picture) -> _EmbeddedSvg:
     """The page has its own headings and background. Without one, no node is dimmed either."""
     picture = PictureStyle(is_transparent=True, title="").apply(picture)
     bounds = ExportPage(picture, SvgPainter().measure).bounds
-    return _Diagram(Markup(scene_svg(picture)), bounds.width)
+    return _EmbeddedSvg(Markup(scene_svg(picture)), bounds.width)
 
 
 @cache

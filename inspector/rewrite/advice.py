@@ -15,7 +15,7 @@ from inspector.passes.findings import Finding, Severity, Verdict
 from inspector.passes.job import ALLOW, RULE
 from inspector.rewrite.errors import NotBatchableError
 from inspector.rewrite.request import RebatchRequest
-from inspector.wording import counted, shell_word
+from inspector.wording import capitalised, counted, shell_word
 
 _EXPORT_AGAIN = "export the model with a dynamic batch axis"
 _MOST_OPS_TRIED = 20_000
@@ -137,8 +137,7 @@ def _command(request: RebatchRequest) -> str:
 
 
 def _sentence(text: str) -> str:
-    text = text.removeprefix("nothing was written: ")
-    return text[:1].upper() + text[1:]
+    return capitalised(text.removeprefix("nothing was written: "))
 
 
 def _with_fix(findings: list[Finding], fix: str) -> Iterator[Finding]:

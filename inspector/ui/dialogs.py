@@ -119,7 +119,11 @@ class UnsavedPins(Dialog):
             f"<b>{counted(count, 'unsaved pin or rule', 'unsaved pins or rules')} will be lost.</b>"
         )
         advice = "A workspace keeps your pins, options and view in a small file beside the graph."
-        add(self.body, label(loss), label(advice if save else markup.capitalised(NO_FILE), "muted"))
+        add(
+            self.body,
+            label(loss),
+            label(advice if save else markup.error_sentence(NO_FILE), "muted"),
+        )
         self.accepted.connect(save or discard)
         if save:
             self.offer_to_discard(discard)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from inspector.model.document import Document
-from inspector.passes.exhibits import Listing
+from inspector.passes.exhibits import CodeBlock
 from tests.support.sharded import collectives, hlo, layout
 
 CASES = Path(__file__).parent / "compiler_cases"
@@ -111,7 +111,9 @@ def test_xlas_fusions_are_shown_as_its_own_and_in_hlo():
     assert result.headline() == "XLA made 3 fusions."
     value = result.names.find("wrapped_reduce-window")
     assert result.badge(value) == "kLoop"
-    (listing,) = (e for e in result.details(result.graph.producer[value]) if isinstance(e, Listing))
+    (listing,) = (
+        e for e in result.details(result.graph.producer[value]) if isinstance(e, CodeBlock)
+    )
     assert "reduce-window(%param_0.1, %param_1)" in listing.text
     said = [*map(result.describe, range(len(result.graph.types))), result.assumption()]
     assert "TVM" not in " ".join([*said, *map(result.explain, result.rejected)])

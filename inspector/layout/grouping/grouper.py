@@ -64,7 +64,7 @@ class ScopeGrouper:
         self._backward: set[ScopeNode] = set()
         self._in_loop: set[ScopeNode] = set()
         self._unchanged: set[object] = set()
-        self._plans: dict[object, _Plan] = {}
+        self._plans: dict[object, _GroupingPlan] = {}
         self._is_fixed = wiring.uses.of_kind("parameter", "while").tobytes()
         """By item. A loop's state and result stay in the loop's own scope."""
 
@@ -113,7 +113,7 @@ class ScopeGrouper:
             return  # No other can be like it, or one of its children was changed.
         if scope.children == children:
             self._unchanged.add(key)
-        elif plan := _Plan.of(scope, {one: n for n, one in enumerate(members)}):
+        elif plan := _GroupingPlan.of(scope, {one: n for n, one in enumerate(members)}):
             self._plans[key] = plan
 
     def _fingerprint(self, scope: ScopeNode) -> int:
@@ -238,16 +238,16 @@ class ScopeGrouper:
         return stacking.replace_slices(members, parts)
 
 
-class _Plan(NamedTuple):
+class _GroupingPlan(NamedTuple):
     """How a scope's members were grouped, by their places among its items and children."""
 
     scope: ScopeNode
-    members: list[int | _Plan]
+    members: list[int | _GroupingPlan]
 
     @classmethod
-    def of(cls, scope: ScopeNode, places: dict[Member, int]) -> _Plan | None:
+    def of(cls, scope: ScopeNode, places: dict[Member, int]) -> _GroupingPlan | None:
         """None if one of the file's own scopes was changed."""
-        planned: list[int | _Plan] = []
+        planned: list[int | _GroupingPlan] = []
         members: list[Member] = [*scope.items, *scope.children]
         for member in members:
             if member in places:

@@ -8,9 +8,9 @@ from inspector.graph.instances import Instances
 from inspector.graph.types import holds_floats
 from inspector.layout.scene import Flags, Ints
 from inspector.layout.tree.box_graph import UseGraph
-from inspector.layout.tree.weights import left_input
 from inspector.ops.definition import Trait
 from inspector.ops.registry import has_trait
+from inspector.passes.input_roles import left_input
 
 _MAX_STEPS_TO_PRODUCT = 8
 

@@ -13,7 +13,7 @@ from inspector.passes.batch.diagnostics.findings import rejections
 from inspector.passes.batch.diagnostics.phrases import format_batch_axis, output_name
 from inspector.passes.batch.facts import BatchAxis, Dependence, Fault
 from inspector.passes.batch.start.inputs import Axes, batch_options
-from inspector.passes.exhibits import Category, Exhibit, Listing, Tone
+from inspector.passes.exhibits import Category, CodeBlock, Exhibit, Tone
 from inspector.passes.findings import Choice, Finding, Rejection, Severity, Step, Verdict
 from inspector.passes.job import Job
 from inspector.passes.pinning import PinButton, PinForm, SwitchRow
@@ -210,7 +210,7 @@ class BatchResult(Result):
         return {"axis": None, "multiplier": None, "state": None}
 
     def details(self, node: int) -> Sequence[Exhibit]:
-        return [Listing("Rule", rule)] if (rule := self.job.rules.text(node)) else []
+        return [CodeBlock("Rule", rule)] if (rule := self.job.rules.text(node)) else []
 
     def rule(self, node: int) -> str:
         return quoted(self.job.rules.text(node))

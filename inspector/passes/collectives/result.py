@@ -26,10 +26,9 @@ from inspector.passes.collectives.process_grid import GroupMode, ProcessGrid, de
 from inspector.passes.collectives.traffic import kind_of, ledger_of, received_bytes
 from inspector.passes.collectives.verifier import Collective
 from inspector.passes.exhibits import Category, Devices, EdgeLabel, Exhibit, Prose, Table, Tone
-from inspector.passes.findings import Options, Rejection, Step, Verdict
+from inspector.passes.findings import Options, Rejection, Step, Verdict, main_reason
 from inspector.passes.job import Job
 from inspector.passes.result import Json, Result
-from inspector.passes.summaries import main_reason
 from inspector.passes.traffic.findings import loop_findings
 from inspector.passes.traffic.view import LedgerView
 from inspector.wording import counted, format_bytes, listed

@@ -17,7 +17,16 @@ from inspector.passes.cost.explanation.heat import Heat, with_bodies
 from inspector.passes.cost.explanation.scopes import scope_table
 from inspector.passes.cost.explanation.splitting import replicated_weights
 from inspector.passes.exhibits import Category, Exhibit, Prose, Table, Tone
-from inspector.passes.findings import Choice, Finding, Options, Rejection, Severity, Step, Verdict
+from inspector.passes.findings import (
+    Choice,
+    Finding,
+    Options,
+    Rejection,
+    Severity,
+    Step,
+    Verdict,
+    main_reason,
+)
 from inspector.passes.job import Job
 from inspector.passes.pinning import PinForm
 from inspector.passes.price import Price
@@ -26,10 +35,16 @@ from inspector.passes.sharding import MESH
 from inspector.passes.sharding.annotations.devices import main_mesh
 from inspector.passes.sharding.annotations.pins import pin_choices
 from inspector.passes.sharding.explanation.pin_form import sharding_form
-from inspector.passes.summaries import main_reason
 from inspector.sharding.sharding import REPLICATED
 from inspector.sharding.short_text import format_short, format_short_mesh
-from inspector.wording import counted, format_bytes, format_count, format_seconds, listed
+from inspector.wording import (
+    capitalised,
+    counted,
+    format_bytes,
+    format_count,
+    format_seconds,
+    listed,
+)
 
 _MOST_AT_PEAK = 12
 _MOST_LAYERS_NAMED = 4
@@ -61,7 +76,7 @@ class CostResult(Result):
         if self._has_other_errors:
             return "The graph has errors, so the cost estimate is unreliable."
         if hardware is None:
-            return f"{needs[0].upper()}{needs[1:]}."
+            return f"{capitalised(needs)}."
         fit = "does not fit" if not self._estimate.fits else "may fit" if is_open else "fits"
         return f"It {fit} the {hardware.name}: {needs} and has {format_bytes(hardware.capacity)}."
 

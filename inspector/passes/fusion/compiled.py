@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from inspector.graph.ir import Function, Op
-from inspector.passes.exhibits import Exhibit, Listing, Table
+from inspector.passes.exhibits import CodeBlock, Exhibit, Table
 from inspector.passes.findings import Step, Verdict
 from inspector.passes.fusion.result import READ_FROM_FILE, FusionResult, saving_exhibit
 from inspector.wording import counted
@@ -81,7 +81,7 @@ class CompiledFusionResult(FusionResult):
         fusion = self._fusion_of(node)
         shown: list[Exhibit] = []
         if fusion and fusion.bodies and (text := self._text_of(fusion.bodies[0])):
-            shown.append(Listing("Fused computation", text))
+            shown.append(CodeBlock("Fused computation", text))
         if fused := self.function_of(node):
             shown.append(saving_exhibit(fused))
         return shown

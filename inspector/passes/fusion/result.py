@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import product
 
 from inspector.ops.definition import FusionPattern
-from inspector.passes.exhibits import Category, Exhibit, Group, Listing, Prose, Table, Tone
+from inspector.passes.exhibits import Category, CodeBlock, Exhibit, Group, Prose, Table, Tone
 from inspector.passes.findings import Finding, Rejection, Severity, Step, Verdict
 from inspector.passes.fusion.colouring import COLOURS, colour_apart
 from inspector.passes.fusion.formatter import FusionFormatter
@@ -270,9 +270,9 @@ class FusionResult(Result):
         if (fused := self.function_of(node)) is None:
             return []
         script = TvmScriptPrinter(fused)
-        exhibits: list[Exhibit] = [Listing("Fused function", script.text())]
+        exhibits: list[Exhibit] = [CodeBlock("Fused function", script.text())]
         if not fused.plan.is_fused:
-            exhibits.append(Listing(f"Its call in {fused.plan.dag.function.name}", script.call()))
+            exhibits.append(CodeBlock(f"Its call in {fused.plan.dag.function.name}", script.call()))
         if fused.symbols:
             exhibits.append(script.symbols(self.graph, self.graph.frame_of[node]))
         return [*exhibits, saving_exhibit(fused)]

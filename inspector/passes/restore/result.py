@@ -8,14 +8,13 @@ from functools import cached_property
 from inspector.graph.mlir_types import format_type
 from inspector.graph.types import Leaf, Opaque, Tensor, is_variable
 from inspector.passes.exhibits import Category, EdgeLabel, Exhibit, Group, Table, Tone
-from inspector.passes.findings import Rejection, Step, Verdict
+from inspector.passes.findings import Rejection, Step, Verdict, main_reason
 from inspector.passes.job import Job
 from inspector.passes.restore import codes
 from inspector.passes.restore.findings import RestoreDiagnostics
 from inspector.passes.restore.inference import InferredType, RestoreInference, TypeWalk, WalkFailure
 from inspector.passes.restore.restore_ops import RECEIVE, RESTORE, format_mesh, held_type, is_cast
 from inspector.passes.result import Appearance, Json, Result
-from inspector.passes.summaries import main_reason
 from inspector.wording import counted
 
 _CATEGORIES = (

@@ -10,10 +10,10 @@ from inspector.graph.types import Leaf, Tensor
 from inspector.passes.exhibits import (
     STATED_MARK,
     Category,
+    CodeBlock,
     Devices,
     EdgeLabel,
     Exhibit,
-    Listing,
     ParameterTree,
     Tiles,
     Tone,
@@ -32,7 +32,6 @@ from inspector.passes.sharding.explanation.diagnosis import ShardingDiagnosis
 from inspector.passes.sharding.explanation.findings import rejections
 from inspector.passes.sharding.explanation.formatter import (
     ShardingFormatter,
-    capitalised,
     format_cost,
 )
 from inspector.passes.sharding.explanation.palette import ShardingPalette, category_label
@@ -51,7 +50,7 @@ from inspector.sharding.sharding import REPLICATED, DimSharding, Sharding, Shard
 from inspector.sharding.shardy_text import format_shardy
 from inspector.sharding.short_text import format_short, format_short_mesh
 from inspector.sharding.tiles import TilePlacement, devices_by_tile, placement, tile_shape
-from inspector.wording import format_bytes, quoted
+from inspector.wording import capitalised, format_bytes, quoted
 
 _MOST_RESULTS_SHOWN = 4
 _LEAST_PARAMETERS_LISTED = 4
@@ -360,7 +359,7 @@ class ShardingResult(Result):
             if sharding := self.sharding(value):
                 shown += filter(None, [self.thumbnail(value)])
                 title = f"Sharding of {self.names.short(value)}"
-                shown.append(Listing(title, _as_annotations(sharding)))
+                shown.append(CodeBlock(title, _as_annotations(sharding)))
         return [*shown, *traffic_tables.notes(self._analysis, node)]
 
     def predicted_collectives(self, node: int, source: int | None = None) -> Sequence[Devices]:

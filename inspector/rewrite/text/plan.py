@@ -40,7 +40,7 @@ class ResizePlan:
 def make_plan(facts: BatchFacts) -> ResizePlan:
     fixed: set[int] = set()
     while True:
-        planner = _Planner(facts, fixed)
+        planner = _ResizePlanner(facts, fixed)
         mismatches = planner.run()
         more = {value for mismatch in mismatches for value in planner.obstacles(mismatch)} - fixed
         if not more:
@@ -48,7 +48,7 @@ def make_plan(facts: BatchFacts) -> ResizePlan:
         fixed |= more
 
 
-class _Planner:
+class _ResizePlanner:
     def __init__(self, facts: BatchFacts, fixed: set[int]) -> None:
         self._facts = facts
         self._graph = facts.graph

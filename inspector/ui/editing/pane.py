@@ -173,7 +173,7 @@ class TextPane(QWidget):
             line = diagnostic.line
             where = f"{markup.link(f'<b>Line {line}</b>', line)}: " if line else ""
             kept = markup.coloured("Showing the last valid graph.", muted)
-            return f"{where}{markup.sentence(markup.capitalised(diagnostic.message))} {kept}"
+            return f"{where}{markup.sentence(markup.error_sentence(diagnostic.message))} {kept}"
         if editor.draft.value is None:
             return markup.coloured(
                 "The graph updates as you type. The file on disk is not changed.", muted

@@ -23,7 +23,7 @@ from inspector.model.queries.place import shorten
 from inspector.model.queries.slides import Slide
 from inspector.model.state import picking
 from inspector.model.teaching.lesson import Lesson
-from inspector.passes.exhibits import Devices, Exhibit, Listing, Prose, Table, Tiles
+from inspector.passes.exhibits import CodeBlock, Devices, Exhibit, Prose, Table, Tiles
 from inspector.ui.canvas.camera import clamp_centre
 from inspector.ui.canvas.qt_painter import QtPainter, painting
 from inspector.ui.exporting.painting import open_buffer, pdf_writer
@@ -46,7 +46,7 @@ _MAX_TABLE_ROWS = 8
 _MAX_LISTING = 1200
 
 
-class _Block(NamedTuple):
+class _TextBlock(NamedTuple):
     """One item of a column, which draws itself at the origin."""
 
     height: float
@@ -87,10 +87,10 @@ def _draw_slide(painter: QtPainter, lesson: Lesson, slide: Slide, number: str) -
     # The legend is in the same corner of every slide.
     rest, keys = _WORDS._replace(top=bottom + _GAP), Keys(picture, painter.measure)
     figures = [block for exhibit in slide.exhibits for block in _exhibit(exhibit, theme)]
-    gap = _Block(
+    gap = _TextBlock(
         max(rest.height - _height(figures) - keys.height - 2 * _GAP, -_GAP), lambda _: None
     )
-    legend = _Block(keys.height, lambda painter: keys.draw(painter, 0, 0))
+    legend = _TextBlock(keys.height, lambda painter: keys.draw(painter, 0, 0))
     _draw_column(painter, rest, [*figures, gap, legend])
 
     area = _GRAPH
@@ -119,7 +119,7 @@ def _draw_graph(painter: QtPainter, area: Rect, picture: Picture, slide: Slide) 
     painter.rect(area, None, Stroke(picture.theme.chrome.border))
 
 
-def _exhibit(exhibit: Exhibit, theme: Theme) -> Iterator[_Block]:
+def _exhibit(exhibit: Exhibit, theme: Theme) -> Iterator[_TextBlock]:
     text = partial(_text, size=15, colour=theme.chrome.text, width=_WORDS.width)
     if exhibit.title:
         yield text(f"<b>{markup.sentence(exhibit.title)}</b>", colour=theme.chrome.muted)
@@ -130,10 +130,10 @@ def _exhibit(exhibit: Exhibit, theme: Theme) -> Iterator[_Block]:
             with _moved(painter, 0, 0, _FIGURE_SCALE):
                 figure.draw(painter, width, None)
 
-        yield _Block(figure.height(width) * _FIGURE_SCALE, draw)
+        yield _TextBlock(figure.height(width) * _FIGURE_SCALE, draw)
     elif isinstance(exhibit, Prose):
         yield text(markup.sentence(exhibit.text))
-    elif isinstance(exhibit, Listing):
+    elif isinstance(exhibit, CodeBlock):
         yield text(markup.listing(shorten(exhibit.text, _MAX_LISTING)), size=13)
     elif isinstance(exhibit, Table):
         yield text(_table_markup(exhibit), size=13)
@@ -147,7 +147,7 @@ def _table_markup(table: Table) -> str:
     return f'<table cellspacing="6">{"".join(f"<tr>{row}</tr>" for row in cells)}</table>{more}'
 
 
-def _text(rich: str, size: int, colour: Colour, width: float) -> _Block:
+def _text(rich: str, size: int, colour: Colour, width: float) -> _TextBlock:
     font = QFont()
     font.setPixelSize(size)
     font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
@@ -156,17 +156,17 @@ def _text(rich: str, size: int, colour: Colour, width: float) -> _Block:
     document.setTextWidth(width)
     context = QAbstractTextDocumentLayout.PaintContext()
     context.palette.setColor(QPalette.ColorRole.Text, QColor(colour))
-    return _Block(
+    return _TextBlock(
         document.size().height(),
         lambda painter: document.documentLayout().draw(painter.qt, context),
     )
 
 
-def _height(blocks: Sequence[_Block]) -> float:
+def _height(blocks: Sequence[_TextBlock]) -> float:
     return sum(block.height + _GAP for block in blocks) - _GAP
 
 
-def _draw_column(painter: QtPainter, area: Rect, blocks: Sequence[_Block]) -> None:
+def _draw_column(painter: QtPainter, area: Rect, blocks: Sequence[_TextBlock]) -> None:
     """Draw blocks one under another, smaller if that is the only way for all of them to fit."""
     with _moved(painter, area.left, area.top, min(area.height / max(_height(blocks), 1), 1)):
         for block in blocks:

@@ -115,7 +115,7 @@ class Banner(QWidget):
         refused = self._session.analysis.failed
         if refused and refused.options and not is_lost:
             again = markup.link("Edit the options", "options")
-        return f"{mark} {markup.sentence(markup.capitalised(error))}{GAP}{again}"
+        return f"{mark} {markup.sentence(markup.error_sentence(error))}{GAP}{again}"
 
     def _file_parts(self, opened: Opened) -> list[str]:
         contents = opened.contents
@@ -125,7 +125,7 @@ class Banner(QWidget):
             size += f", or {contents.drawn_ops:,} with its calls expanded"
         parts = [f"<b>{markup.escape(opened.source.title)}</b>", f"{kind}, {size}."]
         parts += [markup.sentence(error) for error in contents.problems[:1]]
-        parts += [self._muted(markup.capitalised(note)) for note in contents.notes[:2]]
+        parts += [self._muted(markup.error_sentence(note)) for note in contents.notes[:2]]
         return [*parts, self._muted("Choose a pass to analyse it.")]
 
     def _replay_parts(self, outcome: Outcome) -> list[str]:

@@ -86,7 +86,7 @@ def menu_text(text: str) -> str:
     return visible(text).replace("\n", " ").replace("&", "&&")
 
 
-def capitalised(message: str) -> str:
+def error_sentence(message: str) -> str:
     """An error as a sentence. One that starts with a file's name keeps that as it is."""
     first, space, rest = message.partition(" ")
     return (first.capitalize() if first.isalpha() and first.islower() else first) + space + rest

@@ -11,9 +11,9 @@ from inspector.drawing.theme import Theme
 from inspector.model.events import EventEmitter, Observable
 from inspector.model.queries.place import GraphPlace, shorten
 from inspector.passes.exhibits import (
+    CodeBlock,
     Devices,
     Exhibit,
-    Listing,
     MemoryChart,
     ParameterTree,
     Prose,
@@ -71,13 +71,13 @@ class Exhibits(QWidget):
         for figure in self._figures:
             figure.highlight_device(device)
 
-    def _widget(self, exhibit: Prose | Listing | Table | Tiles | Devices) -> QWidget:
+    def _widget(self, exhibit: Prose | CodeBlock | Table | Tiles | Devices) -> QWidget:
         from inspector.ui.canvas.figures import FigureWidget
         from inspector.ui.panels.tables import TablePreview
 
         if isinstance(exhibit, Prose):
             return label(markup.sentence(exhibit.text))
-        if isinstance(exhibit, Listing):
+        if isinstance(exhibit, CodeBlock):
             return label(markup.listing(shorten(exhibit.text, MAX_LISTING)), "listing")
         if isinstance(exhibit, Table):
             return TablePreview(exhibit, self._theme.value, self._go)

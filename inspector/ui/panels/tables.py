@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from itertools import zip_longest
 from typing import Any
@@ -26,6 +25,7 @@ from inspector.ui.kit.widgets import (
     row,
     tab_bar,
 )
+from inspector.wording import natural_order
 
 PREVIEW_ROWS = 5
 PANEL_CHARACTERS = 28
@@ -156,11 +156,6 @@ class TableView(QTableView):
             self._go(GraphPlace(node))
 
 
-def _natural(cell: str) -> str:
-    """A key by which `layer_9` comes before `layer_10`."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), cell.replace(",", ""))
-
-
 class _TableModel(QAbstractTableModel):
     def __init__(self, table: Table, parent: QWidget) -> None:
         super().__init__(parent)
@@ -179,7 +174,8 @@ class _TableModel(QAbstractTableModel):
             return
         table, shown = self._table, set(self.numbers)
         keys: Sequence[Any] = table.amounts.get(column) or [
-            _natural("".join(cells[column : column + 1])) for cells in table.rows
+            natural_order("".join(cells[column : column + 1]).replace(",", ""))
+            for cells in table.rows
         ]
         is_descending = order is Qt.SortOrder.DescendingOrder
         self.beginResetModel()

@@ -15,7 +15,7 @@ from inspector.files.bundled import EXAMPLES, examples
 from inspector.layout.placement.dot import DotProcess
 from inspector.model.worker.context import Run
 from inspector.passes import registry
-from inspector.passes.exhibits import Devices, Listing, Prose, Table, Tiles
+from inspector.passes.exhibits import CodeBlock, Devices, Prose, Table, Tiles
 from inspector.passes.findings import Choice
 from inspector.passes.job import Option
 from inspector.ui.dialogs import OptionsDialog, Picker
@@ -152,7 +152,7 @@ def test_a_new_pass_needs_nothing_of_the_window(make_window, qtbot, monkeypatch)
             result.relate = lambda first, second: "They are `cousins`."
             result.overview = lambda: [
                 Prose("Note", "All `tidy`."),
-                Listing("Code", "a < b"),
+                CodeBlock("Code", "a < b"),
                 Table("Ops", ["op"], [[f"row {n}"] for n in range(7)], [2] * 6 + [0]),
                 Tiles("Tiles", (8, 4), (2, 1), ((0,), (1,)), 32),
                 Devices("Mesh", ((0, 1),)),

@@ -22,5 +22,5 @@ def test_backticks_become_code_and_one_span_a_link():
 
 
 def test_a_message_is_capitalised_unless_it_starts_with_a_name():
-    assert markup.capitalised("the graph is big.") == "The graph is big."
-    assert markup.capitalised("model.hlo is empty.") == "model.hlo is empty."
+    assert markup.error_sentence("the graph is big.") == "The graph is big."
+    assert markup.error_sentence("model.hlo is empty.") == "model.hlo is empty."

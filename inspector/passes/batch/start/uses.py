@@ -49,7 +49,7 @@ class _Read(NamedTuple):
     batch: BatchAxis
 
 
-class _Step:
+class _AxisUses:
     """What happens to an axis at the users of one value. It is filled in when a walk gets there."""
 
     __slots__ = ("batch", "reads", "successors", "use", "value")
@@ -59,7 +59,7 @@ class _Step:
         self.reads: list[_Read] | None = None
         self.use: InputUse | None = None
         """The first that is informative."""
-        self.successors: list[_Step] = []
+        self.successors: list[_AxisUses] = []
 
 
 class UseClassifier:
@@ -71,7 +71,7 @@ class UseClassifier:
         self._graph = job.graph
         self._main = main
         self._uses: dict[tuple[int, int], InputUse] = {}
-        self._steps: dict[tuple[int, BatchAxis], _Step] = {}
+        self._steps: dict[tuple[int, BatchAxis], _AxisUses] = {}
         """Kept, since the walks from inputs that meet go on together."""
 
     def shape(self, value: int) -> Shape:
@@ -145,7 +145,7 @@ class UseClassifier:
     def _reads(self, start: int, axis: int) -> Iterator[_Read]:
         return (read for step in self._walk(start, axis) for read in step.reads or ())
 
-    def _walk(self, start: int, axis: int) -> Iterator[_Step]:
+    def _walk(self, start: int, axis: int) -> Iterator[_AxisUses]:
         """Yield the uses of the axis, nearest first, until it is combined with the main input."""
         size = self.shape(start)[axis]
         first = BatchAxis(axis, size if isinstance(size, Size) and size else BATCH_SIZE)
@@ -156,12 +156,12 @@ class UseClassifier:
             yield step
             pending += step.successors
 
-    def _step_at(self, value: int, batch: BatchAxis) -> _Step:
+    def _step_at(self, value: int, batch: BatchAxis) -> _AxisUses:
         if (step := self._steps.get((value, batch))) is None:
-            step = self._steps[value, batch] = _Step(value, batch)
+            step = self._steps[value, batch] = _AxisUses(value, batch)
         return step
 
-    def _fill(self, step: _Step) -> None:
+    def _fill(self, step: _AxisUses) -> None:
         graph, step.reads = self._graph, []
         for node in graph.users[step.value][:_NODES_FOLLOWED]:
             if step.value not in graph.inputs[node]:  # It only controls the node.

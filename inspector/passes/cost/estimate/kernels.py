@@ -68,7 +68,7 @@ def plan_kernels(program: DeviceProgram) -> list[FusedKernel]:
     return (_FileFusion if program.is_compiled else _GuessedFusion)(program).kernels()
 
 
-class _Fusion:
+class _KernelPlanner:
     """What the file's fusions and guessed ones have in common."""
 
     def __init__(self, program: DeviceProgram) -> None:
@@ -133,7 +133,7 @@ class _Fusion:
         return list(zip(results, operands, strict=False))
 
 
-class _FileFusion(_Fusion):
+class _FileFusion(_KernelPlanner):
     """The kernels of a compiled module."""
 
     def kernels(self) -> list[FusedKernel]:
@@ -188,7 +188,7 @@ class _FileFusion(_Fusion):
         return replace(fusion, written=written, overwrites=overwrites, overwrites_if_lent=if_lent)
 
 
-class _GuessedFusion(_Fusion):
+class _GuessedFusion(_KernelPlanner):
     """The kernels that a fusing compiler is likely to make of a lowered module."""
 
     def kernels(self) -> list[FusedKernel]:

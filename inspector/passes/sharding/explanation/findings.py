@@ -13,12 +13,12 @@ from inspector.passes.sharding import codes
 from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.explanation.conflicts import ConflictGroup, ShardingConflict
 from inspector.passes.sharding.explanation.fixes import FixSearch
-from inspector.passes.sharding.explanation.formatter import ShardingFormatter, capitalised
+from inspector.passes.sharding.explanation.formatter import ShardingFormatter
 from inspector.passes.sharding.partitioning.program import Traffic
 from inspector.passes.sharding.propagation.causes import AxisCause
 from inspector.sharding.costs import static_shape
 from inspector.sharding.sharding import ShardingKind
-from inspector.wording import counted, format_bytes, listed, shell_word
+from inspector.wording import capitalised, counted, format_bytes, listed, shell_word
 
 _FULL_PATHS = 50
 """Later findings list only the ends of their paths, each of which may be as long as the graph."""

@@ -11,7 +11,7 @@ from inspector.passes.sharding.propagation.dataflow import Site
 from inspector.passes.sharding.propagation.op_rules import TensorDim
 from inspector.passes.sharding.propagation.rejections import RejectedAxes
 from inspector.sharding.short_text import format_axes, format_short
-from inspector.wording import format_bytes, listed
+from inspector.wording import capitalised, format_bytes, listed
 
 _VERBS = {"gather": "looks up along", "scatter": "scatters from"}
 
@@ -149,7 +149,3 @@ class ShardingFormatter:
         if any(map(rejected.axes[0].conflicts_with, used)):
             return f"{name} already uses {axes} on dimension {blocker.dim}, from {origin}."
         return f"{name} must stay replicated along it, because of {self.annotation(slot)}."
-
-
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]

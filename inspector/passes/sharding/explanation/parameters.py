@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from inspector.graph.dims import ceil_div
@@ -21,7 +20,7 @@ from inspector.sharding.costs import buffer_of
 from inspector.sharding.partition_spec import format_partition_spec
 from inspector.sharding.sharding import Sharding
 from inspector.sharding.short_text import format_short
-from inspector.wording import counted, format_bytes
+from inspector.wording import counted, format_bytes, natural_order
 
 _SCALES = ((10**12, "T"), (10**9, "B"), (10**6, "M"), (10**3, "K"))
 _FIELDS = ("name", "role", "belongs_to", "type", "spec", "bytes_per_device", "bytes")
@@ -134,7 +133,7 @@ class ParameterTable:
 
 def _section(title: str, arrays: list[_Array], flagged: Collection[int]) -> Iterator[ParameterRow]:
     root = _Branch({}, arrays)
-    for array in sorted(arrays, key=lambda array: list(map(_natural, array.path))):
+    for array in sorted(arrays, key=lambda array: list(map(natural_order, array.path))):
         branch = root
         for key in array.path[:-1]:
             branch = branch.children.get(key) or branch.children.setdefault(key, _Branch({}, []))
@@ -210,9 +209,3 @@ def _count(arrays: Sequence[_Array]) -> str:
     elements = sum(math.prod(tiles.shape) for array in arrays if (tiles := array.layout.tiles))
     sizes = (f", {elements / scale:,.1f}{suffix}" for scale, suffix in _SCALES if elements >= scale)
     return counted(len(arrays), "array") + next(sizes, "")
-
-
-@lru_cache(maxsize=1024)
-def _natural(key: str) -> str:
-    """A key by which `layer_9` comes before `layer_10`."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), key)

@@ -8,9 +8,8 @@ from inspector.passes.sharding import DEVICES, MESH, codes
 from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.annotations.devices import main_mesh
 from inspector.passes.sharding.explanation.diagnosis import ShardingDiagnosis
-from inspector.passes.sharding.explanation.formatter import capitalised
 from inspector.sharding.short_text import format_short
-from inspector.wording import counted, format_bytes, listed
+from inspector.wording import capitalised, counted, format_bytes, listed
 
 
 class ShardingSummary:

@@ -10,7 +10,7 @@ from inspector.graph.ir import Problem
 from inspector.readers.relax.terms import Term
 
 
-class _Names(ChainMap[str, Term]):
+class _Bindings(ChainMap[str, Term]):
     def get(self, name: str, default: Term = None) -> Term:
         """Three times as fast as the inherited method, which searches twice."""
         for block in self.maps:
@@ -23,7 +23,7 @@ class RelaxScope:
     """The names and symbolic sizes that a statement can see."""
 
     def __init__(self, outer: dict[str, Term]) -> None:
-        self.names = _Names({}, outer)
+        self.names = _Bindings({}, outer)
         self.ended: dict[str, tuple[Term, str]] = {}
         """Names that have gone out of scope, each with the kind of block that bound it."""
         self.defined: set[str] = set()
