@@ -130,7 +130,10 @@ def _reading(name: str) -> Iterator[None]:
     gc.disable()
     try:
         yield
+        # This moves them to the oldest generation at once. Left frozen, neither they nor the
+        # caller's own objects would ever be collected.
         gc.freeze()
+        gc.unfreeze()
     except MemoryError:
         raise ReadError(f"there is not enough memory to read {name}.") from None
     except RecursionError:

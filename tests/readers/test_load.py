@@ -6,6 +6,7 @@ import os
 import pickle
 import subprocess
 import sys
+import weakref
 import zipfile
 
 import pytest
@@ -232,3 +233,15 @@ def test_a_text_proto_that_is_cut_shows_its_whole_ops(sample):
 def test_mlir_that_is_cut_in_its_first_line():
     with pytest.raises(ReadError, match=r"Line 1: The text ends inside the `builtin\.module`"):
         load_bytes(b"module @jit_f attri")
+
+
+def test_reading_leaves_the_callers_objects_to_the_collector():
+    class Model:
+        pass
+
+    model = Model()
+    model.itself, watched = model, weakref.ref(model)
+    load_bytes(ZOO)
+    del model
+    gc.collect()
+    assert watched() is None

@@ -85,6 +85,4 @@ def prepare(context: WorkerContext, text: str) -> FileSummary | EditDiagnostic:
 def commit(context: WorkerContext) -> None:
     assert context.edited is not None
     context.set_document(context.edited)
-    # Reading exempts all that is alive from collection, the graphs of earlier edits included.
-    gc.unfreeze()
-    gc.collect()
+    gc.collect()  # The earlier graph is in the oldest generation, which is seldom collected.
