@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TypeAlias
 
-from inspector.graph.ir import Op, Value
+from inspector.graph.ir import Function, Value
 from inspector.graph.listing import LazyListing
+from inspector.graph.order import nested_ops
 from inspector.readers.attribute_text import format_attribute
 from inspector.readers.onnx.syntax import Initializer, Input, Model, OnnxGraph, OnnxNode
 from inspector.readers.text_proto import blocks
@@ -22,8 +23,8 @@ class ModelListing(LazyListing[tuple[str, _Part]]):
 
     def __init__(self, model: Model) -> None:
         super().__init__()
-        self.typed_ops: Iterable[Op] = ()
-        """Those of the top graph, once it is built. A function's types differ from call to call."""
+        self.typed: Function | None = None
+        """The top graph, once it is built. A function's types differ from call to call."""
         self.lines += (f"# {name}: {text}" for name, text in model.attributes.items())
         self._graph("graph main", model.graph, "")
         for function in model.functions.values():
@@ -39,7 +40,8 @@ class ModelListing(LazyListing[tuple[str, _Part]]):
 
     @cached_property
     def _results(self) -> dict[int | None, Sequence[Value]]:
-        return {op.line: op.results for op in self.typed_ops if op.location}
+        ops = nested_ops(self.typed) if self.typed else ()
+        return {op.line: op.results for op in ops if op.location}
 
     def _graph(self, title: str, graph: OnnxGraph, indent: str) -> None:
         graph.line, inner = self.add(f"{indent}{title} {{"), indent + "  "

@@ -7,7 +7,6 @@ from google.protobuf.message import DecodeError
 from inspector.errors import ReadError
 from inspector.files.wire import Buffer
 from inspector.graph.ir import File, Problem
-from inspector.graph.order import nested_ops
 from inspector.limits import Limits
 from inspector.progress import Progress
 from inspector.readers import text_proto
@@ -60,5 +59,5 @@ def _model(proto: ModelProto, name: str) -> Model:
 def _listed(model: Model, name: str, limits: Limits, progress: Progress) -> File:
     listing = ModelListing(model)
     module = build(model, limits, progress)
-    listing.typed_ops = nested_ops(module.entry)
+    listing.typed = module.entry
     return File(name, "onnx", [module], listing, is_listing=True)

@@ -10,6 +10,8 @@ import pytest
 from onnx import numpy_helper
 
 from inspector.errors import ReadError
+from inspector.graph.ir import Op
+from inspector.progress import CancelledError
 from inspector.readers.load import load, load_bytes, load_text
 from inspector.readers.onnx.tensors import StoredTensor
 from tests.support.onnx_models import document, ints, model, result_type
@@ -128,3 +130,14 @@ def test_a_branch_that_sizes_decide_gives_its_own_shape():
 @pytest.mark.parametrize(("going", "steps"), [("Identity", "5"), ("Not", "?")])
 def test_a_loop_stacks_one_result_for_each_step(going, steps):
     assert result_type("float[2,3] x", LOOP.replace("Identity", going)) == f"float32[{steps},2,3]"
+
+
+def test_a_listing_keeps_its_types_after_formatting_was_cancelled(monkeypatch):
+    def cancelled(op):
+        raise CancelledError
+
+    file = load(SAMPLES / "tagger.onnx")
+    with monkeypatch.context() as patch, pytest.raises(CancelledError):
+        patch.setattr(Op, "location", property(cancelled))
+        file.line(all_ops(file)[0].line)
+    assert file.text == load(SAMPLES / "tagger.onnx").text
