@@ -45,6 +45,22 @@ def test_reading_a_shape_needs_none_of_the_data():
     assert memory(hlo.module(X + product + size))["temporary"] == 0
 
 
+@pytest.mark.parametrize(("second", "reductions"), [("add", 1), ("maximum", 2)])
+def test_reductions_are_repeats_only_if_their_bodies_are_alike(second, reductions):
+    reduce = """%{0} = "stablehlo.reduce"(%x, %zero) ({{
+      ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+        %c = stablehlo.{1} %a, %b : tensor<f32>
+        stablehlo.return %c : tensor<f32>
+      }}) {{dimensions = array<i64: 1>}} : (tensor<8x8xf32>, tensor<f32>) -> tensor<8xf32>"""
+    text = f"""func.func @main(%x: tensor<8x8xf32>, %zero: tensor<f32>)
+        -> (tensor<8xf32>, tensor<8xf32>) {{
+      {reduce.format(0, "add")}
+      {reduce.format(1, second)}
+      return %0, %1 : tensor<8xf32>, tensor<8xf32>
+    }}"""
+    assert figures(Document.from_text(text))["flops"] == 64 * reductions
+
+
 def test_dead_and_repeated_ops_are_free():
     twice = "".join(f"{name} = f32[512,512] dot(x, x), {PRODUCT}\n" for name in ("a", "b"))
     dead = f"dead = f32[512,512] dot(a, a), {PRODUCT}\n"

@@ -143,7 +143,8 @@ class DeviceProgram:
             kind = SLICE  # A constraint may keep only the device's own tile.
         if kind <= PRODUCT and results and not self.is_compiled:
             op, type_ = self.graph.ops[node], self.graph.types[results.start]
-            key = (op.opcode, op.attributes, type_, size, len(results), operands)
+            body = _body_of(op) if op.bodies else ()
+            key = (op.opcode, op.attributes, body, type_, size, len(results), operands)
             if (earlier := self._made.setdefault(key, results)) is not results:
                 self.holder[results.start : results.stop] = earlier
                 return
@@ -308,6 +309,11 @@ def _step_kind_of(op: Op) -> StepKind:
         is_view = CustomCall(target=op.attributes.get("target", "")).is_view
         return VIEW if is_view else LIBRARY
     return RESIDENT if is_stored_weight(op) or _has_elements(op) else ELEMENTWISE
+
+
+def _body_of(op: Op) -> tuple[object, ...]:
+    """What tells apart two reductions whose attributes are the same, such as a sum and a max."""
+    return tuple((inner.kind, inner.attributes) for body in op.bodies for inner in body.ops)
 
 
 def _has_elements(op: Op) -> bool:
