@@ -135,11 +135,13 @@ def _position(context: WorkerContext, lesson: Lesson, caption: CaptionPage) -> i
 
 def _text_edit(context: WorkerContext, what_if: WhatIfPage) -> TextEdit:
     text = original = editable_text(context)
+    limit = context.document.limits.bytes
     for old, new in what_if.replace:
         if old not in text:
             raise OptionError(f"the graph's text has no `{old}` to replace.")
         # Each pair can multiply the text, so its size is checked before it is made.
-        context.document.limits.check("bytes", len(text) + text.count(old) * (len(new) - len(old)))
+        if len(text) + text.count(old) * (len(new) - len(old)) > limit:
+            raise OptionError(f"`replace` makes the graph's text longer than {limit:,} bytes.")
         text = text.replace(old, new)
     return TextEdit(original, text)
 

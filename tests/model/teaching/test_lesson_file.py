@@ -55,7 +55,7 @@ def test_the_manuals_lesson_is_in_order(tmp_path, capsys):
         pytest.param('"%0"', "9" * 5000, "one of its numbers has too many digits", id="digits"),
         pytest.param('after = "%0"', "step = 0x" + "f" * 5000, "line 7: `step` has too", id="hex"),
         pytest.param('example = "', 'graph = "' + "x" * 5000, "there is no file", id="long name"),
-        pytest.param(OPTIONS, COMPOUNDING, "line 12: the graph has more than", id="compounding"),
+        pytest.param(OPTIONS, COMPOUNDING, "line 12: `replace` makes the graph", id="compounding"),
         ("title", "version = 2\nsound = 1\ntitle", "line 1: this lesson was written for a later"),
         ("title", "version = 0\ntitle", "line 1: `version` must be 1"),
         ("title", 'version = "1"\ntitle', "line 1: `version` must be a whole number"),
