@@ -9,6 +9,7 @@ import pytest
 
 from inspector.files.bundled import EXAMPLES
 from inspector.model.document import Document
+from inspector.passes.sharding.explanation.summary import format_fall
 from tests.support.sharded import DOT, shardy, use_everything
 
 TRANSPOSED = (EXAMPLES / "sharding" / "transposed_spec.mlir").read_text()
@@ -64,6 +65,11 @@ def test_a_transposed_spec_is_one_finding_for_all_layers():
     assert (document.names.short(finding.value), len(finding.copies)) == ("params.layer_0.down", 1)
     assert finding.remedy.options == {"pin": ('params.layer_*.down=P("model", "data")',)}
     use_everything(document.run("sharding"))
+
+
+def test_a_fall_that_rounding_would_hide_is_given_as_a_difference():
+    assert format_fall(4 << 30, 2 << 30) == "to 2 GiB"
+    assert format_fall(4 << 30, (4 << 30) - (6 << 20)) == "by 6 MiB"
 
 
 def test_names_are_not_needed():

@@ -75,7 +75,7 @@ class ShardingSummary:
         mended = review.mended.analysis.ledger.total if review else total
         forced = sum(root.total for root in self._roots)
         if mended < total:
-            rest = f", which falls to {format_bytes(mended)} once that is fixed"
+            rest = f", which falls {format_fall(total, mended)} once that is fixed"
         elif forced == total:
             rest = ", all of it at ops where shardings conflict"
         else:
@@ -102,3 +102,9 @@ class ShardingSummary:
                 f"--devices is ignored, because the module's device count is already {count:,}."
             )
         return " ".join(sentences)
+
+
+def format_fall(before: int, after: int) -> str:
+    """`to 2 GiB`; or `by 6 MiB`, if the two amounts would look the same."""
+    is_slight = format_bytes(before) == format_bytes(after)
+    return f"by {format_bytes(before - after)}" if is_slight else f"to {format_bytes(after)}"
