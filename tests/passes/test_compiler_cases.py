@@ -53,7 +53,7 @@ def test_what_the_compiler_takes_is_accepted(stem, pass_name):
     ("stem", "pass_name", "cause"),
     [
         ("async_done_of_another_shape", "collectives", "is given `f32[8]`"),
-        ("dynamic_root_is_a_float", "collectives", "not as `i32[1]`"),
+        ("dynamic_root_is_a_float", "collectives", "32-bit integers of shape [1]"),
         ("groups_beyond_mesh", "collectives", "the program has 2 devices"),
         ("kernel_gets_another_dtype", "fusion", "of `float32`, but gets `float16`"),
         ("kernel_size_follows_from_its_input", "fusion", "of shape [15], but gets [16]"),

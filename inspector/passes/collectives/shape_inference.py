@@ -77,7 +77,7 @@ def _check_roots(types: CollectiveTypes) -> None:
     roots, count = types.op.operands[-1].type, len(types.operands)
     wanted = [tensor(dtype, (count,)) for dtype in ("s32", "i32")]
     if not all(any(compatible(leaf, type_) for type_ in wanted) for leaf in leaves(roots)):
-        message = f"takes its roots as `{roots}`, not as {counted(count, '32-bit integer')}"
+        message = f"takes its roots as `{roots}`, not as 32-bit integers of shape [{count}]"
         raise ConstraintError(codes.MALFORMED, message, "Give one 32-bit root for each operand.")
 
 
