@@ -1,7 +1,7 @@
 """The cost pass in the window: its colours, its chart and its tables."""
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtWidgets import QComboBox, QLineEdit
 
 from inspector.files.bundled import EXAMPLES
 from inspector.model.document import Document
@@ -61,6 +61,24 @@ def test_hardware_is_chosen_in_the_toolbar(make_window):
     window = opened(make_window, options={})
     assert choose(window, "Hardware", "h100").verdict == "rejected"
     assert choose(window, "Hardware", "h200").verdict == "accepted"
+
+
+def test_keys_are_commands_again_once_an_option_has_been_given(make_window, qtbot):
+    window = opened(make_window, options={})
+    box = next(b for b in window.findChildren(QComboBox) if b.accessibleName() == "Hardware")
+    mesh = next(f for f in window.findChildren(QLineEdit) if f.accessibleName() == "Mesh")
+    box.setFocus()
+    qtbot.keyClick(box, Qt.Key.Key_Down)
+    assert settled(window).focusWidget() is box
+    box.showPopup()
+    qtbot.keyClick(box.view(), Qt.Key.Key_Down)
+    qtbot.keyClick(box.view(), Qt.Key.Key_Return)
+    assert settled(window).session.analysis.shown.options == {"hardware": box.itemText(1)}
+    assert window.focusWidget() is window.graph.canvas
+    for key in (Qt.Key.Key_Return, Qt.Key.Key_Escape):
+        mesh.setFocus()
+        qtbot.keyClick(mesh, key)
+        assert window.focusWidget() is window.graph.canvas
 
 
 def test_closed_scopes_add_up_to_the_whole_time(make_window):

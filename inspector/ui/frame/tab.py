@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QMouseEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
 from inspector.drawing.theme import Theme
@@ -126,6 +126,7 @@ class GraphTab(QMainWindow):
 
     def _connect_parts(self) -> None:
         self.toolbar.options_requested.connect(self.edit_options)
+        self.toolbar.finished.connect(self.graph.setFocus)
         self.banner.options_requested.connect(self.edit_options)
         self.banner.modules_requested.connect(self.files.pick_module)
         self.workbench.rule_requested.connect(self.edit_options)
@@ -256,6 +257,13 @@ class GraphTab(QMainWindow):
         self.autosave.stop()
         self.session.close()
         self.preferences.save_layouts(docks=self.docks.arrangement())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Escape leaves any control that has no use of its own for it."""
+        if event.key() == Qt.Key.Key_Escape and not self.welcome:
+            self.graph.setFocus()
+        else:
+            super().keyPressEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if step := _HISTORY_BUTTONS.get(event.button()):

@@ -22,7 +22,7 @@ from inspector.model.worker.context import Run
 from inspector.passes.job import Option
 from inspector.passes.registry import passes
 from inspector.ui.frame.menus import Menus
-from inspector.ui.kit.option_controls import control
+from inspector.ui.kit.option_controls import DropDown, control
 from inspector.ui.kit.widgets import add, button, caption, refilling, row
 from inspector.ui.whatif.batch_size import BatchSize
 
@@ -34,6 +34,8 @@ class Toolbar(QToolBar):
     """Open, back and forward, the passes, the current pass's options, and search."""
 
     options_requested = Signal()
+    finished = Signal()
+    """The user has done with an option's control, so keys such as `F` are commands again."""
 
     def __init__(self, analysis: AnalysisState, menus: Menus, search: SearchField) -> None:
         super().__init__("Toolbar", movable=False)
@@ -90,9 +92,18 @@ class Toolbar(QToolBar):
         made = control(option, run.options.get(option.name), commit)
         if isinstance(made.widget, QLineEdit):
             self._fields[option.name] = made.widget
+        elif isinstance(made.widget, DropDown):
+            made.widget.closed.connect(self.finished)
         if option.kind in ("flag", "file"):
             return [made.widget]
         return [caption(option.label), made.widget]
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """A field passes Enter on once it has committed its text."""
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.finished.emit()
+        else:
+            super().keyPressEvent(event)
 
 
 def _tool_button(action: QAction) -> QToolButton:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from PySide6.QtCore import QEvent, QRegularExpression, Qt
+from PySide6.QtCore import QEvent, QRegularExpression, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QRegularExpressionValidator
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -62,6 +62,18 @@ class OptionField(QLineEdit):
         return super().event(event)
 
 
+class DropDown(QComboBox):
+    """A combo box that says when its list closes, which arrow keys alone never cause."""
+
+    closed = Signal()
+
+    def hidePopup(self) -> None:
+        was_open = self.view().isVisible()
+        super().hidePopup()
+        if was_open:
+            self.closed.emit()
+
+
 class _MultilineField(QPlainTextEdit):
     """A text edit in which Enter presses the dialog's button, and Shift+Enter starts a line."""
 
@@ -96,7 +108,7 @@ def _flag(option: Option, value: OptionValue, commit: Commit) -> Control:
 
 
 def _choice(option: Option, value: OptionValue, commit: Commit) -> Control:
-    box = QComboBox()
+    box = DropDown()
     box.addItems([choice.capitalize() for choice in option.choices])
     box.setCurrentIndex(option.choices.index(value) if value in option.choices else 0)
     box.currentIndexChanged.connect(lambda _: commit())
@@ -131,7 +143,7 @@ def _text(option: Option, value: OptionValue, commit: Commit) -> Control:
 
 def _suggested(option: Option, value: OptionValue, commit: Commit) -> Control:
     """A list to choose from, which also takes any other text."""
-    box, field = QComboBox(), _field(None, "choose", commit)
+    box, field = DropDown(), _field(None, "choose", commit)
     box.addItems(option.suggestions)
     box.setLineEdit(field)
     box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
