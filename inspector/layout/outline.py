@@ -27,8 +27,9 @@ class Outline(NamedTuple):
     nodes: Ints
     """The first node inside, or -1."""
     findings: Ints
+    """The errors and warnings. Notes are not counted, as in the Conflicts panel."""
     severities: dict[int, Severity]
-    """For each scope that has findings, the worst of them."""
+    """For each scope that has such findings, the worst of them."""
 
     def children(self, scope: int) -> list[int]:
         children: list[int] = np.flatnonzero(self.parents == scope).tolist()
@@ -39,7 +40,7 @@ def make_outline(scopes: ScopeTree, nodes: Ints, findings: Sequence[Finding]) ->
     """`nodes` are those that are boxes."""
     counts = np.zeros(len(scopes), dtype=np.int64)
     severities: dict[int, Severity] = {}
-    for severity in reversed(Severity):
+    for severity in (Severity.WARNING, Severity.ERROR):
         found = ints(f.node for f in findings if f.severity is severity and f.node is not None)
         totals = scopes.totals(scopes.of_item[found])
         counts += totals

@@ -1,6 +1,10 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
 from inspector.layout.colouring import colour_scene
+from inspector.layout.outline import make_outline
 from inspector.layout.scene import BoxKind
 from inspector.model.state.picking import item_of_node
 from inspector.passes.exhibits import EdgeLabel, Group, Tone
@@ -43,6 +47,13 @@ def test_a_collapsed_scope_shows_the_fault_inside_it(faulty):
     outline = tree.outline(result)
     found = [(outline.titles[scope], worst) for scope, worst in sorted(outline.severities.items())]
     assert found == [(t, Severity.ERROR) for t in ("main", "layer ×20", "layer_7", "norm")]
+
+
+def test_the_outline_does_not_count_notes(faulty):
+    tree, result = faulty
+    error = result.findings[0]
+    findings = [error, replace(error, severity=Severity.NOTE)]
+    assert make_outline(tree.scopes, np.array([error.node]), findings).findings.max() == 1
 
 
 def test_a_replay_colours_only_what_has_been_reached(faulty):

@@ -14,7 +14,9 @@ from inspector.layout.scene import Ints
 
 def expanded_op_count(graph: Instances) -> int:
     """The ops in a graph's picture, which are more than the file's if it calls a function twice."""
-    if len({frame.function for frame in graph.frames}) == len(graph.frames):
+    # By name, since a reader may make a copy of a function for each call's attributes.
+    called = [frame.function.name for frame in graph.frames if not frame.function.is_region]
+    if len(set(called)) == len(called):
         return graph.module.opcodes.total()
     return int(op_counts(graph).sum()) + len(graph.module.declarations)
 
