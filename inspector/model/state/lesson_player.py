@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from inspector.model.events import Observable
+from inspector.model.events import EventEmitter, Observable
 from inspector.model.queries.drawing import whole_if_small
 from inspector.model.queries.lessons import PageTarget, TextEdit, page_target, validate_lesson
 from inspector.model.queries.opening import DocumentSource
@@ -47,6 +47,8 @@ class LessonPlayer:
         open_graph: Callable[[DocumentSource], object],
     ) -> None:
         self.position: Observable[LessonPosition | None] = Observable(None)
+        self.overview_requested: EventEmitter[None] = EventEmitter()
+        """A caption or an answer is about the whole result, and no one place in it."""
         self._core = core
         self._replay = replay
         self._comparison = comparison
@@ -162,6 +164,8 @@ class LessonPlayer:
         self._replay.stop()
         place = target.place or (outcome.first if outcome and position.is_tried else None)
         (self._core.selection.go if place else self._core.selection.pick)(place)
+        if place is None and (position.is_tried or isinstance(position.page, CaptionPage)):
+            self.overview_requested.emit(None)
 
     def _on_outcome(self, _: object) -> None:
         then, self._after_outcome = self._after_outcome, None

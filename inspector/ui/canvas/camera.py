@@ -152,9 +152,9 @@ class Camera:
                 return fitted
             scale = min(1.0, across) if across >= MIN_READABLE_SCALE else 1.0
         x, y = rect.centre
-        y = min(
-            y - lower * self.height / scale, rect.top + (self.height / 2 - _SCROLL_MARGIN) / scale
-        )
+        spare = self.height - rect.height * scale
+        above = spare / 2 if 0 <= spare < 2 * _SCROLL_MARGIN else _SCROLL_MARGIN
+        y = min(y - lower * self.height / scale, rect.top + (self.height / 2 - above) / scale)
         return self._within_scene(Viewport(x, y, scale))
 
     def including(self, rect: Rect) -> Viewport:

@@ -57,6 +57,7 @@ class GraphPane(QWidget):
         session.viewer.current.watch(self._receive)
         session.replay.frame.connect(self._show_frame)
         session.viewer.scroll_requested.connect(self._scroll_to)
+        session.lesson.overview_requested.connect(self._show_overview)
         session.selection.place.connect(self._mark)
         session.selection.highlights.connect(lambda _: self._highlight())
         session.client.activity.connect(self._on_activity)
@@ -133,8 +134,12 @@ class GraphPane(QWidget):
         if frame and self._scene:
             for item in picking.items_of(self._scene, frame.place):
                 self.presentation_camera.follow(item)
-            if frame.position == 0 and self.presentation_camera.is_enlarged:
-                self.presentation_camera.show_overview()
+            if frame.position == 0:
+                self._show_overview()
+
+    def _show_overview(self, _: object = None) -> None:
+        if self.presentation_camera.is_enlarged:
+            self.presentation_camera.show_overview()
 
     def _scene_to_show(self, framed: FramedDrawing) -> tuple[Scene, Colouring | None]:
         scene, frame = framed.drawing.scene, self._frame

@@ -9,9 +9,10 @@ import numpy as np
 
 from inspector.drawing.emphasis import SceneItem
 from inspector.drawing.painter import Rect
+from inspector.drawing.picture import Picture
 from inspector.layout import metrics
 from inspector.ui.canvas.camera import MIN_READABLE_SCALE, Camera, Viewport
-from inspector.ui.canvas.scene_view import SceneView
+from inspector.ui.canvas.scene_view import MIN_SHRINK, SceneView
 from inspector.ui.teaching.framing import class_scale
 from inspector.ui.teaching.presentation_style import screen_scale
 
@@ -77,6 +78,7 @@ class PresentationCamera:
                 scale = min(max(_fitting_scale(camera), limits[0]), limits[1])
             else:
                 scale = self._class_scale(camera, is_overview=not items)
+                scale = self._shrunk_for_path(camera, items, scale)
             zoomed = replace(camera, viewport=camera.viewport._replace(scale=scale))
             viewport = zoomed.centred_on(self._subject(zoomed, items))
             if not limits:
@@ -89,15 +91,26 @@ class PresentationCamera:
         room, screen = (camera.width, camera.height - _HEADROOM), screen_scale(self._canvas)
         return class_scale(camera.scene, *room, is_overview=is_overview, screen=screen)
 
+    def _shrunk_for_path(self, camera: Camera, items: Sequence[SceneItem], scale: float) -> float:
+        """A slightly smaller zoom, if that is all it takes to show the highlighted path."""
+        if not (items and (picture := self._canvas.picture)):
+            return scale
+        path = self._with_path(picture, items[0]).expanded(_MARGIN + 1)
+        fitting = min(camera.width / path.width, camera.height / path.height)
+        return fitting if scale * MIN_SHRINK <= fitting < scale else scale
+
     def _subject(self, camera: Camera, items: Sequence[SceneItem]) -> Rect:
         """The first item, and with it the highlighted path if all of that fits."""
         if not (items and (picture := self._canvas.picture)):
             return _start_of(camera)
-        own = picture.rect(items[0])
-        rects = np.vstack([own, picture.scene.boxes.rects[list(self._canvas.emphasis.path.boxes)]])
-        both = Rect(*rects[:, :2].min(axis=0).tolist(), *rects[:, 2:].max(axis=0).tolist())
+        own, both = picture.rect(items[0]), self._with_path(picture, items[0])
         room = camera.area.expanded(-_MARGIN)
         return both if both.width <= room.width and both.height <= room.height else own
+
+    def _with_path(self, picture: Picture, item: SceneItem) -> Rect:
+        path = picture.scene.boxes.rects[list(self._canvas.emphasis.path.boxes)]
+        rects = np.vstack([picture.rect(item), path])
+        return Rect(*rects[:, :2].min(axis=0).tolist(), *rects[:, 2:].max(axis=0).tolist())
 
 
 def _fitting_scale(camera: Camera) -> float:

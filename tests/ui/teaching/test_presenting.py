@@ -2,6 +2,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
 
+from inspector.drawing.painter import Rect
 from inspector.layout import metrics
 from inspector.model.queries.place import GraphPlace
 from inspector.model.teaching.lesson_file import shipped_lessons
@@ -65,6 +66,23 @@ def test_in_a_larger_graph_a_step_is_as_large_as_the_caption(make_window, lesson
     assert canvas.camera.shows(canvas.picture.rect(canvas.selection[0]))
 
 
+@pytest.mark.parametrize(("lesson", "page"), [("following-the-batch", 5), ("restore", 4)])
+def test_a_step_is_shown_with_its_operand_if_the_two_nearly_fill_the_view(
+    make_window, lesson, page
+):
+    canvas = presenting(make_window, lesson, page).graph.canvas
+    path = canvas.scene.boxes.rects[list(canvas.emphasis.path.boxes)].tolist()
+    assert len(path) > 1
+    assert all(canvas.camera.shows(Rect(*rect)) for rect in path)
+
+
+def test_a_page_about_the_whole_result_zooms_out_to_it(make_window):
+    tab = presenting(make_window, "blocked-fusion", page=5)
+    assert not tab.graph.canvas.camera.shows_whole
+    tab.session.lesson.turn(1)
+    assert settled(tab).graph.canvas.camera.shows_whole
+
+
 def test_the_presenters_own_zoom_outlasts_a_step(make_window):
     tab = presenting(make_window, "propagation", page=2)
     tab.graph.canvas.fit()
@@ -74,7 +92,7 @@ def test_the_presenters_own_zoom_outlasts_a_step(make_window):
 
 
 def test_a_question_about_two_nodes_is_answered_under_the_graph(make_window, qtbot):
-    tab = presenting(make_window, "blocked-fusion", page=2)
+    tab = presenting(make_window, "blocked-fusion", page=3)
     session, bar = tab.session, tab.workbench.replay
     matmul = session.selection.node
     session.lesson.turn(-1)
