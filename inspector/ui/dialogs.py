@@ -22,10 +22,12 @@ from inspector.passes.job import COMMON_OPTIONS, RULE
 from inspector.passes.registry import passes
 from inspector.ui.kit import markup
 from inspector.ui.kit.option_controls import control
-from inspector.ui.kit.widgets import add, column, filter_field, label, matches
+from inspector.ui.kit.widgets import ScrollColumn, add, column, filter_field, label, matches
 from inspector.wording import counted
 
 _Button = QDialogButtonBox.StandardButton
+_MARGIN = 16
+_SCREEN_SHARE = 0.85
 _RULE_HELP = (
     "Give each dimension of the op's operands and results a letter, as in einsum. A letter that "
     "appears in no result is reduced. Add `; mixed j` if positions along `j` depend on one "
@@ -45,7 +47,7 @@ class Dialog(QDialog):
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         self.buttons, self.body = buttons, column(None, spacing=6)
-        column(self, self.body, buttons, margin=16, spacing=14)
+        column(self, self.body, buttons, margin=_MARGIN, spacing=14)
         if verb:
             buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
 
@@ -72,16 +74,26 @@ class OptionsDialog(Dialog):
         self.setMinimumWidth(680)
         options = (RULE,) if new_rule else (*chosen.options, *COMMON_OPTIONS)
         self.controls = {o.name: control(o, run.options.get(o.name)) for o in options}
+        self._fields = fields = ScrollColumn("Options", margin=0, spacing=6)
+        self.body.addWidget(fields)
         for option in options:
             text = f"{option.help} {_RULE_HELP}" if option is RULE else option.help
             title = f"<b>{markup.code('--' + option.name)}</b> {markup.sentence(text)}"
-            add(self.body, label(title), self.controls[option.name].widget)
-            self.body.addSpacing(6)
+            add(fields.body, label(title), self.controls[option.name].widget)
+            fields.body.addSpacing(6)
         editor = self.controls[RULE.name].widget
         if new_rule and isinstance(editor, QPlainTextEdit):
             editor.appendPlainText(new_rule)
         self.controls[options[0].name].widget.setFocus()
         self.accepted.connect(lambda: analysis.run(self._edited(run)))
+
+    def open(self) -> None:
+        """It is as tall as its options, or else they scroll, so that Run stays on the screen."""
+        width, frame = self.minimumWidth(), self.sizeHint() - self._fields.sizeHint()
+        wanted = self._fields.body.heightForWidth(width - 2 * _MARGIN) + frame.height() + _MARGIN
+        most = round(self.screen().availableGeometry().height() * _SCREEN_SHARE)
+        self.resize(width, min(wanted, most))
+        super().open()
 
     def _edited(self, run: Run) -> Run:
         edits = {name: made.read() for name, made in self.controls.items()}

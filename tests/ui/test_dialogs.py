@@ -1,9 +1,10 @@
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QScrollArea
 
 from inspector.model.worker.context import Run
 from inspector.ui.dialogs import OptionsDialog
 from tests.support.sessions import BATCH, CENTRED, UNKNOWN_OP
-from tests.support.windows import press, shown_text
+from tests.support.windows import press, settled, shown_text
 
 
 def test_enter_runs_a_rule_and_shift_enter_starts_another(make_window, qtbot):
@@ -20,3 +21,14 @@ def test_the_banner_offers_a_change_only_where_an_input_can_take_one(make_window
     assert "Change" in shown_text(make_window(CENTRED, BATCH).banner)
     said = shown_text(make_window(CENTRED, Run("fusion", {})).banner)
     assert "TVM's rules" in said and "Change" not in said
+
+
+def test_a_long_list_of_options_scrolls_and_a_short_one_does_not(make_window):
+    window = make_window(CENTRED, BATCH)
+    for name, rule, scrolls in (("cost", "", True), ("batch", "my_kernel: i -> i", False)):
+        dialog = OptionsDialog(window, window.session.analysis, Run(name, {}), rule)
+        dialog.open()
+        settled(window)
+        assert dialog.height() < dialog.screen().availableGeometry().height()
+        assert (dialog.findChild(QScrollArea).verticalScrollBar().maximum() > 0) == scrolls
+        dialog.reject()
