@@ -156,6 +156,8 @@ class Moment(NamedTuple):
     """That node, in words."""
     passing: Sequence[int]
     """The rows of `MemoryChart.contents` that are alive then, but not throughout."""
+    largest_value: int | None
+    """The value in the first of those rows."""
 
 
 class Stretch(NamedTuple):
@@ -196,8 +198,8 @@ class MemoryChart:
 
     def largest_at(self, moment: int) -> int | None:
         """The node of the largest value that is alive then but not throughout, if there is one."""
-        node, _, passing = self.moments[moment]
-        return self.contents.nodes[passing[0]] if passing else node
+        then = self.moments[moment]
+        return self.contents.nodes[then.passing[0]] if then.passing else then.node
 
 
 class ParameterRow(NamedTuple):

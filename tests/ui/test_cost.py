@@ -29,7 +29,7 @@ def test_a_click_on_the_chart_selects_what_is_alive_there(make_window, qtbot):
     chart = window.workbench.chart.chart
     qtbot.mouseClick(chart, LEFT, pos=QPoint((chart.width() - 190) // 2, 40))
     text = shown_text(window.workbench.details)
-    assert selected(window.session) == "%5#0"
+    assert selected(window.session) == "%5#6"
     assert "%5#6: 24 GiB, activations, make.py:27" in text
     assert "params.up: 6 GiB, parameters" in text
     assert not window.session.selection.details.value.code

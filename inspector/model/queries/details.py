@@ -111,6 +111,8 @@ def describe(context: WorkerContext, run: Run | None, place: GraphPlace) -> Deta
         # The click asked what is alive, which a loop's long signature would push out of view.
         details.code, details.fact, details.exhibits = [], "", []
         details.chains = _alive_at(chart, place.moment)
+        if place.value is not None:
+            details.title = context.document.names.short(place.value)
     elif result and (index := _finding_at(result, place)) is not None:
         details.finding = index
         _add_finding(details, context, result, result.findings[index])
@@ -253,7 +255,7 @@ def _add_pair(
 
 def _alive_at(chart: MemoryChart, moment: int) -> list[Chain]:
     """The values that come and go are listed and highlighted, and those that last only listed."""
-    table, (_, place, passing) = chart.contents, chart.moments[moment]
+    table, (_, place, passing, _) = chart.contents, chart.moments[moment]
 
     def chain(title: str, rows: Sequence[int], is_highlighted: bool) -> Chain:
         names = [table.rows[row][0] for row in rows]

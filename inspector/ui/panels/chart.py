@@ -103,7 +103,8 @@ class ChartView(QWidget):
 
     def _select(self, moment: int | None) -> None:
         if self._chart and moment is not None and 0 <= moment < len(self._chart.moments):
-            self._selection.go(GraphPlace(self._chart.largest_at(moment), moment=moment))
+            value = self._chart.moments[moment].largest_value
+            self._selection.go(GraphPlace(self._chart.largest_at(moment), value, moment=moment))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._chart:

@@ -37,7 +37,7 @@ def memory_chart(
         node = memory.kernels[time].node if memory.kernels else None
         place = "" if node is None else f"`{names.short_of_node(node)}`{scopes.suffix(node)}"
         listed = tuple(rows.setdefault(holding, len(rows)) for holding in alive)
-        moments.append(Moment(node, place, listed))
+        moments.append(Moment(node, place, listed, alive[0].value if alive else None))
     return MemoryChart(
         "Memory use during a run",
         [
