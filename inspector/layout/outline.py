@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -13,8 +14,12 @@ from inspector.passes.findings import Severity
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from inspector.layout.summaries import ScopeSummaries
     from inspector.layout.tree.scopes import ScopeTree
     from inspector.passes.findings import Finding
+
+_MOST_DESCRIBED = 2000
+"""Describing more scopes than this would delay the first picture."""
 
 
 class Outline(NamedTuple):
@@ -36,7 +41,9 @@ class Outline(NamedTuple):
         return children
 
 
-def make_outline(scopes: ScopeTree, nodes: Ints, findings: Sequence[Finding]) -> Outline:
+def make_outline(
+    scopes: ScopeTree, summaries: ScopeSummaries, nodes: Ints, findings: Sequence[Finding]
+) -> Outline:
     """`nodes` are those that are boxes."""
     counts = np.zeros(len(scopes), dtype=np.int64)
     severities: dict[int, Severity] = {}
@@ -47,8 +54,20 @@ def make_outline(scopes: ScopeTree, nodes: Ints, findings: Sequence[Finding]) ->
         severities |= dict.fromkeys(np.flatnonzero(totals).tolist(), severity)
     parents = ints(scopes.parents)
     parents[scopes.unused] = NONE
-    titles = list(map(scopes.heading, range(len(scopes))))
+    titles = _titles(scopes, summaries)
     return Outline(titles, parents, ints(scopes.ops), _firsts(scopes, nodes), counts, severities)
+
+
+def _titles(scopes: ScopeTree, summaries: ScopeSummaries) -> list[str]:
+    """Siblings of one title are told apart as their boxes are: `linear · query`."""
+    titles = list(map(scopes.heading, range(len(scopes))))
+    if len(scopes) <= _MOST_DESCRIBED:
+        places = list(zip(scopes.parents, titles, strict=True))
+        counts = Counter(places)
+        for scope, place in enumerate(places):
+            if counts[place] > 1 and (detail := summaries.detail(scope)):
+                titles[scope] += f" · {detail}"
+    return titles
 
 
 def _firsts(scopes: ScopeTree, nodes: Ints) -> Ints:

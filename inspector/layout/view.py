@@ -206,7 +206,7 @@ class ViewTree:
 
     def outline(self, result: Result | None = None) -> Outline:
         nodes = np.flatnonzero(self.box_graph.is_box[: self.uses.node_count])
-        return make_outline(self.scopes, nodes, result.findings if result else ())
+        return make_outline(self.scopes, self.summaries, nodes, result.findings if result else ())
 
     def breadcrumb(self, node: int) -> list[tuple[int, str]]:
         """The scopes around a node, outermost first. A layer's name says which stack it is in."""

@@ -53,7 +53,8 @@ def test_the_outline_does_not_count_notes(faulty):
     tree, result = faulty
     error = result.findings[0]
     findings = [error, replace(error, severity=Severity.NOTE)]
-    assert make_outline(tree.scopes, np.array([error.node]), findings).findings.max() == 1
+    outline = make_outline(tree.scopes, tree.summaries, np.array([error.node]), findings)
+    assert outline.findings.max() == 1
 
 
 def test_a_replay_colours_only_what_has_been_reached(faulty):
