@@ -21,6 +21,8 @@ _MIN_OPENING_SCALE = 0.6
 """Titles can still be read, and the whole of a model says more than its top at full size."""
 _MIN_SMALL_SCALE = 0.5
 """A small scene is shown whole at an even smaller scale."""
+_MIN_TITLE_SCALE = 0.38
+"""A small scene opens whole even if that leaves room for nothing but its boxes' titles."""
 _HEADROOM = 14
 """Pixels above a scene's top that are left to the breadcrumb."""
 _FIT_MARGIN = 10
@@ -107,7 +109,9 @@ class Camera:
 
     def initial(self) -> Viewport:
         """The whole scene if it is readable at that size, or else where it starts."""
-        if self.can_show_whole or not len(self.scene.boxes):
+        is_small = len(self.scene.boxes) <= metrics.SMALL_SCENE
+        fits_titles = is_small and self.fitted().scale >= _MIN_TITLE_SCALE
+        if self.can_show_whole or fits_titles or not len(self.scene.boxes):
             return self.fitted()
         # Most of a small graph says more than its first few boxes at full size.
         max_scale = MIN_READABLE_SCALE if len(self.scene.boxes) <= 2 * metrics.SMALL_SCENE else 1.0

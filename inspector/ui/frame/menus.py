@@ -276,7 +276,8 @@ class Menus:
         others = [one.source for one in self._host.sessions if one is not session and one.source]
         for source in others if session.source else ():
             compare = partial(session.comparison.compare_with, source)
-            menu.addAction(markup.menu_text(str(source.path or source.name)), compare)
+            title = f"{source.path or source.name}, as the earlier version"
+            menu.addAction(markup.menu_text(title), compare)
         if menu.isEmpty():
             menu.addAction("Open two graphs first").setEnabled(False)
 

@@ -34,6 +34,13 @@ def test_a_small_graph_opens_whole_at_its_own_size_without_a_minimap(canvas):
     assert not canvas.minimap.isVisible()
 
 
+def test_a_small_graph_opens_whole_even_if_only_its_titles_fit(canvas):
+    canvas.set_scene(scene := scenes.grid_scene(14, 2))
+    canvas.resize(900, round(0.42 * scene.height))
+    assert canvas.viewport().scale < 0.5
+    assert canvas.camera.shows_whole
+
+
 def test_a_large_graph_opens_readable_at_its_top_whatever_the_size_becomes(canvas):
     canvas.set_scene(scenes.grid_scene(500, 2))
     canvas.resize(700, 900)
