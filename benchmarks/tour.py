@@ -17,8 +17,10 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks.measuring import MeasurementError
 from inspector.layout.scene import BoxKind, Scene
+from inspector.model.queries.changes import forget_version
 from inspector.model.queries.opening import DocumentSource
 from inspector.model.state.session import Session
+from inspector.model.worker.client import RequestSlot
 from inspector.passes.registry import passes
 from inspector.ui.canvas.camera import Viewport
 from inspector.ui.frame.window import DEFAULT_SIZE, Window
@@ -164,7 +166,7 @@ def _cancel(driver: Driver, start: Callable[[], object]) -> Iterator[float]:
     def cancel() -> None:
         driver.session.client.cancel_jobs()
         # Long jobs take turns, so this idle one is answered when the worker has truly stopped.
-        driver.session.search.prepare()
+        RequestSlot(driver.session.client, "Waiting").send(lambda _: None, forget_version)
 
     delay = FIRST_CANCEL
     start()

@@ -74,7 +74,10 @@ class Names:
         It is the full one, with `~2` for the second to have that: a loop's condition and its
         body declare their arguments on one line.
         """
-        name = self.full(value)
+        graph, name = self._graph, self.full(value)
+        is_in_entry = graph.frame_of[graph.producer[value]] is graph.entry
+        if is_in_entry and graph.written(value)[0] not in self._shadowed:
+            return name  # This saves indexing every name of a large graph.
         place = self._bearers(name).index(value)
         return f"{name}~{place + 1}" if place else name
 
