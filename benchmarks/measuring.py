@@ -24,8 +24,8 @@ T = TypeVar("T")
 
 ROOT = Path(__file__).parent.parent
 MAX_RUNS = 5
-SECONDS_PER_COMMAND = 2
-"""A quick command varies most, so it is repeated until this much time has gone by."""
+SECONDS_PER_COMMAND = 15
+"""Runs vary, so a command is repeated until this much time has gone by."""
 LONG_RUN = 8
 """In a run of this many seconds, memory is sampled so seldom that its time can be used too."""
 
