@@ -37,8 +37,8 @@ def without_cycles(graph: MemberGraph) -> list[Member]:
     """The members, with the named scopes that are in a cycle enlarged or cut in pieces."""
     tangled = cycles(graph)
     replaced = {member for cycle in tangled for member in cycle}
-    mended = [member for cycle in tangled for member in _untangle(graph.wiring, cycle)]
-    return [*(member for member in graph.members if member not in replaced), *mended]
+    untangled = [member for cycle in tangled for member in _untangle(graph.wiring, cycle)]
+    return [*(member for member in graph.members if member not in replaced), *untangled]
 
 
 def _untangle(wiring: Wiring, cycle: list[Member]) -> list[Member]:

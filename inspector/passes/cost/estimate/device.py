@@ -61,7 +61,7 @@ class DeviceEstimate:
 
     @cached_property
     def runs(self) -> list[int]:
-        """By node, how often it runs. Of a conditional, only the dearest branch does."""
+        """By node, how often it runs. Of a conditional, only the costliest branch does."""
         graph, executions = self.graph, self.analysis.executions
         runs = list(map(executions.of, range(len(graph.ops))))
         branching = [node for node in graph.controls if graph.ops[node].kind == "conditional"]

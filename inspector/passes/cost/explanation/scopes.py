@@ -15,7 +15,7 @@ _LIMITS = ("compute", "memory", "launch", "communication")
 
 
 def scope_table(estimate: DeviceEstimate, scopes: ScopeNames) -> Table:
-    """Ops outside any scope go by their opcode. Each row leads to its dearest op."""
+    """Ops outside any scope go by their opcode. Each row leads to its most expensive op."""
     graph, timing = estimate.graph, estimate.timing
     flops = estimate.kernel_flops
     weights = timing.by_node if timing else flops
@@ -37,10 +37,10 @@ def scope_table(estimate: DeviceEstimate, scopes: ScopeNames) -> Table:
         limit = list(limits)[parts.index(max(parts))]
         times = (format_seconds(part) if part else "" for part in parts)
         rows.append((scope, format_seconds(sum(parts)), share, limit, *times, operations))
-    dearest = [nodes[int(weights[nodes].argmax())] for _, nodes in ranked]
+    costliest = [nodes[int(weights[nodes].argmax())] for _, nodes in ranked]
     heading = scope_heading(scope for scope, _ in ranked)
     if timing is None:
-        return Table("FLOPs by scope", (heading, "FLOPs", "share"), rows, dearest)
+        return Table("FLOPs by scope", (heading, "FLOPs", "share"), rows, costliest)
     header = (heading, "time", "share", "bound by", *limits, "FLOPs")
     captions = [f"{row[1]}, bound by {row[3]}" for row in rows]
-    return Table("Estimated time by scope", header, rows, dearest, captions)
+    return Table("Estimated time by scope", header, rows, costliest, captions)

@@ -76,8 +76,8 @@ class ShardingDiagnosis:
         """Those that would remain if every departure were fixed."""
         if self.review is None:
             return [traffic for traffic in self._analysis.traffic if is_last_resort(traffic)]
-        mended = self.review.mended.analysis
-        remaining = {t.site.node for t in mended.traffic if _is_rematerialized(mended, t)}
+        fixed = self.review.fixed.analysis
+        remaining = {t.site.node for t in fixed.traffic if _is_rematerialized(fixed, t)}
         found = (t for t in self._analysis.traffic if t.site.node in remaining)
         return [traffic for traffic in found if _is_rematerialized(self._analysis, traffic)]
 

@@ -29,11 +29,11 @@ def memory_findings(analysis: ShardingAnalysis, review: PlanReview | None) -> It
     replicated = _first_wasteful(analysis, _is_large_replicated)
     uneven = _first_wasteful(analysis, _padded_dims)
     if review:
-        roles, mended = analysis.job.inputs.roles, review.mended
+        roles, fixed = analysis.job.inputs.roles, review.fixed
         data = (value for value in replicated if roles.get(value) is InputRole.DATA)
-        replicated = [value for value in data if review.plan.batch_axes and not mended.axes(value)]
-        fixed = {value for departure, _ in review.departures for value in departure.fixes}
-        annotated = (v for v in uneven if v in analysis.annotations.shardings and v not in fixed)
+        replicated = [value for value in data if review.plan.batch_axes and not fixed.axes(value)]
+        changed = {value for departure, _ in review.departures for value in departure.fixes}
+        annotated = (v for v in uneven if v in analysis.annotations.shardings and v not in changed)
         uneven = [v for v in annotated if roles.get(v) is not InputRole.OPTIMIZER_STATE]
     for value, *others in _like_values(analysis, replicated):
         whole = format_bytes(buffer_of(graph.types[value]).tile_bytes())

@@ -72,10 +72,10 @@ class ShardingSummary:
         total, review = self._analysis.ledger.total, self._review
         if not total:
             return "No collectives are inserted."
-        mended = review.mended.analysis.ledger.total if review else total
+        fixed = review.fixed.analysis.ledger.total if review else total
         forced = sum(root.total for root in self._roots)
-        if mended < total:
-            rest = f", which falls {format_fall(total, mended)} once that is fixed"
+        if fixed < total:
+            rest = f", which falls {format_fall(total, fixed)} once that is fixed"
         elif forced == total:
             rest = ", all of it at ops where shardings conflict"
         else:

@@ -52,7 +52,7 @@ class PlanReview:
     plan: Plan
     departures: list[ConfirmedDeparture]
     """Those whose fix saves the most come first."""
-    mended: ShardedModel
+    fixed: ShardedModel
     """The model with every fix."""
 
     def is_expected(self, traffic: Traffic) -> bool:
@@ -64,8 +64,8 @@ class PlanReview:
 
     @cached_property
     def _unexpected(self) -> set[object]:
-        mended = self.mended
-        return {_place(t) for t in mended.analysis.traffic if not is_expected(mended, self.plan, t)}
+        fixed = self.fixed
+        return {_place(t) for t in fixed.analysis.traffic if not is_expected(fixed, self.plan, t)}
 
 
 def _place(traffic: Traffic) -> object:
@@ -83,7 +83,7 @@ class _Reviewer:
     """Fixes each departure before it looks for the next, so that a consequence is not reported."""
 
     def __init__(self, model: ShardedModel, plan: Plan) -> None:
-        self._model, self._plan, self._mended = model, plan, model
+        self._model, self._plan, self._fixed = model, plan, model
         self._trials = TrialBudget(model.analysis.graph, _MOST_OPS_RERUN)
 
     def review(self) -> PlanReview:
@@ -91,16 +91,16 @@ class _Reviewer:
         for detect in _DETECTORS:
             if found and not any(detect(self._model, self._plan)):
                 continue  # What only an earlier fix brings about is not in the user's program.
-            for departure, mended in list(self._departures(detect)):
+            for departure, fixed in list(self._departures(detect)):
                 is_alone = not found
-                trial = mended if is_alone else self._try(self._model, departure.fixes)
+                trial = fixed if is_alone else self._try(self._model, departure.fixes)
                 found.append(ConfirmedDeparture(departure, trial.analysis if trial else None))
         found.sort(key=lambda each: (each.trial or self._model.analysis).ledger.total)
-        return PlanReview(self._model, self._plan, found, self._mended)
+        return PlanReview(self._model, self._plan, found, self._fixed)
 
     def _departures(self, detect: _Detector) -> Iterator[tuple[Departure, ShardedModel | None]]:
         for _ in range(_MOST_ROUNDS):
-            start = self._mended
+            start = self._fixed
             candidates = islice(detect(start, self._plan), _MOST_RIVALS)
             tried = [(each, self._try(start, each.fixes)) for each in candidates]
             confirmed = [(d, t) for d, t in tried if d.is_certain or (t and _saves(start, t))]
@@ -109,7 +109,7 @@ class _Reviewer:
             departure, trial = min(confirmed, key=lambda pair: _traffic(pair[1] or start))
             if trial and departure.code is codes.BATCH_SPLIT_LOST:
                 departure, trial = self._completed(departure, trial)
-            self._mended = trial or start
+            self._fixed = trial or start
             yield departure, trial
             if departure.is_certain:
                 return

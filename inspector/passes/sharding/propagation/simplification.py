@@ -29,7 +29,8 @@ def undone_reshape(graph: Instances, node: int) -> list[int]:
         chain.append(sources[0])
     inputs, outputs = graph.inputs[first], graph.outputs[node]
     if (
-        len(inputs) != 1
+        graph.ops[first].kind not in RESHAPING
+        or len(inputs) != 1
         or len(outputs) != 1
         or graph.types[inputs[0]] is not graph.types[outputs[0]]
     ):
