@@ -62,28 +62,31 @@ class Graphs:
         return name in RECIPES or self._find(name) is not None
 
     def __getitem__(self, name: str) -> Path:
-        found, path = self._find(name), self.scratch / name
+        found = self._find(name)
         if found and found.name == name:
             return found
-        if not found:
-            return self.made(name, RECIPES[name])
-        if not path.exists():
-            path.write_bytes(lzma.decompress(found.read_bytes()))
-        return path
+        return self.made(name, partial(_unpacked, found) if found else RECIPES[name])
 
     def made(self, name: str, make: Callable[[], str | bytes]) -> Path:
+        """It is made in another process, since a child inherits this one's peak memory."""
         if not (path := self.scratch / name).exists():
             in_subprocess(_write, path, make)
         return path
 
     def renumbered(self, name: str) -> Path:
-        path = self.scratch / f"renumbered_{name}"
-        path.write_bytes(hlo.renumbered(self[name].read_bytes()))
-        return path
+        return self.made(f"renumbered_{name}", partial(_renumbered, self[name]))
 
     def _find(self, name: str) -> Path | None:
         paths = [self._given / name, self._given / f"{name}.xz"] if self._given else []
         return next(filter(Path.exists, paths), None)
+
+
+def _unpacked(path: Path) -> bytes:
+    return lzma.decompress(path.read_bytes())
+
+
+def _renumbered(path: Path) -> bytes:
+    return hlo.renumbered(path.read_bytes())
 
 
 def _write(path: Path, make: Callable[[], str | bytes]) -> None:
