@@ -29,6 +29,7 @@ from inspector.ui.preferences import Preferences
 
 HEARTBEAT_MS = 2
 FIRST_CANCEL = 0.01
+PAUSE = 2
 SEARCHES = ("a", "dot", "layer_3/", "4x128x512", "reduce mlp", "no such op")
 JUMP_TARGETS = ("layer_5/attention dot", "layer_2/mlp tanh", "layer_7/ rsqrt")
 FILTER = "dot 1"
@@ -76,6 +77,12 @@ class Driver:
             QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
         return False
 
+    def pause(self) -> None:
+        """Do nothing for a moment, as a person does who looks at a new picture."""
+        deadline = perf_counter() + PAUSE
+        while perf_counter() < deadline:
+            QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+
     def _tick(self) -> None:
         before, self._last_tick = self._last_tick, perf_counter()
         self.longest_freeze = max(self.longest_freeze, self._last_tick - before)
@@ -104,6 +111,7 @@ def tour(path: Path) -> dict[str, float]:
         waits = {
             "cancel_load": [*_cancel(driver, partial(session.open, DocumentSource(str(path))))]
         }
+        driver.pause()
         waits |= _navigate(driver)
         waits["cancel_pass"], waits["filter"] = [], []
         for name in reversed(list(passes())):

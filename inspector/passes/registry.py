@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
@@ -40,11 +40,15 @@ class Pass:
     def title(self) -> str:
         return self.name.capitalize()
 
+    def load(self) -> Callable[[Job], Result]:
+        """Import the pass's `run`."""
+        run: Callable[[Job], Result] = import_module(f"{__package__}.{self.name}.run").run
+        return run
+
     def run(self, job: Job) -> Result:
         for code, _ in map(split_waiver, job.texts(ALLOW)):
             code_named(code)
-        result: Result = import_module(f"{__package__}.{self.name}.run").run(job)
-        return result
+        return self.load()(job)
 
 
 @cache

@@ -10,7 +10,7 @@ import time
 from collections import deque
 from contextlib import suppress
 from importlib import import_module
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import IO
 
 from inspector.errors import explain
@@ -26,9 +26,11 @@ from inspector.model.worker.protocol import (
     receive,
     send,
 )
+from inspector.passes.registry import passes
 from inspector.progress import CancelledError, Progress, silent
 
 SECONDS_BETWEEN_REPORTS = 0.05
+_IDLE_SECONDS = 0.2
 
 
 class Server:
@@ -43,12 +45,13 @@ class Server:
         self._active: list[int] = []
         """The ids of the running job, and of a small request that is being answered during it."""
         self._last_report = 0.0
+        self._unimported = list(passes().values())
 
     def serve(self) -> None:
         self._context.interrupter.install(lambda: self._active[-1] in self._cancelled)
         while True:
             if not self._jobs:
-                self._accept(self._inbox.get())
+                self._accept(self._wait_for_request())
             self._accept_waiting()
             if self._jobs:
                 self._run(self._jobs.popleft())
@@ -64,6 +67,14 @@ class Server:
         finally:
             _end_children()
             os._exit(0)
+
+    def _wait_for_request(self) -> QueryRequest:
+        """Import the passes while the user is idle, since an import cannot be cancelled."""
+        while self._unimported:
+            with suppress(Empty):
+                return self._inbox.get(timeout=_IDLE_SECONDS)
+            self._unimported.pop().load()
+        return self._inbox.get()
 
     def _cancel(self, request_id: int) -> None:
         self._cancelled.add(request_id)
