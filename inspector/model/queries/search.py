@@ -68,8 +68,11 @@ def search(context: WorkerContext, terms: SearchTerms, limit: int) -> Hits:
     exact = _normal(terms.text.lower().partition(" ")[0]) + "\n"
     named = [node for node in nodes if entries[node].startswith(exact)][:limit]
     by_scope: dict[str, list[Hit]] = {}
+    paths: dict[int, str] = {}
     for node in list(dict.fromkeys([*named, *nodes[:limit]]))[:limit]:
-        hit = _hit(context, node)
+        if (scope := int(context.tree.scopes.of_item[node])) not in paths:
+            paths[scope] = scope_of(context, node)
+        hit = _hit(context, node, paths[scope])
         by_scope.setdefault(hit.scope, []).append(hit)
     return Hits(terms, [hit for hits in by_scope.values() for hit in hits], len(nodes))
 
@@ -89,11 +92,11 @@ def _normal(word: str) -> str:
     return re.sub("[x×]", ",", word) if _CROSSED_SHAPE.fullmatch(word) else word.lstrip("%@")
 
 
-def _hit(context: WorkerContext, node: int) -> Hit:
+def _hit(context: WorkerContext, node: int, scope: str) -> Hit:
     op = context.document.graph.ops[node]
     types = shorten(", ".join(str(result.type) for result in op.results), 80)
     name = context.document.names.short_of_node(node)
-    return Hit(GraphPlace(node), name, op.short_opcode, types, scope_of(context, node))
+    return Hit(GraphPlace(node), name, op.short_opcode, types, scope)
 
 
 class _Index:
