@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -39,9 +39,24 @@ class VisibleRows(NamedTuple):
     @classmethod
     def of(cls, scene: Scene, area: Rect) -> VisibleRows:
         area = area.expanded(_OVERHANG)
-        tables = scene.outlines.rects, scene.edges.bounds, scene.labels.rects, scene.boxes.rects
-        outlines, edges, labels, boxes = (overlapping(rects, area) for rects in tables)
-        return cls(area, outlines, edges, labels, boxes)
+        return cls(area, *(overlapping(rects, area) for rects in _tables(scene)))
+
+    def within(self, scene: Scene, parts: Iterable[Rect]) -> VisibleRows:
+        """Only the rows that reach into some part of the area."""
+        left, top, right, bottom = np.array([part.expanded(_OVERHANG) for part in parts]).T
+
+        def kept(rects: Floats, rows: Ints) -> Ints:
+            x0, y0, x1, y1 = rects.reshape(-1, 4)[rows].T[:, :, None]
+            reaching: Ints = rows[
+                ((x0 <= right) & (x1 >= left) & (y0 <= bottom) & (y1 >= top)).any(1)
+            ]
+            return reaching
+
+        return VisibleRows(self.area, *map(kept, _tables(scene), self[1:]))
+
+
+def _tables(scene: Scene) -> tuple[Floats, ...]:
+    return scene.outlines.rects, scene.edges.bounds, scene.labels.rects, scene.boxes.rects
 
 
 def overlapping(rects: Floats, area: Rect) -> Ints:

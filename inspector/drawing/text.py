@@ -28,6 +28,8 @@ def draw_text(
     shown: list[TextSpan] = []
     used = 0.0
     for text, font, colour in spans:
+        if not text:
+            continue
         whole = TextSpan(printable(text), font, colour)
         span = _elided(painter, whole, max_width + _SLACK - used)
         if span.text:
@@ -56,7 +58,7 @@ def draw_centred_lines(
 
 def _elided(painter: Painter, span: TextSpan, max_width: float) -> TextSpan:
     text, font, colour = span
-    if not text or painter.measure(text, font) <= max_width:
+    if painter.measure(text, font) <= max_width:
         return span
     lengths = range(1, len(text))
     kept = bisect_right(

@@ -97,8 +97,8 @@ class Minimap(QWidget):
         self.update()
 
     def show_area(self, area: Rect) -> None:
+        """It is painted with the canvas. An update of its own would paint the canvas twice."""
         self._area = area
-        self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._low_detail is None:

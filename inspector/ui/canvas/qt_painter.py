@@ -115,11 +115,11 @@ class QtPainter:
     def text(self, x: float, y: float, spans: Sequence[TextSpan], align: Align) -> None:
         widths = [text_width(span.text, span.font) for span in spans]
         x -= align.value * sum(widths)
-        baseline = round(y + _metrics(spans[0].font).capHeight() / 2)
-        for span, width in zip(spans, widths, strict=True):
-            self.qt.setFont(_font(span.font))
-            self.qt.setPen(pen(Stroke(span.colour)))
-            self.qt.drawText(QPointF(x, baseline), span.text)
+        baseline = round(y + _cap_height(spans[0].font) / 2)
+        for (text, font, colour), width in zip(spans, widths, strict=True):
+            self.qt.setFont(_font(font))
+            self.qt.setPen(_text_pen(colour))
+            self.qt.drawText(QPointF(x, baseline), text)
             x += width
 
     def measure(self, text: str, font: Font) -> float:
@@ -151,6 +151,11 @@ def pen(stroke: Stroke | None) -> QPen:
     return made
 
 
+@lru_cache(maxsize=1 << 10)
+def _text_pen(colour: Colour) -> QPen:
+    return pen(Stroke(colour))
+
+
 @lru_cache(maxsize=1 << 13)
 def brush(colour: Colour | None) -> QBrush:
     return QBrush(QColor(colour)) if colour else QBrush()
@@ -178,6 +183,11 @@ def _font(font: Font) -> QFont:
 @lru_cache(maxsize=64)
 def _metrics(font: Font) -> QFontMetricsF:
     return QFontMetricsF(_font(font))
+
+
+@lru_cache(maxsize=64)
+def _cap_height(font: Font) -> float:
+    return _metrics(font).capHeight()
 
 
 def _qt_rect(rect: Rect) -> QRectF:

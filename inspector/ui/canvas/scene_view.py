@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QColor, QPaintEvent, QRegion, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from inspector.drawing.emphasis import Change, Emphasis, ItemKind, RowSets, SceneItem
@@ -248,7 +248,7 @@ class SceneView(QWidget):
         with painting(self, self._cache) as painter:
             painter.qt.fillRect(self.rect(), QColor(self._theme.chrome.canvas))
             if camera and len(camera.scene.boxes):
-                self._draw_frame(painter, camera)
+                self._draw_frame(painter, camera, event.region())
             else:
                 painter.qt.setPen(QColor(self._theme.chrome.muted))
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
@@ -256,11 +256,14 @@ class SceneView(QWidget):
                     QRectF(self.rect()).adjusted(40, 0, -40, 0), flags, self.message
                 )
 
-    def _draw_frame(self, painter: QtPainter, camera: Camera) -> None:
+    def _draw_frame(self, painter: QtPainter, camera: Camera, region: QRegion) -> None:
         assert self._low_detail is not None
         projection, scale = camera.projection, camera.viewport.scale
         visible = VisibleRows.of(camera.scene, camera.area)
         if _is_detailed(camera):
+            # Qt paints once more under the overlays whenever they change.
+            parts = (Rect.from_size(*part.getRect()) for part in region)
+            visible = visible.within(camera.scene, map(projection.rect_to_scene, parts))
             painter.qt.translate(projection.shift_x, projection.shift_y)
             painter.qt.scale(scale, scale)
             draw_scene(painter, self._low_detail.picture, visible, self.emphasis)

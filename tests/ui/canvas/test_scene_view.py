@@ -226,3 +226,10 @@ def test_going_to_a_box_of_a_small_graph_keeps_it_whole(canvas):
     canvas.centre_on(SceneItem(ItemKind.BOX, 19))
     assert canvas.viewport().scale < 1
     assert canvas.camera.shows(canvas.picture.rect(SceneItem(ItemKind.BOX, 0)))
+
+
+def test_a_part_of_the_canvas_is_painted_as_it_is_in_the_whole(canvas):
+    canvas.set_scene(scenes.grid_scene(6, 3))
+    part = QRect(canvas.rect().center(), canvas.size() / 4)
+    whole = grab(canvas).toImage()
+    assert canvas.grab(part).toImage() == whole.copy(part)
