@@ -262,7 +262,7 @@ class SceneView(QWidget):
         visible = VisibleRows.of(camera.scene, camera.area)
         if _is_detailed(camera):
             # Qt paints once more under the overlays whenever they change.
-            parts = (Rect.from_size(*part.getRect()) for part in region)
+            parts = (Rect.from_size(*part.getRect()) for part in region)  # type: ignore[attr-defined]
             visible = visible.within(camera.scene, map(projection.rect_to_scene, parts))
             painter.qt.translate(projection.shift_x, projection.shift_y)
             painter.qt.scale(scale, scale)
