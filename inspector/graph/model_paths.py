@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import difflib
+import fnmatch
 import re
 from collections.abc import Collection
-from fnmatch import fnmatchcase
 from functools import cached_property
 
 from inspector.errors import OptionError
@@ -31,6 +31,7 @@ class InputPaths:
 
     def __init__(self, graph: Instances, names: Names) -> None:
         self._graph, self._names = graph, names
+        self._matches: dict[str, list[int]] = {}
 
     @cached_property
     def of(self) -> dict[int, tuple[str, ...]]:
@@ -79,7 +80,8 @@ class InputPaths:
         ends = [".".join([f"{first}.*", *keys[start:]]) for start in range(1, len(keys))]
         name = ".".join(path)
         best = self._names.unique(value), {value}
-        for pattern in dict.fromkeys([name, without_numbers(name), *map(without_numbers, ends)]):
+        wider = map(without_numbers, [name, *ends]) if len(allowed) > 1 else ()
+        for pattern in dict.fromkeys([name, *wider]):
             matches = set(self._matching(pattern))
             is_better = len(matches) > len(best[1]) or (pattern == name and matches == {value})
             if is_better and value in matches and matches.issubset(allowed) and "=" not in pattern:
@@ -87,8 +89,10 @@ class InputPaths:
         return best
 
     def _matching(self, text: str) -> list[int]:
-        pattern = ".".join(self._path(text))
-        return [value for value, name in self._dotted.items() if fnmatchcase(name, pattern)]
+        if text not in self._matches:
+            is_match = re.compile(fnmatch.translate(".".join(self._path(text)))).match
+            self._matches[text] = [value for value, name in self._dotted.items() if is_match(name)]
+        return list(self._matches[text])
 
     def _hint(self, text: str) -> str:
         close = difflib.get_close_matches(text, self._dotted.values(), 1, cutoff=0)
