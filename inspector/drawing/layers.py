@@ -43,14 +43,13 @@ class VisibleRows(NamedTuple):
 
     def within(self, scene: Scene, parts: Iterable[Rect]) -> VisibleRows:
         """Only the rows that reach into some part of the area."""
-        left, top, right, bottom = np.array([part.expanded(_OVERHANG) for part in parts]).T
+        areas = [part.expanded(_OVERHANG) for part in parts]
 
         def kept(rects: Floats, rows: Ints) -> Ints:
-            x0, y0, x1, y1 = rects.reshape(-1, 4)[rows].T[:, :, None]
-            reaching: Ints = rows[
-                ((x0 <= right) & (x1 >= left) & (y0 <= bottom) & (y1 >= top)).any(1)
-            ]
-            return reaching
+            shown, is_kept = rects.reshape(-1, 4)[rows], np.zeros(len(rows), bool)
+            for area in areas:
+                is_kept[overlapping(shown, area)] = True
+            return rows[is_kept]
 
         return VisibleRows(self.area, *map(kept, _tables(scene), self[1:]))
 
