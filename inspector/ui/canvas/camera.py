@@ -104,14 +104,15 @@ class Camera:
     @property
     def can_show_whole(self) -> bool:
         """Whether the scene can be read when it is fitted."""
+        return self._fits(_MIN_SMALL_SCALE)
+
+    def _fits(self, min_small_scale: float) -> bool:
         is_small = len(self.scene.boxes) <= metrics.SMALL_SCENE
-        return self.fitted().scale >= (_MIN_SMALL_SCALE if is_small else _MIN_OPENING_SCALE)
+        return self.fitted().scale >= (min_small_scale if is_small else _MIN_OPENING_SCALE)
 
     def initial(self) -> Viewport:
         """The whole scene if it is readable at that size, or else where it starts."""
-        is_small = len(self.scene.boxes) <= metrics.SMALL_SCENE
-        fits_titles = is_small and self.fitted().scale >= _MIN_TITLE_SCALE
-        if self.can_show_whole or fits_titles or not len(self.scene.boxes):
+        if self._fits(_MIN_TITLE_SCALE) or not len(self.scene.boxes):
             return self.fitted()
         # Most of a small graph says more than its first few boxes at full size.
         max_scale = MIN_READABLE_SCALE if len(self.scene.boxes) <= 2 * metrics.SMALL_SCENE else 1.0
