@@ -27,6 +27,8 @@ from inspector.layout.scene import NONE, BoxKind
 from inspector.passes.exhibits import Tone
 
 RADIUS = 7
+TAG_OVERHANG = 11
+"""How far a tag, such as "changed" or a count of findings, stands above its box."""
 COLLAPSED = frozenset({BoxKind.SCOPE, BoxKind.STACK, BoxKind.GROUP})
 
 _CHIP_RADIUS = 4
@@ -244,6 +246,6 @@ class _BoxRenderer:
     def _tag(self, text: str, left: float, fill: Colour, text_colour: Colour) -> None:
         """A pill astride the top border."""
         width = max(17, round(self.painter.measure(text, SMALL)) + 10)
-        pill = Rect.from_size(left, self.rect.top - 11, width, 17)
+        pill = Rect.from_size(left, self.rect.top - TAG_OVERHANG, width, 17)
         self.painter.rect(pill, fill, None, pill.height / 2)
         draw_centred_text(self.painter, pill.centre, TextSpan(text, SMALL, text_colour), width)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -23,18 +24,22 @@ _ROW = 19
 _PADDING = 10
 _SAMPLE = 22
 _MAX_LABEL_WIDTH = 260
+_LABEL_OFFSET = _SAMPLE + 6
+_MAX_UNWRAPPED = 5
+"""In a legend of more entries than this, the short ones share lines."""
+_WRAPPED_WIDTH = 250
 _MAX_COLOURS = 10
 _SAMPLE_RADIUS = 3
 _ORDER = (Tone.NEUTRAL, Tone.UNKNOWN, Tone.WARNING, Tone.FAULT, Tone.BROKEN)
 
 
-class _LegendRow(NamedTuple):
+class _Entry(NamedTuple):
     label: str
     sample: Callable[[Painter, Rect], None] | None
 
 
 class Legend:
-    """A box with one row for each colour, line style and ring that a picture shows."""
+    """A box with an entry for each colour, line style and ring that a picture shows."""
 
     def __init__(
         self, picture: Picture, emphasis: Emphasis | None = None, *, is_far_off: bool = False
@@ -42,31 +47,51 @@ class Legend:
         """From far off, a picture has only its colours, and rings round what matters."""
         self._chrome = picture.theme.chrome
         emphasis = emphasis or picture.emphasis
-        details = _far_rows(picture, emphasis) if is_far_off else _near_rows(picture, emphasis)
-        self.rows = [*_colour_rows(picture), *details]
+        self._sections = [_colour_entries(picture)]
+        if is_far_off:
+            self._sections.append(list(_far_entries(picture, emphasis)))
+        else:
+            self._sections.append(list(_mark_entries(picture, emphasis)))
+            self._sections.append(list(_selection_entries(self._chrome, emphasis)))
+        self.entries = [entry for section in self._sections for entry in section]
 
     def size(self, measure: Measure) -> tuple[int, int]:
-        if not self.rows:
+        if not (places := list(self._places(measure))):
             return 0, 0
-        label = min(_MAX_LABEL_WIDTH, max(measure(row.label, LABEL_FONT) for row in self.rows))
-        return round(label) + _SAMPLE + 3 * _PADDING + 2, len(self.rows) * _ROW + _PADDING + 2
+        width, height = max(place.right for place in places), max(place.bottom for place in places)
+        return round(width) + 2 * _PADDING + 2, round(height) + _PADDING + 2
 
     def draw(self, painter: Painter, left: float, top: float) -> None:
-        if not self.rows:
+        if not self.entries:
             return
         frame = Rect.from_size(left, top, *self.size(painter.measure))
         painter.rect(frame, self._chrome.window, Stroke(self._chrome.border), 8)
-        for number, row in enumerate(self.rows):
-            sample = Rect.from_size(left + _PADDING, top + _PADDING + number * _ROW, _SAMPLE, 13)
-            if row.sample:
-                row.sample(painter, sample)
-            span = TextSpan(row.label, LABEL_FONT, self._chrome.text)
-            draw_text(
-                painter, sample.right + _PADDING - 2, sample.centre[1], [span], _MAX_LABEL_WIDTH
-            )
+        for entry, place in zip(self.entries, self._places(painter.measure), strict=True):
+            x, y = left + _PADDING + place.left, top + _PADDING + place.top
+            sample = Rect.from_size(x, y, _SAMPLE, 13)
+            if entry.sample:
+                entry.sample(painter, sample)
+            span = TextSpan(entry.label, LABEL_FONT, self._chrome.text)
+            draw_text(painter, x + _LABEL_OFFSET, sample.centre[1], [span], _MAX_LABEL_WIDTH)
+
+    def _places(self, measure: Measure) -> Iterator[Rect]:
+        """By entry, where it goes: on the first line of its section that has room for it."""
+        room = _WRAPPED_WIDTH if len(self.entries) > _MAX_UNWRAPPED else 0
+        first = 0
+        for section in self._sections:
+            ends: list[int] = []
+            for entry in section:
+                label = min(math.ceil(measure(entry.label, LABEL_FONT)), _MAX_LABEL_WIDTH)
+                width = _LABEL_OFFSET + label
+                line = next((n for n, end in enumerate(ends) if end + width <= room), len(ends))
+                if line == len(ends):
+                    ends.append(0)
+                yield Rect.from_size(ends[line], (first + line) * _ROW, width, _ROW)
+                ends[line] += width + _PADDING
+            first += len(ends)
 
 
-def _colour_rows(picture: Picture) -> list[_LegendRow]:
+def _colour_entries(picture: Picture) -> list[_Entry]:
     swatches = {picture.categories[i]: picture.swatches[i] for i in picture.legend_categories}
     categories = sorted(swatches, key=lambda c: -1 if c.tone.is_series else _ORDER.index(c.tone))
     hidden = 0
@@ -75,11 +100,11 @@ def _colour_rows(picture: Picture) -> list[_LegendRow]:
         series = [category for category in categories if category.tone.is_series]
         dropped = set(series[max(0, _MAX_COLOURS - 1 - len(categories) + len(series)) :])
         categories, hidden = [c for c in categories if c not in dropped], len(dropped)
-    rows = [_LegendRow(c.label, partial(_box_sample, swatches[c], c.tone)) for c in categories]
-    if rows and not picture.colouring and _has_plain_ops(picture.scene.boxes):
+    entries = [_Entry(c.label, partial(_box_sample, swatches[c], c.tone)) for c in categories]
+    if entries and not picture.colouring and _has_plain_ops(picture.scene.boxes):
         sample = partial(_box_sample, picture.swatches[NONE], Tone.NEUTRAL)
-        rows.append(_LegendRow("arithmetic, other", sample))
-    return [*rows, _LegendRow(f"and {hidden:,} more", None)] if hidden else rows
+        entries.append(_Entry("arithmetic, other", sample))
+    return [*entries, _Entry(f"and {hidden:,} more", None)] if hidden else entries
 
 
 def _has_plain_ops(boxes: Boxes) -> bool:
@@ -87,27 +112,30 @@ def _has_plain_ops(boxes: Boxes) -> bool:
     return bool(((boxes.families == NONE) & ~is_port & (boxes.kinds != BoxKind.STUB)).any())
 
 
-def _near_rows(picture: Picture, emphasis: Emphasis) -> Iterator[_LegendRow]:
+def _mark_entries(picture: Picture, emphasis: Emphasis) -> Iterator[_Entry]:
     chrome = picture.theme.chrome
     if picture.colouring and picture.families:
         colours = [picture.theme.families[family].stroke for family in picture.families]
-        yield _LegendRow("kind of op", partial(_family_marks_sample, colours))
+        yield _Entry("kind of op", partial(_family_marks_sample, colours))
     if picture.has_annotations:
-        yield _LegendRow("annotated in the file", partial(_stated_sample, chrome))
-    yield from _edge_rows(picture)
+        yield _Entry("annotated in the file", partial(_stated_sample, chrome))
+    yield from _edge_entries(picture)
     if emphasis.path.edges:
         label = "path to the error" if emphasis.fault else "ops in the explanation"
         stroke = Stroke(picture.path_colour(emphasis.fault), 2.2)
-        yield _LegendRow(label, partial(_line_sample, stroke))
+        yield _Entry(label, partial(_line_sample, stroke))
+
+
+def _selection_entries(chrome: Chrome, emphasis: Emphasis) -> Iterator[_Entry]:
     if any(item.kind is ItemKind.BOX for item in emphasis.selection):
-        yield _LegendRow("selected", partial(_selection_sample, chrome))
+        yield _Entry("selected", partial(_selection_sample, chrome))
     if emphasis.inputs.boxes:
-        yield _LegendRow("operand of the selection", partial(_neighbour_sample, chrome, False))
+        yield _Entry("operand", partial(_neighbour_sample, chrome, False))
     if emphasis.users.boxes:
-        yield _LegendRow("user of the selection", partial(_neighbour_sample, chrome, True))
+        yield _Entry("user", partial(_neighbour_sample, chrome, True))
 
 
-def _far_rows(picture: Picture, emphasis: Emphasis) -> Iterator[_LegendRow]:
+def _far_entries(picture: Picture, emphasis: Emphasis) -> Iterator[_Entry]:
     theme = picture.theme
     rings = (
         (len(picture.faults), "contains an error", theme.swatch(Tone.FAULT).stroke),
@@ -117,10 +145,10 @@ def _far_rows(picture: Picture, emphasis: Emphasis) -> Iterator[_LegendRow]:
     )
     for count, label, colour in rings:
         if count:
-            yield _LegendRow(label, partial(_ring_sample, colour))
+            yield _Entry(label, partial(_ring_sample, colour))
 
 
-def _edge_rows(picture: Picture) -> Iterator[_LegendRow]:
+def _edge_entries(picture: Picture) -> Iterator[_Entry]:
     scene, chrome = picture.scene, picture.theme.chrome
     edges, is_plain = scene.edges, np.ones(len(scene.edges), dtype=bool)
     is_plain[scene.labels.edges] = False
@@ -131,19 +159,19 @@ def _edge_rows(picture: Picture) -> Iterator[_LegendRow]:
     )
     for has_style, label, stroke in styles:
         if (has_style & is_plain).any():
-            yield _LegendRow(label, partial(_line_sample, stroke))
+            yield _Entry(label, partial(_line_sample, stroke))
     if (scene.boxes.kinds == BoxKind.STUB).any():
-        yield _LegendRow("link to a distant node", partial(_stub_sample, picture.swatches[NONE]))
+        yield _Entry("link to a distant node", partial(_stub_sample, picture.swatches[NONE]))
     predicted = edges.dashed[scene.labels.edges].tolist()
     for dashed, label in ((False, "communication"), (True, "predicted communication")):
         pairs = zip(scene.labels.tones, predicted, strict=True)
-        # A faulty label is red because it is a fault, which has a row of its own.
+        # A faulty label is red because it is a fault, which has an entry of its own.
         tones = (tone for tone, flag in pairs if flag == dashed and tone is not Tone.FAULT)
         if tone := next(tones, None):
             colour = picture.theme.swatch(tone).stroke
-            yield _LegendRow(label, partial(_line_sample, Stroke(colour, 1.8, dashed)))
+            yield _Entry(label, partial(_line_sample, Stroke(colour, 1.8, dashed)))
     if picture.colouring and picture.colouring.rejected.any():
-        yield _LegendRow("rejected propagation", partial(_barrier_sample, chrome.muted))
+        yield _Entry("rejected propagation", partial(_barrier_sample, chrome.muted))
 
 
 def _family_marks_sample(colours: list[Colour], painter: Painter, rect: Rect) -> None:

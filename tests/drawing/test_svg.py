@@ -61,7 +61,7 @@ def test_any_name_gives_well_formed_xml(name):
 def test_the_legend_does_not_say_that_red_means_communication():
     scene = scenes.model_scene()
     faulty = replace(scene, labels=replace(scene.labels, tones=[Tone.FAULT]))
-    assert [len(Legend(Picture(s)).rows) for s in (scene, faulty)] == [1, 0]
+    assert [len(Legend(Picture(s)).entries) for s in (scene, faulty)] == [1, 0]
 
 
 def test_a_long_legend_drops_series_but_never_the_fault():
@@ -71,5 +71,5 @@ def test_a_long_legend_drops_series_but_never_the_fault():
     colouring = replace(
         scenes.plain_paint(scene, [0]), categories=categories, legend=tuple(range(31))
     )
-    labels = [row.label for row in Legend(Picture(scene, colouring)).rows]
+    labels = [row.label for row in Legend(Picture(scene, colouring)).entries]
     assert labels[-3:] == ["group 7", "fault", "and 22 more"]

@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
+from itertools import islice
+from typing import Protocol
+
 import numpy as np
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QWidget
 
+from inspector.drawing.boxes import TAG_OVERHANG
+from inspector.drawing.emphasis import Emphasis
 from inspector.drawing.layers import overlapping
 from inspector.drawing.painter import Rect
-from inspector.layout.scene import NONE, Floats, Ints, Scene
+from inspector.drawing.splines import flattened
+from inspector.layout.arrays import ints
+from inspector.layout.scene import NONE, Colouring, Floats, Ints, Scene
 from inspector.ui.canvas.camera import Camera, Viewport
 from inspector.ui.canvas.overlays import Breadcrumb, LegendBox, Minimap
 
@@ -16,6 +24,9 @@ _CLEARANCE = 6
 """Pixels between an overlay and the selection, which its ring takes."""
 _MAX_COMPARED = 500
 """Of more boxes than this, a sample is enough to find the emptiest corner."""
+_EDGE_STEPS = 4
+_NEIGHBOUR_WEIGHT = 20
+"""How much worse it is to hide a pixel of the selection's neighbours than one of another box."""
 _IS_RIGHT = np.array((False, True, False, True))
 _IS_BOTTOM = np.array((True, False, False, True))
 """By corner: bottom left, top right, top left and bottom right."""
@@ -23,15 +34,25 @@ _LEGEND_RANKS, _MINIMAP_RANKS = np.array((0, 1, 2, 3)), np.array((1, 2, 3, 0))
 """By corner, which to prefer among those that hide equally much."""
 
 
+class _Canvas(Protocol):
+    emphasis: Emphasis
+
+    @property
+    def colouring(self) -> Colouring | None: ...
+
+    def size(self) -> QSize: ...
+
+
 class OverlayLayout:
     """Positions, shows and hides the canvas's overlays.
 
     Neither the legend nor the minimap ever covers the selection. Each goes to another corner, and
-    is hidden while no corner is free, or while the canvas is too short for it.
+    is hidden while no corner is free, or while the canvas is too short for it. They also keep clear
+    of the selection's neighbours and edges, if some corner allows it.
     """
 
     def __init__(
-        self, canvas: QWidget, legend: LegendBox, minimap: Minimap, breadcrumb: Breadcrumb
+        self, canvas: _Canvas, legend: LegendBox, minimap: Minimap, breadcrumb: Breadcrumb
     ) -> None:
         self.wants_legend = self.wants_minimap = True
         self.root_name = ""
@@ -53,14 +74,17 @@ class OverlayLayout:
             return
         self._minimap.show_area(camera.area)
         taken, wanted = camera.projection.of_rows(self.selection), self._wanted(camera)
+        near = self._neighbourhood(camera)
         for overlay, corner in self._corners.items():
             if overlay is self._minimap and self._minimap.is_dragged:
                 continue
             rects = self._rects(overlay)
             is_free = _covered(rects, taken, _CLEARANCE) == 0
+            is_clear = is_free & (_covered(rects, near, _CLEARANCE) == 0)
+            is_free = is_clear if is_clear.any() else is_free
             if is_shown := overlay in wanted and bool(is_free.any()):
                 if not is_free[corner]:
-                    costs = np.where(is_free, _covered(rects, _shown_rects(camera)), np.inf)
+                    costs = np.where(is_free, _hidden(rects, _shown_rects(camera), near), np.inf)
                     self._corners[overlay] = int(costs.argmin())
                 rect = rects[self._corners[overlay]]
                 overlay.move(*map(int, rect[:2]))
@@ -74,18 +98,22 @@ class OverlayLayout:
             outline = int(scene.outlines.parents[outline])
         if self.root_name:
             crumbs.append((NONE, self.root_name))
-        self._breadcrumb.show_crumbs(crumbs[::-1], self._canvas.width() - 4 * _INSET)
+        self._breadcrumb.show_crumbs(crumbs[::-1], self._canvas.size().width() - 4 * _INSET)
 
     def choose_corners(self, camera: Camera, *, may_pan: bool) -> Viewport:
         """Put the overlays where they hide least, and return the view that goes with that."""
-        wanted, shown = self._wanted(camera), _shown_rects(camera)
+        wanted, shown, near = (
+            self._wanted(camera),
+            _shown_rects(camera),
+            self._neighbourhood(camera),
+        )
         shifts = np.array([0, *(self._shifts(shown) if may_pan else ())])
 
         def costs(overlay: QWidget, ranks: Ints) -> Floats:
             """By shift and corner. Unless the view may move, the current corner wins a tie."""
             ranks = ranks if may_pan else ranks + 4 * (np.arange(4) != self._corners[overlay])
             rects = self._rects(overlay) - shifts[:, None, None] * np.array((1, 0, 1, 0))
-            hidden = _covered(rects, shown if overlay in wanted else shown[:0])
+            hidden = _hidden(rects, shown, near) * (overlay in wanted)
             return 100 * hidden.round() + ranks
 
         legend, minimap = costs(self._legend, _LEGEND_RANKS), costs(self._minimap, _MINIMAP_RANKS)
@@ -99,11 +127,27 @@ class OverlayLayout:
         return Viewport(x - float(shifts[shift]) / scale, y, scale)
 
     def _needs_breadcrumb(self, camera: Camera) -> bool:
-        """The name of the root alone is not worth hiding a box for."""
-        crumb = self._breadcrumb
+        """It never hides a box that is tagged, and the name of the root alone hides no box."""
+        crumb, canvas = self._breadcrumb, self._canvas
         pixels = Rect.from_size(crumb.x(), crumb.y(), crumb.width(), crumb.height())
         area = camera.projection.rect_to_scene(pixels)
-        return len(crumb.crumbs) > 1 or not len(overlapping(camera.scene.boxes.rects, area))
+        area = area._replace(bottom=area.bottom + TAG_OVERHANG)
+        under = overlapping(camera.scene.boxes.rects, area)
+        if len(crumb.crumbs) <= 1:
+            return not len(under)
+        has_findings = canvas.colouring and canvas.colouring.boxes.findings[under].any()
+        return not has_findings and canvas.emphasis.changed.keys().isdisjoint(under.tolist())
+
+    def _neighbourhood(self, camera: Camera) -> Floats:
+        """In pixels, the selection's neighbours, and the pieces of the edges that lead to them."""
+        scene, emphasis = camera.scene, self._canvas.emphasis
+        if not (edges := emphasis.inputs.edges | emphasis.users.edges):
+            return np.empty((0, 4))
+        _, points = flattened(scene.edges, ints(islice(edges, _MAX_COMPARED)), _EDGE_STEPS)
+        ends = points[:, :-1], points[:, 1:]
+        pieces = np.concatenate([np.minimum(*ends), np.maximum(*ends)], axis=2).reshape(-1, 4)
+        boxes = ints(islice(emphasis.inputs.boxes | emphasis.users.boxes, _MAX_COMPARED))
+        return camera.projection.of_rows(np.vstack([scene.boxes.rects[boxes], pieces]))
 
     def _wanted(self, camera: Camera) -> list[QWidget]:
         needs_map = self.wants_minimap and not camera.shows_whole
@@ -111,13 +155,14 @@ class OverlayLayout:
         return [overlay for overlay, is_wished in wishes if is_wished and self._fits(overlay)]
 
     def _fits(self, overlay: QWidget) -> bool:
-        return overlay.height() + self._breadcrumb.height() + 2 * _INSET <= self._canvas.height()
+        needed = overlay.height() + self._breadcrumb.height() + 2 * _INSET
+        return needed <= self._canvas.size().height()
 
     def _shifts(self, shown: Floats) -> tuple[float, ...]:
         """The pans, in pixels, that make room for the legend at either side and crop no box."""
         if not len(shown):
             return ()
-        left, right = shown[:, 0].min(), self._canvas.width() - shown[:, 2].max()
+        left, right = shown[:, 0].min(), self._canvas.size().width() - shown[:, 2].max()
         room = self._legend.width() + 2 * _INSET
         shifts = min(room - left, right - _INSET), -min(room - right, left - _INSET)
         return shifts if min(left, right) >= 0 else ()
@@ -137,6 +182,11 @@ def _covered(areas: Floats, rects: Floats, margin: float = 0) -> Floats:
     stops = np.minimum(areas[..., None, 2:], rects[:, 2:] + margin)
     covered: Floats = np.maximum(stops - starts, 0).prod(axis=-1).sum(axis=-1)
     return covered
+
+
+def _hidden(areas: Floats, shown: Floats, near: Floats) -> Floats:
+    """The cost of putting an overlay in each area."""
+    return _covered(areas, shown) + _NEIGHBOUR_WEIGHT * _covered(areas, near, _CLEARANCE)
 
 
 def _shown_rects(camera: Camera) -> Floats:

@@ -14,11 +14,11 @@ from inspector.drawing.legend import Legend
 from inspector.drawing.painter import DETAIL, Painter, Rect, Stroke, TextSpan
 from inspector.drawing.text import ELLIPSIS, draw_text
 from inspector.drawing.theme import Theme
+from inspector.layout.elision import elide
 from inspector.ui.canvas.camera import Projection
 from inspector.ui.canvas.low_detail import LowDetailRenderer
 from inspector.ui.canvas.qt_painter import ImageCache, QtPainter, painting, text_width
 from inspector.ui.kit.styling import magnification
-from inspector.wording import printable
 
 _MAP_SIZE = 150
 _MAP_MIN_SIZE = 84
@@ -26,7 +26,6 @@ _MAP_PADDING = 7
 _MAP_MAX_SCALE = 0.12
 _CRUMB_HEIGHT = 24
 _CRUMB_PADDING = 8
-_MAX_CRUMB_WIDTH = 220
 _SEPARATOR = "  ›  "
 
 
@@ -45,7 +44,7 @@ class LegendBox(QWidget):
     def show_legend(self, legend: Legend) -> None:
         self.legend = legend
         self._fit()
-        self.setAccessibleDescription(", ".join(row.label for row in legend.rows))
+        self.setAccessibleDescription(", ".join(entry.label for entry in legend.entries))
         self.update()
         self.changed.emit(legend)
 
@@ -151,7 +150,7 @@ class Breadcrumb(QWidget):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def show_crumbs(self, crumbs: Sequence[tuple[int, str]], room: float) -> None:
-        self.crumbs = [(outline, printable(title)) for outline, title in crumbs]
+        self.crumbs = [(outline, elide(title)) for outline, title in crumbs]
         while len(self.crumbs) > 3 and self._ends()[-1] > room / magnification(self):
             self.crumbs[1:3] = [(self.crumbs[2][0], ELLIPSIS)]
         width = round(self._ends()[-1]) + _CRUMB_PADDING if crumbs else 0
@@ -169,7 +168,7 @@ class Breadcrumb(QWidget):
             for number, ((_, title), end) in enumerate(zip(self.crumbs, self._ends(), strict=True)):
                 is_last = number == len(self.crumbs) - 1
                 span = TextSpan(title, DETAIL, chrome.text if is_last else chrome.muted)
-                draw_text(painter, x, y, [span], _MAX_CRUMB_WIDTH)
+                draw_text(painter, x, y, [span])
                 if not is_last:
                     x = end + draw_text(
                         painter, end, y, [TextSpan(_SEPARATOR, DETAIL, chrome.edge)]
@@ -188,6 +187,6 @@ class Breadcrumb(QWidget):
         ends, gap = [], text_width(_SEPARATOR, DETAIL)
         x = _CRUMB_PADDING - gap
         for _, title in self.crumbs:
-            x += gap + min(text_width(title, DETAIL), _MAX_CRUMB_WIDTH)
+            x += gap + text_width(title, DETAIL)
             ends.append(x)
         return ends

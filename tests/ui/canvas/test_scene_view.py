@@ -233,3 +233,37 @@ def test_a_part_of_the_canvas_is_painted_as_it_is_in_the_whole(canvas):
     part = QRect(canvas.rect().center(), canvas.size() / 4)
     whole = grab(canvas).toImage()
     assert canvas.grab(part).toImage() == whole.copy(part)
+
+
+def test_the_legend_keeps_clear_of_the_neighbours_of_the_selection_and_their_edges(canvas):
+    scene, item = scenes.grid_scene(100, 20), SceneItem(ItemKind.BOX, 1010)
+    canvas.resize(730, 460)
+    canvas.set_scene(scene, scenes.plain_paint(scene, np.full(2000, scenes.BATCHED)))
+    canvas.set_minimap_visible(False)
+    canvas.set_selection([item])
+    near = canvas.emphasis.inputs, canvas.emphasis.users
+    items = [SceneItem(ItemKind.BOX, row) for rows in near for row in rows.boxes]
+    items += [SceneItem(ItemKind.EDGE, row) for rows in near for row in rows.edges]
+    for x, y in product(range(20, 730, 140), range(20, 460, 40)):
+        now_x, now_y = on_screen(canvas, item).centre
+        canvas.pan(x - now_x, y - now_y)
+        assert canvas.legend.isVisible()
+        assert not any(covered_by(canvas.legend, canvas, one) for one in items)
+
+
+def test_a_long_legend_shares_lines_and_keeps_every_entry(canvas):
+    canvas.set_selection([SceneItem(ItemKind.BOX, scenes.REDUCE)])
+    labels = canvas.legend.accessibleDescription().split(", ")
+    assert {"selected", "operand", "user"} < set(labels)
+    assert canvas.legend.height() < 14 * len(labels)
+
+
+def test_the_breadcrumb_gives_way_to_the_tag_of_a_changed_box(canvas):
+    item = SceneItem(ItemKind.BOX, scenes.TOKENS)
+    canvas.set_root_name("main")
+    canvas.set_selection([SceneItem(ItemKind.BOX, scenes.REDUCE)])
+    crumb, box = canvas.breadcrumb.geometry(), on_screen(canvas, item)
+    canvas.pan(crumb.left() - box.left, crumb.bottom() + 4 - box.top)
+    assert canvas.breadcrumb.isVisible()
+    canvas.mark_changed({item.row: Change.CHANGED})
+    assert not canvas.breadcrumb.isVisible()
