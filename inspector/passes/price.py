@@ -23,7 +23,9 @@ class Price(NamedTuple):
         return self.peak <= self.capacity
 
     def is_worse_than(self, other: Price) -> bool:
-        """It is slower, or it takes more memory and does not fit."""
+        """Only fitting is worth more time, and more memory is harmless only if it still fits."""
+        if self.fits != other.fits:
+            return other.fits
         return self.seconds > other.seconds or (self.peak > other.peak and not self.fits)
 
 

@@ -12,6 +12,7 @@ from typing import TypeVar
 from inspector.ops.loops import ExecutionCounts
 from inspector.passes.collectives.traffic import written_traffic
 from inspector.passes.job import Job
+from inspector.passes.price import Price
 from inspector.passes.sharding import DECLARED
 from inspector.passes.sharding.annotations.devices import main_mesh
 from inspector.passes.sharding.annotations.pins import with_pins
@@ -25,7 +26,7 @@ from inspector.passes.sharding.partitioning.program import (
     place_transfers,
 )
 from inspector.passes.sharding.propagation.causes import AxisCause, AxisCauses
-from inspector.passes.sharding.propagation.dataflow import Site, build_dataflow
+from inspector.passes.sharding.propagation.dataflow import DataFlow, Site, build_dataflow
 from inspector.passes.sharding.propagation.gspmd import GspmdPropagation
 from inspector.passes.sharding.propagation.op_rules import OpShardingRule, TensorDim
 from inspector.passes.sharding.propagation.rejections import RejectedAxes, find_rejected_axes
@@ -41,12 +42,14 @@ T = TypeVar("T")
 class ShardingAnalysis:
     """Every value's sharding, and the traffic and the rejected axes that follow from them."""
 
-    def __init__(self, job: Job, annotations: Annotations) -> None:
+    def __init__(
+        self, job: Job, annotations: Annotations, dataflow: DataFlow | None = None
+    ) -> None:
         self.job, self.graph, self.annotations = job, job.graph, annotations
         self.is_partitioned = bool(re.search(r"_spmd(\.\d+)?$", job.graph.module.entry.name))
         """XLA has partitioned the module: its shapes are tiles, and it has its collectives."""
         self.is_propagated = not (job.flag(DECLARED) or self.is_partitioned)
-        self.dataflow = build_dataflow(job, annotations)
+        self.dataflow = dataflow or build_dataflow(job, annotations)
         algorithm = GspmdPropagation if annotations.is_gspmd else ShardyPropagation
         self.propagation = algorithm(job, annotations, self.dataflow)
         if self.is_propagated and annotations.shardings:
@@ -54,7 +57,10 @@ class ShardingAnalysis:
 
     def with_pins(self, pins: Mapping[int, Sharding]) -> ShardingAnalysis:
         """The analysis with these values pinned as well."""
-        return ShardingAnalysis(self.job, with_pins(self.job, self.annotations, pins))
+        old, new = self.annotations, with_pins(self.job, self.annotations, pins)
+        changed = (slot for slot in new.pinned if new.shardings[slot] != old.shardings.get(slot))
+        is_reusable = self.dataflow.consulted.isdisjoint(changed)
+        return ShardingAnalysis(self.job, new, self.dataflow if is_reusable else None)
 
     @cached_property
     def sharding_ids(self) -> list[int | None]:
@@ -132,6 +138,13 @@ class ShardingAnalysis:
     def ledger(self) -> Ledger:
         """The collectives that the file has, and those that the compiler will add."""
         return Ledger([*self._written.entries, *map(self._entry, self.compiled)], self.uncounted)
+
+    @cached_property
+    def price(self) -> Price | None:
+        """The cost pass's estimate, or None if a size is open. That pass needs numpy."""
+        from inspector.passes.cost.interface import price_of
+
+        return price_of(self)
 
     @property
     def uncounted(self) -> list[int]:

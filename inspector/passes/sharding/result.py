@@ -40,7 +40,6 @@ from inspector.passes.sharding.explanation.pin_form import sharding_form
 from inspector.passes.sharding.explanation.summary import ShardingSummary
 from inspector.passes.sharding.explanation.trace import TraceStep, trace_steps
 from inspector.passes.sharding.propagation.causes import AxisCause
-from inspector.passes.sharding.trials import price_of
 from inspector.passes.traffic.findings import loop_findings
 from inspector.passes.traffic.view import LedgerView
 from inspector.sharding.costs import buffer_of
@@ -149,7 +148,7 @@ class ShardingResult(Result):
 
     def price(self) -> Price | None:
         is_declared_only = not (self._analysis.is_propagated or self._analysis.is_partitioned)
-        return None if is_declared_only else price_of(self._analysis)
+        return None if is_declared_only else self._analysis.price
 
     def extra_json(self) -> Json:
         return {

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from weakref import WeakKeyDictionary
 
 from inspector.graph.instances import Instances
-from inspector.passes.price import Price
+from inspector.passes.price import format_price_change
 from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.sharding.sharding import Sharding
+from inspector.wording import format_bytes
 
 _MOST_RUNS = 12
 _LEAST_RUNS = 2
 """Enough to find and to check one fix, however large the graph."""
-_PRICES = WeakKeyDictionary[ShardingAnalysis, Price | None]()
 
 
 class TrialBudget:
@@ -31,10 +30,25 @@ class TrialBudget:
         return start.with_pins(pins)
 
 
-def price_of(analysis: ShardingAnalysis) -> Price | None:
-    """The cost pass's price. It is imported late, since it needs numpy."""
-    from inspector.passes.cost import interface
+def is_improvement(trial: ShardingAnalysis, before: ShardingAnalysis) -> bool:
+    """It lowers the traffic, the peak memory or the time, and is not worse overall."""
+    if trial.annotations.errors:
+        return False
+    saves_traffic, old, new = trial.ledger.total < before.ledger.total, before.price, trial.price
+    if old is None or new is None:
+        return saves_traffic
+    saves = saves_traffic or new.peak < old.peak or new.seconds < old.seconds
+    return saves and not new.is_worse_than(old)
 
-    if analysis not in _PRICES:
-        _PRICES[analysis] = interface.price_of(analysis)
-    return _PRICES[analysis]
+
+def format_effects(trial: ShardingAnalysis, before: ShardingAnalysis) -> list[str]:
+    """A sentence each for the traffic, the memory and the time, where they change."""
+    old, new = before.ledger.total, trial.ledger.total
+    change = f"from {format_bytes(old)} to {format_bytes(new)}"
+    if format_bytes(old) == format_bytes(new):
+        change = f"by {format_bytes(abs(old - new))}"
+    way = "falls" if new < old else "rises"
+    traffic = [f"The traffic {way} {change} per device."] if new != old else []
+    if before.price is None or trial.price is None:
+        return [*traffic, "Memory and time are not estimated, because a size is open."]
+    return [*traffic, *format_price_change(before.price, trial.price)]

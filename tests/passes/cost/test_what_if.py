@@ -13,6 +13,14 @@ from tests.support import hlo
 from tests.support.costs import H100, example
 
 COLLIDING = EXAMPLES / "sharding" / "accidental_all_gather.mlir"
+TRANSPOSED = EXAMPLES / "sharding" / "transposed_spec.mlir"
+REPLICATED_EMBEDDING = ('*.down=P("model", "data")', "params.embedding=P()")
+
+
+def device_with(memory, folder):
+    path = folder / f"device_{memory}.toml"
+    path.write_text(f"memory_gib={memory / 2**30}\nbandwidth_gb_s=3000\nbf16_tflops=900")
+    return str(path)
 
 
 def remedy(document, **options):
@@ -41,6 +49,12 @@ def test_more_memory_is_worse_only_if_it_no_longer_fits():
     assert before._replace(peak=81, seconds=1.0).is_worse_than(before)
 
 
+def test_less_memory_is_worth_more_time_only_if_it_then_fits():
+    before = Price(peak=90, seconds=1.0, hardware="H100", capacity=80, is_chosen=True)
+    assert not before._replace(peak=80, seconds=2.0).is_worse_than(before)
+    assert before._replace(peak=81, seconds=2.0).is_worse_than(before)
+
+
 def test_a_fix_that_no_longer_fits_is_not_offered(tmp_path):
     """Replicating `x` removes the all-gather, but `x` is then whole when `z` makes the peak."""
     document = hlo.document(
@@ -60,9 +74,25 @@ def test_a_fix_that_no_longer_fits_is_not_offered(tmp_path):
     )
     peak = document.run("sharding").price().peak
     assert document.run("sharding", remedy(document, **H100).options).price().peak > peak
-    device = tmp_path / "small.toml"
-    device.write_text(f"memory_gib={peak / 2**30}\nbandwidth_gb_s=3000\nbf16_tflops=900")
-    assert remedy(document, hardware=str(device)) is None
+    assert remedy(document, hardware=device_with(peak, tmp_path)) is None
+
+
+def test_a_departure_whose_fix_is_slower_says_so_and_offers_no_trial():
+    result = Document.open(TRANSPOSED).run("sharding", {"pin": REPLICATED_EMBEDDING})
+    finding = result.findings[0]
+    assert (finding.code.name, finding.remedy) == ("sharding-large-replicated", None)
+    assert "Peak memory falls" in finding.help
+    assert "Time on the H100 rises" in finding.help
+    assert "--pin" not in finding.help
+
+
+def test_a_slower_fix_is_offered_if_it_makes_the_program_fit(tmp_path):
+    document, options = Document.open(TRANSPOSED), {"pin": REPLICATED_EMBEDDING}
+    least = document.run("sharding", options | {"hardware": device_with(1 << 20, tmp_path)})
+    options["hardware"] = device_with(least.price().peak - 1024, tmp_path)
+    before = document.run("sharding", options).price()
+    after = document.run("sharding", options | remedy(document, **options).options).price()
+    assert (before.fits, after.fits, after.seconds > before.seconds) == (False, True, True)
 
 
 def test_a_fix_that_repeats_more_work_than_it_saves_is_not_offered():

@@ -165,7 +165,10 @@ def test_any_program_is_explained_and_every_remedy_helps(dims, ops):
     use_everything(result)
     assert all(size > 0 for _, size in collectives(result))
     for remedy in (finding.remedy for finding in result.findings if finding.remedy):
-        assert shardy(*program, **remedy.options).communication() < result.communication()
+        fixed = shardy(*program, **remedy.options)
+        old, new = result.price(), fixed.price()
+        assert new.seconds <= old.seconds
+        assert fixed.communication() < result.communication() or new != old
 
 
 def test_reading_a_shape_moves_no_data():

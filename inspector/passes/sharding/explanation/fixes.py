@@ -7,13 +7,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from inspector.passes.findings import Choice, Finding
-from inspector.passes.price import Price, format_price_change
 from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.annotations.devices import main_mesh
 from inspector.passes.sharding.annotations.pins import pin_flags, pin_options
 from inspector.passes.sharding.explanation.conflicts import ShardingConflict
 from inspector.passes.sharding.explanation.formatter import ShardingFormatter
-from inspector.passes.sharding.trials import TrialBudget, price_of
+from inspector.passes.sharding.trials import TrialBudget, format_effects, is_improvement
 from inspector.sharding.costs import buffer_of
 from inspector.sharding.mesh import Mesh, num_shards
 from inspector.sharding.sharding import DimSharding, Sharding, closed_sharding
@@ -21,8 +20,6 @@ from inspector.sharding.short_text import format_short
 from inspector.wording import format_bytes
 
 _MOST_OPS_RERUN = 25_000
-_MOST_OPS_FOR_PINS = 5_000
-"""Whoever has just pinned a value is waiting for the answer, and can simply undo the pin."""
 
 
 class AnnotationFix(NamedTuple):
@@ -32,8 +29,7 @@ class AnnotationFix(NamedTuple):
     bytes_left: int
     slot: int
     sharding: Sharding
-    price: Price | None
-    """None if a size is open."""
+    effects: list[str]
 
 
 class FixSearch:
@@ -46,31 +42,25 @@ class FixSearch:
 
     def best(self, conflict: ShardingConflict, slots: list[int]) -> AnnotationFix | None:
         """The best change to one of the annotations in these slots, if any change helps."""
-        is_pinned = not self._analysis.annotations.pinned.isdisjoint(slots)
-        if is_pinned and len(self._analysis.graph.ops) > _MOST_OPS_FOR_PINS:
-            return None
-        for slot in slots:
+        pinned = self._analysis.annotations.pinned
+        # The budget may last for one slot only, and a pin is likelier at fault than the file.
+        for slot in sorted(slots, key=lambda slot: slot not in pinned):
             if slot not in self._fixes:
                 self._fixes[slot] = list(self._improvements(conflict, slot))
         fixes = (fix for slot in slots for fix in self._fixes[slot])
         return min(fixes, key=lambda fix: fix[:3], default=None)
 
     def add_to(self, finding: Finding, fix: AnnotationFix) -> Finding:
-        analysis, before = self._analysis, self._analysis.ledger.total
+        analysis = self._analysis
         value, text = analysis.annotations.values[fix.slot], format_short(fix.sharding)
-        name = ShardingFormatter(analysis).name(fix.slot)
-        advice = (
-            f"Annotate {name} as `{text}`. The traffic falls from {format_bytes(before)} to "
-            f"{format_bytes(fix.bytes_left)} per device"
-        )
+        advice = f"Annotate {ShardingFormatter(analysis).name(fix.slot)} as `{text}`"
         if fix.takes_memory:
             tile = buffer_of(analysis.graph.types[value]).tile_bytes(fix.sharding.dim_axes)
-            advice += f", but that value's tile grows to {format_bytes(tile)}"
+            advice += f", though its tile grows to {format_bytes(tile)}"
         flag = pin_flags([f"{analysis.job.names.unique(value)}={text}"])
         remedy = Choice(f"Try {text}", pin_options(analysis.job, value, text))
-        price = price_of(analysis)
-        changes = format_price_change(price, fix.price) if fix.price and price else []
-        return replace(finding, help=" ".join([f"{advice} (`{flag}`).", *changes]), remedy=remedy)
+        sentences = [f"{advice}.", *fix.effects, f"To try it: `{flag}`."]
+        return replace(finding, help=" ".join(sentences), remedy=remedy)
 
     def _improvements(self, conflict: ShardingConflict, slot: int) -> Iterator[AnnotationFix]:
         analysis, mesh = self._analysis, main_mesh(self._analysis.annotations)
@@ -82,15 +72,12 @@ class FixSearch:
         for dim_axes in dict.fromkeys(candidates):
             closed = closed_sharding(mesh, dim_axes)
             trial = self._try(slot, closed) if dim_axes != current.dim_axes else None
-            if (
-                trial
-                and trial.ledger.total < analysis.ledger.total
-                and not trial.annotations.errors
-            ):
-                before, price = price_of(analysis), price_of(trial)
-                if not (price and before and price.is_worse_than(before)):
-                    takes_memory = num_shards(closed.axes) < num_shards(current.axes)
-                    yield AnnotationFix(takes_memory, trial.ledger.total, slot, closed, price)
+            if trial is None or trial.ledger.total >= analysis.ledger.total:
+                continue
+            if is_improvement(trial, analysis):
+                takes_memory = num_shards(closed.axes) < num_shards(current.axes)
+                effects = format_effects(trial, analysis)
+                yield AnnotationFix(takes_memory, trial.ledger.total, slot, closed, effects)
 
     def _candidates(self, conflict: ShardingConflict, slot: int, mesh: Mesh) -> Iterator[Sharding]:
         """The sharding that the slot gets if it is left open, and the one that the op needs."""

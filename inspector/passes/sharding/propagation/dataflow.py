@@ -39,7 +39,7 @@ from inspector.passes.sharding.propagation.written_rules import read_rule, writt
 from inspector.progress import REPORT_EVERY
 from inspector.sharding.costs import BufferShape, buffer_of
 from inspector.sharding.errors import ShardingError
-from inspector.sharding.sharding import ShardingKind
+from inspector.sharding.sharding import Sharding, ShardingKind
 
 _ALIASES = ("tuple", "get_tuple_element")
 _WITHOUT_SITE = kinds_with(Trait.READS_SHAPE) | {"sharding_group"}
@@ -78,6 +78,8 @@ class DataFlow:
     constants: set[int] = field(default_factory=set)
     """The constant values. Each use has its own copy, in whatever sharding it needs."""
     nodes_without_rule: list[int] = field(default_factory=list)
+    consulted: set[int] = field(default_factory=set)
+    """The slots whose annotations shaped it. It stays valid if only others are pinned."""
 
 
 def build_dataflow(job: Job, annotations: Annotations) -> DataFlow:
@@ -122,13 +124,17 @@ class _DataFlowBuilder:
             else:
                 self._add_op(node, op, inputs)
         for slot, value in zip(self._annotations.results, graph.entry.results, strict=True):
-            if slot in self._annotations.shardings or not self._annotates_result(value):
+            if self._annotation(slot) or not self._annotates_result(value):
                 self._add_edge(dataflow.result_edges, graph.producer[value], [value], slot)
         if dead := self._dead_nodes():
             dataflow.dead_sites = [site for site in dataflow.sites if site.node in dead]
             dataflow.sites = [site for site in dataflow.sites if site.node not in dead]
         self._count_uses()
         return dataflow
+
+    def _annotation(self, slot: int) -> Sharding | None:
+        self._dataflow.consulted.add(slot)
+        return self._annotations.shardings.get(slot)
 
     def _dead_nodes(self) -> set[int]:
         """The nodes that no result, effect or constraint depends on."""
@@ -141,13 +147,13 @@ class _DataFlowBuilder:
 
     def _annotates_result(self, value: int) -> bool:
         """For GSPMD, the annotation of a value that is returned is that of the result."""
-        annotation = self._annotations.shardings.get(value)
+        annotation = self._annotation(value)
         return annotation is not None and (
             not self._annotations.is_shardy or annotation.kind is ShardingKind.MAXIMAL
         )
 
     def _share_slots(self) -> None:
-        graph, annotated, slot_of = self._graph, self._annotations.shardings, self._dataflow.slot_of
+        graph, slot_of = self._graph, self._dataflow.slot_of
         for node, bodies in graph.bodies.items():
             if graph.ops[node].kind == "while" and graph.forwards[node]:
                 parameters = (body.parameters for body in bodies)
@@ -156,7 +162,7 @@ class _DataFlowBuilder:
         for node in graph.nodes_of_kinds(*_ALIASES):
             if graph.forwards[node]:
                 for value, source in zip(graph.outputs[node], graph.inputs[node], strict=True):
-                    if value not in annotated and graph.types[value] is graph.types[source]:
+                    if graph.types[value] is graph.types[source] and not self._annotation(value):
                         slot_of[value] = slot_of[source]
         for members in self._sharding_groups():
             self._unite([slot_of[value] for value in members])
@@ -176,9 +182,9 @@ class _DataFlowBuilder:
 
     def _unite(self, values: Sequence[int]) -> None:
         """Give the values one slot, except for any whose annotation differs."""
-        types, annotated = self._graph.types, self._annotations.shardings
-        unknown = ShardingKind.UNKNOWN
-        fixed = [v for v in values if v in annotated and annotated[v].kind is not unknown]
+        types = self._graph.types
+        annotated = {value: found for value in values if (found := self._annotation(value))}
+        fixed = [v for v, found in annotated.items() if found.kind is not ShardingKind.UNKNOWN]
         for value in values:
             owner = (fixed or values)[0]
             agrees = value not in fixed or annotated[value] == annotated[owner]
@@ -227,7 +233,7 @@ class _DataFlowBuilder:
         is_fill = kind == "broadcast" and inputs and graph.types[inputs[0]].shape == ()
         if is_fill or (kind in _FOLDABLE and constants.issuperset(inputs)):
             for value in outputs:
-                if value not in self._annotations.shardings:
+                if not self._annotation(value):
                     constants.add(value)
         if not inputs or kind in _WITHOUT_SITE or (kind == "custom_call" and is_shard_boundary(op)):
             return
@@ -301,6 +307,7 @@ class _DataFlowBuilder:
         dataflow, types = self._dataflow, self._graph.types
         shape, bits = buffer_of(types[dataflow.values[outer]])
         local_type = types[dataflow.values[inner]]
+        dataflow.consulted.add(outer)
         if shape and (counts := manual_shard_counts(self._annotations, node, outer, local_type)):
             rule = manual_boundary_rule(shape, counts, bits, inwards)
             dataflow.sites.append(Site(node, rule, (outer, inner) if inwards else (inner, outer)))
