@@ -113,7 +113,7 @@ class CaptionBuilder:
     def detail(self, node: int) -> str:
         """What a box says after its opcode: `add, axis 0`."""
         op = self._graph.ops[node]
-        parts = [callee_of(op), _combiner(op), _axes(op), _labels(op)]
+        parts = [callee_of(op), _combiner(op), _axes(op), _labels(op), _direction(op)]
         if role_of(op) is Role.CONVOLUTION:
             parts.append("×".join(map(str, kernel_size(self._graph, node))))
             parts.append("depthwise" if is_depthwise(self._graph, node) else "")
@@ -138,6 +138,10 @@ def _labels(op: Op) -> str:
     if successors := op.attributes.get("successors"):
         return "to " + " or ".join(f"^{label}" for label in successors)
     return f"^{label}" if op.opcode == "block" and (label := op.attributes.get("label")) else ""
+
+
+def _direction(op: Op) -> str:
+    return str(op.attributes.get("direction", "")) if op.short_opcode == "compare" else ""
 
 
 def _axes(op: Op) -> str:

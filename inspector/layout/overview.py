@@ -83,7 +83,7 @@ def overview(scopes: ScopeTree, box_graph: BoxGraph) -> ViewState:
         depth, edges = _rows(scopes, box_graph, scope, edges)
         growth = depth + _OUTLINE_ROWS - (scope not in samples)
         is_tidy = scopes.own_boxes[scope] <= _FEW_OPS and members - depth <= _MAX_SIDE_BY_SIDE
-        is_tidy &= scopes.kinds[scope] is not ScopeKind.CONTROL
+        is_tidy &= scopes.kinds[scope] is not ScopeKind.CONTROL or not scopes.own_boxes[scope]
         is_needed = scopes.boxes[scope] > _WRAPPER_SHARE * total and rows < ROWS_PER_SCREEN / 2
         is_needed |= scopes.titles[scope] == FORWARD and depth < ROWS_PER_SCREEN
         if is_needed or (is_tidy and rows + growth <= _MAX_ROWS):

@@ -24,6 +24,7 @@ from inspector.ops.rulebook import RuleBook
 
 _MAX_PARTS = 2
 _MAX_UNMIXED = 60
+_SAMPLED_STACKS = 8
 _MAX_BLOCK_PRODUCTS = 12
 _ATTENTION_TITLE = re.compile(r"attn|attention", re.IGNORECASE)
 _MLP_TITLE = re.compile(r"mlp|ffn|feed_?forward", re.IGNORECASE)
@@ -48,6 +49,9 @@ class ScopeSummaries:
 
     def detail(self, scope: int) -> str:
         """What is in it that its title does not say. A stack is described by a middling layer."""
+        return self._contents(scope) or self._source_function(scope)
+
+    def _contents(self, scope: int) -> str:
         scopes = self._scopes
         if self._is_nondescript(scope) or scopes.titles[scope] == LOSS:
             return ""
@@ -69,6 +73,20 @@ class ScopeSummaries:
             parts.append("residual")
         title = scopes.titles[scope].lower()
         return ", ".join([part for part in parts if not _says(title, part)][:_MAX_PARTS])
+
+    def _source_function(self, scope: int) -> str:
+        """For a scope with only opcodes for a name, the innermost Python function that made it."""
+        scopes, ops = self._scopes, self._wiring.graph.ops
+        if scopes.kinds[scope] not in GENERATED or scopes.products[scope]:
+            return ""
+        if not self._opcodes.issuperset(scopes.titles[scope].rpartition(": ")[2].split(", ")):
+            return ""
+        nodes = self._nodes.within(scope)
+        sample = (ops[node].origin for node in nodes[:: len(nodes) // _SAMPLED_STACKS + 1])
+        stacks = [[frame.function for frame in o.stack if frame.file == o.file] for o in sample]
+        first, *others = [stack for stack in stacks if stack] or [[]]
+        shared = (name for name in first if all(name in stack for stack in others))
+        return next((f"in {name}" for name in shared if name.isidentifier()), "")
 
     def open_title(self, scope: int, title: str) -> str:
         """A small graph has no closed boxes, so an open function says if it is a norm."""
@@ -112,6 +130,15 @@ class ScopeSummaries:
         return ItemsByScope(self._scopes, np.flatnonzero(self._wiring.is_heavy))
 
     @cached_property
+    def _opcodes(self) -> set[str]:
+        return {opcode.rpartition(".")[2] for opcode in self._wiring.graph.module.opcodes}
+
+    @cached_property
+    def _nodes(self) -> ItemsByScope:
+        is_box = self._wiring.box_graph.is_box[: self._scopes.node_count]
+        return ItemsByScope(self._scopes, np.flatnonzero(is_box))
+
+    @cached_property
     def _sums(self) -> ItemsByScope:
         return ItemsByScope(self._scopes, np.flatnonzero(self._wiring.features.bits & Feature.SUM))
 
@@ -121,7 +148,8 @@ class ScopeSummaries:
     def _is_nondescript(self, scope: int) -> bool:
         """Whether it is unused, or is a long stretch without products, which has a bit of all."""
         scopes = self._scopes
-        is_mixed = scopes.boxes[scope] > _MAX_UNMIXED and not scopes.products[scope]
+        layers = len(scopes.children[scope]) if scopes.kinds[scope] is ScopeKind.STACK else 1
+        is_mixed = scopes.boxes[scope] > _MAX_UNMIXED * layers and not scopes.products[scope]
         return is_mixed or scopes.kinds[scope] is ScopeKind.UNUSED
 
     @cached_property

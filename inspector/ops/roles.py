@@ -6,7 +6,7 @@ import re
 from enum import IntEnum, auto
 from functools import cache
 
-from inspector.graph.ir import Op
+from inspector.graph.ir import UNKNOWN_KIND, Op
 from inspector.ops.definition import OpDef, Trait
 from inspector.ops.families.normalisation import BatchNorm, Normalise
 from inspector.ops.families.windows import Convolution, Windowed
@@ -117,6 +117,8 @@ def role_of(op: Op) -> Role:
 
 def callee_of(op: Op) -> str:
     """The name of the kernel or the library function that an op runs, if it runs one."""
+    if op.kind == UNKNOWN_KIND:  # Other dialects of MLIR have custom calls of their own.
+        return op.attributes.written.get("call_target_name", "").strip('"')
     return str(op.attributes.get(_CALLEES[op.kind]) or "") if op.kind in _CALLEES else ""
 
 

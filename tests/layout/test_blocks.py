@@ -252,3 +252,34 @@ def test_edges_run_one_way_between_closed_boxes_whatever_the_scopes(random):
         arrows = zip(scene.edges.tails.tolist(), scene.edges.heads.tolist(), strict=True)
         assert nx.is_directed_acyclic_graph(nx.DiGraph(arrows))
         state = tree.toggle(state, random.randrange(len(tree.scopes)))
+
+
+@pytest.mark.parametrize(("is_lstm", "name"), [(True, "LSTM"), (False, "recurrent")])
+def test_an_lstm_is_told_from_a_gru(is_lstm, name):
+    net = Network()
+    x = state = net.input((5, 8), "x")
+    for _ in range(16):
+        y = net.linear(x, 8)
+        gate = net.each("logistic", y)
+        state = net.each("add", state, net.each("multiply", gate, net.each("tanh", y)))
+        x = net.each("multiply", gate, net.each("tanh", state)) if is_lstm else state
+    tree = net.tree(x)
+    assert tree.summaries.detail(ROOT) == name
+
+
+def test_a_repeated_run_that_is_not_recognised_has_its_colour_and_its_python_function():
+    lines = ["v0 = f32[4,4] parameter(0)"]
+    step = [("sine", 2), ("cosine", 2), *[("negate", 1), ("abs", 1)] * 3, ("all-gather", 1)]
+    for n, (opcode, frame) in enumerate(step * 20):
+        lines.append(f"v{n + 1} = f32[4,4] {opcode}(v{n}), metadata={{stack_frame_id={frame}}}")
+    tree = tree_of_text(
+        'HloModule m\n\nFileNames\n1 "orbit.py"\n\nFunctionNames\n1 "integrate"\n2 "force"\n\n'
+        "FileLocations\n1 {file_name_id=1 function_name_id=1 line=9}\n"
+        "2 {file_name_id=1 function_name_id=2 line=3}\n\n"
+        "StackFrames\n1 {file_location_id=1 parent_frame_id=1}\n"
+        "2 {file_location_id=2 parent_frame_id=2}\n\n"
+        "ENTRY main {\n" + "\n".join(lines) + "\n}"
+    )
+    boxes = tree.scene(tree.collapse_all(tree.initial())).boxes
+    stack = boxes.kinds.tolist().index(BoxKind.STACK)
+    assert (boxes.details[stack], boxes.families[stack]) == ("in integrate", Family.COLLECTIVE)

@@ -6,7 +6,7 @@ from inspector.drawing.svg import scene_svg
 from inspector.files.bundled import EXAMPLES
 from inspector.layout.elision import elide_apart
 from inspector.layout.first_line import FirstLine
-from inspector.layout.scene import BoxKind
+from inspector.layout.scene import BoxKind, Family
 from inspector.layout.tree.paths import weight_name, weight_owner
 from inspector.layout.view import ViewTree
 from tests.support.onnx_models import document
@@ -135,3 +135,21 @@ def test_an_open_function_that_is_a_norm_says_so():
       return %2 : tensor<4xf32>
     }""")
     assert tree.scene(tree.initial()).outlines.titles == ["f · norm"]
+
+
+def test_a_custom_call_of_another_dialect_is_described_and_coloured_by_its_target():
+    tree = tree_of_text("""func.func @main(%x: tensor<4xi8>) -> tensor<4xi8> {
+      %0 = "vendor.call"(%x) {call_target_name = "int8_gemm"} : (tensor<4xi8>) -> tensor<4xi8>
+      return %0 : tensor<4xi8>
+    }""")
+    boxes = tree.scene(tree.initial()).boxes
+    assert boxes.families[boxes.details.index("int8_gemm")] == Family.PRODUCT
+
+
+def test_a_comparison_shows_its_direction():
+    tree = tree_of(["x = f32[4] parameter(0)", "y = pred[4] compare(x, x), direction=GE"])
+    assert "GE" in tree.scene(tree.initial()).boxes.details
+
+
+def test_an_element_of_an_unnamed_tuple_names_no_layer():
+    assert weight_owner("param.1{1}") == ""

@@ -32,6 +32,10 @@ def _is_cell(bits: int) -> bool:
     return bits & wanted == wanted and not bits & (Feature.SOFTMAX | Feature.ATTENTION)
 
 
+def _recurrent(bits: int) -> str:
+    return "LSTM" if bits & Feature.LSTM else "recurrent"
+
+
 def skip_block(bits: int, products: int, join: int) -> str:
     """`join` has the features of the op at which the skip ends."""
     if bits & Feature.SORTING and products >= _MIN_EXPERT_PRODUCTS:
@@ -39,7 +43,7 @@ def skip_block(bits: int, products: int, join: int) -> str:
     if is_attention(bits, products):
         return ATTENTION
     if _is_cell(bits):
-        return "recurrent cell"
+        return f"{_recurrent(bits)} cell"
     if join & Feature.CONCATENATION:
         return "concat block"
     if not join & Feature.SUM:
@@ -55,7 +59,7 @@ def product_layer(bits: int) -> str:
         return "matmul" if bits & Feature.PAIRWISE else "linear"
     names = {
         Feature.ATTENTION: "fused attention",
-        Feature.RECURRENCE: "recurrent layer",
+        Feature.RECURRENCE: f"{_recurrent(bits)} layer",
         Feature.CONVOLUTION: "convolution",
     }
     return next((name for feature, name in names.items() if bits & feature), "pooling")
@@ -67,7 +71,7 @@ def layer(bits: int, is_in_attention: bool) -> str:
     is_labelled = bits & (Feature.LOOKUP | Feature.MASK) and not bits & Feature.EMBEDDING
     if bits & Feature.SOFTMAX and bits & Feature.LOGARITHM and is_labelled:
         return "loss"
-    activation = "recurrent gates" if _is_cell(bits | Feature.PRODUCT) else "activation"
+    activation = f"{_recurrent(bits)} gates" if _is_cell(bits | Feature.PRODUCT) else "activation"
     names = {
         "embedding": bits & Feature.EMBEDDING,
         "routing": bits & Feature.SORTING,
@@ -141,7 +145,7 @@ def contents(bits: int, products: int, convolutions: int) -> tuple[str, ...]:
         ATTENTION: has_attention,
         "experts": bits & Feature.SORTING and products >= _MIN_EXPERT_PRODUCTS,
         MLP: bits & Feature.HOLDS_MLP and (has_attention or not convolutions),
-        "recurrent": bits & Feature.RECURRENCE or _is_cell(bits),
+        _recurrent(bits): bits & Feature.RECURRENCE or _is_cell(bits),
         counted(convolutions, "conv") if convolutions > 1 else "conv": convolutions,
         "depthwise": bits & Feature.DEPTHWISE,
     }

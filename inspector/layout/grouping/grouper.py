@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inspector.graph.ir import UNKNOWN_KIND
 from inspector.layout.blocks import naming, phases
 from inspector.layout.blocks.ends import ends
 from inspector.layout.blocks.layers import index_arithmetic, layers
@@ -69,11 +68,9 @@ class ScopeGrouper:
         """By item. A loop's state and result stay in the loop's own scope."""
 
     def tidy(self, root: ScopeNode) -> None:
-        graph = self._wiring.graph
         if root.size > _MAX_UNTIDIED:
-            tidy(graph, root)
-        for scope in root.descendants() if self._wiring.uses.of_kind(UNKNOWN_KIND).any() else ():
-            gather_loops(graph, scope)
+            tidy(self._wiring.graph, root)
+        gather_loops(self._wiring, root)
 
     def group_inputs(self, names: dict[int, str]) -> list[ScopeNode]:
         return group_inputs(names)

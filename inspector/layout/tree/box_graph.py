@@ -8,19 +8,24 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import chain
+from typing import TypeAlias
 
 import numpy as np
 
 from inspector.graph.instances import Instances
+from inspector.graph.ir import UNKNOWN_KIND
 from inspector.graph.names import Names
 from inspector.graph.types import holds_floats
 from inspector.layout.arrays import find_roots, ints, ranges
 from inspector.layout.scene import NONE, Flags, Ints
+from inspector.layout.tree.basic_blocks import jumps
 from inspector.layout.tree.weights import weights
 from inspector.ops.definition import Trait
 from inspector.ops.registry import KINDS, kinds_with
 
 _KIND_IDS = {kind: number for number, kind in enumerate(sorted(KINDS))}
+_Edges: TypeAlias = tuple[Ints, Ints, Ints, Flags]
+"""The columns of `BoxGraph` that describe its edges."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +65,7 @@ class UseGraph:
         self._forwards = np.zeros(self.item_count, dtype=bool)
         self._forwards[: self.node_count] = np.frombuffer(bytes(graph.forwards), dtype=bool)
 
+        self.jumps = jumps(graph, np.flatnonzero(self.of_kind(UNKNOWN_KIND)).tolist())
         reads = self._reads()
         counts = ints(map(len, reads))
         self.values = ints(chain.from_iterable(reads))
@@ -117,15 +123,30 @@ class UseGraph:
         is_box[[node for node, _ in self._region_holders if node not in boxes]] = False
         # A loop's box reads only the state that changes; the rest bypasses it.
         is_live = is_box[self.readers] & np.append(is_drawn, True)[self._passed_as]
+        if self.jumps:
+            is_live[np.isin(self.readers, [jump.block for jump in self.jumps])] = False
         read, readers = self.values[is_live], self.readers[is_live]
         chips = is_chip[read]
         sent, heads = shown[read[~chips]], readers[~chips]
         owner = self._owners(is_box, shown, read[chips], readers[chips])
         tails = self.producer[sent]
         is_carried = (tails >= heads) & (self._passed_as[is_live][~chips] != NONE)
-        return BoxGraph(
-            is_box, owner, shown, sent, tails, heads, is_carried, shown[read[chips]], readers[chips]
+        edges = sent, tails, heads, is_carried
+        if self.jumps:
+            edges = self._with_jumps(edges, shown)
+        return BoxGraph(is_box, owner, shown, *edges, shown[read[chips]], readers[chips])
+
+    def _with_jumps(self, edges: _Edges, shown: Ints) -> _Edges:
+        """A basic block gets its arguments from each branch to it, including those below it."""
+        inputs = self._graph.inputs
+        passed = [(shown[value], *jump) for jump in self.jumps for value in inputs[jump.branch]]
+        values, tails, heads = np.array(passed, dtype=np.int64).reshape(-1, 3).T
+        order = np.argsort(np.append(edges[2], heads), kind="stable")
+        added = values, tails, heads, tails > heads
+        values, tails, heads, is_carried = (
+            np.append(old, new)[order] for old, new in zip(edges, added, strict=True)
         )
+        return values, tails, heads, is_carried
 
     def dependencies(self, is_followed: Flags) -> tuple[Ints, Ints]:
         """Pairs of a value and a value that is made from it, by a node that `is_followed`."""

@@ -23,6 +23,7 @@ from inspector.ops.roles import (
     ROOTS,
     SINUSOIDS,
     Role,
+    callee_of,
     role_of,
 )
 
@@ -59,8 +60,9 @@ class Feature:
     """A product of two activations."""
     SIGMOID = 1 << 41
     TANH = 1 << 42
-    HOLDS_ATTENTION = 1 << 43
-    HOLDS_MLP = 1 << 44
+    LSTM = 1 << 43
+    HOLDS_ATTENTION = 1 << 44
+    HOLDS_MLP = 1 << 45
     """No op has these two. A scope has them if it, or one inside it, is such a block."""
 
 
@@ -72,6 +74,7 @@ JOINS = Feature.SUM | Feature.CONCATENATION
 _ELEMENTWISE = Feature.MOVEMENT | Feature.ARITHMETIC
 _STEPS_IN_A_NORM = 8
 _STEPS_OF_MOVEMENT = 4
+_STEPS_IN_A_CELL = 6
 _HEADED_RANK = 4
 """A product of two activations of this rank has a batch axis and an axis of heads."""
 
@@ -122,6 +125,7 @@ class _FeatureMarker:
         self._mark_composites()
         self._mark_products()
         self._mark_hints()
+        self._mark_lstms(box_graph)
         self.bits[~box_graph.is_box] = 0
 
     def _roles(self, kinds: Ints) -> Ints:
@@ -203,6 +207,19 @@ class _FeatureMarker:
         self.bits[self._of_kind(*MASKS) & (self._ranks > 1)] |= Feature.MASK
         # JAX's random numbers are spelt out as rounds of `xor`.
         self.bits[(self.roles == Role.RANDOM) | self._of_kind("xor")] |= Feature.RANDOM
+
+    def _mark_lstms(self, box_graph: BoxGraph) -> None:
+        """An LSTM takes the tanh of a gated tanh. A GRU has a product between any two."""
+        for node in np.flatnonzero(self.bits & Feature.RECURRENCE).tolist():
+            if "lstm" in (callee_of(op := self._graph.ops[node]) or op.opcode).lower():
+                self.bits[node] |= Feature.LSTM
+        is_tanh = (self.bits & Feature.TANH) != 0
+        if is_tanh.any() and (self.bits & Feature.SIGMOID).any():
+            is_reached, is_passed = np.zeros_like(is_tanh), (self.bits & HEAVY) == 0
+            for _ in range(_STEPS_IN_A_CELL):
+                is_source = is_tanh | (is_reached & is_passed)
+                is_reached[box_graph.heads[is_source[box_graph.tails]]] = True
+            self.bits[is_tanh & is_reached] |= Feature.LSTM
 
     def _trace_back(self, starts: Flags, passes: Flags, steps: int) -> Ints:
         """For each start, the first box before it that is not one to pass through."""

@@ -7,7 +7,7 @@ import re
 _FIRST_OUTPUT = re.compile(r"(_output_0|:0)$")
 _SUBSCRIPT = re.compile(r"\[\\?['\"]?(.*?)\\?['\"]?\]")
 _GENERATED_NAME = re.compile(
-    r"%?(c|cst|const|constant|val|onnx::\w+|p|param|parameter|args?|input|state)?[_.\d]*",
+    r"%?(c|cst|const|constant|val|onnx::\w+|p|param|parameter|args?|input|state)?[_.\d{,}]*",
     re.IGNORECASE,
 )
 """The names that exporters give to constants, and to inputs that have none."""

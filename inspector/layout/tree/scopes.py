@@ -24,6 +24,8 @@ SMALL_GRAPH = 80
 """A graph of no more boxes than this is shown whole, unless it is very long."""
 _MIN_LONG_GRAPH, _FEW_OPS = 48, 100
 _MAX_SMALL_ROWS = 2 * ROWS_PER_SCREEN
+_FEW_JUMPS = 4
+"""A loop of basic blocks has this many with no other branch in it."""
 _FEW_INPUTS_OR_OUTPUTS = 6
 """More outputs than this stay beside their producers, and more unused inputs get a scope."""
 _MAX_DISPLAY_PATH_LENGTH = 200
@@ -209,7 +211,8 @@ def _is_large(root: ScopeNode, wiring: Wiring, ports: int) -> bool:
     has_layers = root.size > _MIN_LONG_GRAPH and wiring.is_heavy.any()
     edges = wiring.edges_into(ints(items_of(root)))
     rows = longest_path(wiring.tails[edges], wiring.heads[edges])
-    return bool(has_parts or has_layers) and rows > _MAX_SMALL_ROWS
+    has_blocks = len(wiring.uses.jumps) > _FEW_JUMPS and rows > ROWS_PER_SCREEN
+    return has_blocks or (bool(has_parts or has_layers) and rows > _MAX_SMALL_ROWS)
 
 
 def _weights_by_reader(wiring: Wiring, inputs: list[int]) -> dict[int, int]:
