@@ -25,7 +25,7 @@ _PADDING = 10
 _SAMPLE = 22
 _MAX_LABEL_WIDTH = 260
 _LABEL_OFFSET = _SAMPLE + 6
-_MAX_UNWRAPPED = 5
+_MAX_UNWRAPPED = 6
 """In a legend of more entries than this, the short ones share lines."""
 _WRAPPED_WIDTH = 250
 _MAX_COLOURS = 10

@@ -152,4 +152,4 @@ def test_a_comparison_shows_its_direction():
 
 
 def test_an_element_of_an_unnamed_tuple_names_no_layer():
-    assert weight_owner("param.1{1}") == ""
+    assert weight_owner("wide.param.1{1}") == ""

@@ -7,7 +7,7 @@ import re
 _FIRST_OUTPUT = re.compile(r"(_output_0|:0)$")
 _SUBSCRIPT = re.compile(r"\[\\?['\"]?(.*?)\\?['\"]?\]")
 _GENERATED_NAME = re.compile(
-    r"%?(c|cst|const|constant|val|onnx::\w+|p|param|parameter|args?|input|state)?[_.\d{,}]*",
+    r"%?(c|cst|const|constant|val|onnx::\w+|p|param|parameter|args?|input|state)?[_.\d]*",
     re.IGNORECASE,
 )
 """The names that exporters give to constants, and to inputs that have none."""
@@ -36,7 +36,8 @@ def weight_name(name: str) -> str:
 def weight_owner(name: str) -> str:
     """The layer that a weight's name gives: `fc1` for `model.fc1.bias`. Empty if it gives none."""
     dotted = _SUBSCRIPT.sub(r".\1", name)
-    parts = [] if is_generated(dotted) or "/" in name else dotted.split(".")
+    is_tuple_element = name.endswith("}")
+    parts = [] if is_generated(dotted) or is_tuple_element or "/" in name else dotted.split(".")
     telling = [at for at, part in enumerate(parts) if not _GENERIC_WEIGHT.fullmatch(part)]
     if not telling:
         return parts[-1] if parts else ""
