@@ -44,7 +44,7 @@ class Hits(NamedTuple):
 
     terms: SearchTerms
     shown: list[Hit]
-    """Those of one scope are together."""
+    """Within each page, those of one scope are together."""
     total: int
     problem: str = ""
     """Why the regular expression is not valid."""
@@ -57,8 +57,8 @@ def prepare(context: WorkerContext) -> None:
             describe(context, None, GraphPlace(0))
 
 
-def search(context: WorkerContext, terms: SearchTerms, limit: int) -> Hits:
-    """The nodes that match: those with that very name first, then in the graph's order."""
+def search(context: WorkerContext, terms: SearchTerms, start: int, stop: int) -> Hits:
+    """A page of the nodes that match: those with that very name first, then in graph order."""
     entries = context.cached(_Index).complete(context)
     try:
         with context.interrupter.allowed():  # A regular expression can take any time.
@@ -66,10 +66,10 @@ def search(context: WorkerContext, terms: SearchTerms, limit: int) -> Hits:
     except (re.error, OverflowError, RecursionError) as error:
         return Hits(terms, [], 0, str(error))
     exact = _normal(terms.text.lower().partition(" ")[0]) + "\n"
-    named = [node for node in nodes if entries[node].startswith(exact)][:limit]
+    named = [node for node in nodes if entries[node].startswith(exact)][:stop]
     by_scope: dict[str, list[Hit]] = {}
     paths: dict[int, str] = {}
-    for node in list(dict.fromkeys([*named, *nodes[:limit]]))[:limit]:
+    for node in list(dict.fromkeys([*named, *nodes[:stop]]))[start:stop]:
         if (scope := int(context.tree.scopes.of_item[node])) not in paths:
             paths[scope] = scope_of(context, node)
         hit = _hit(context, node, paths[scope])

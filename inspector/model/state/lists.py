@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from inspector.model.events import Observable
 from inspector.model.queries import search
@@ -17,12 +18,13 @@ from inspector.model.queries.cards import (
 )
 from inspector.model.queries.details import Details
 from inspector.model.queries.outcome import Ports, ports
-from inspector.model.queries.search import Hits, SearchTerms
+from inspector.model.queries.search import Hit, Hits, SearchTerms
 from inspector.model.state.selection import Selection
 from inspector.model.worker.client import RequestSlot, WorkerClient
 from inspector.model.worker.context import Run
 
 CARDS_AT_A_TIME = 10
+HITS_AT_FIRST = 30
 PORTS_AT_FIRST = 6
 ROWS_AT_A_TIME = 100
 
@@ -161,44 +163,51 @@ class Search:
         self._request = RequestSlot(client)
         self._pattern_request = RequestSlot(client, "Searching")
         self._index_request = RequestSlot(client, "Preparing to search")
-        self._limit = ROWS_AT_A_TIME
 
     def prepare(self) -> None:
         """Have the worker make its index before the user starts typing."""
         self._index_request.send(lambda _: None, search.prepare)
 
     def find(self, text: str, is_pattern: bool = False) -> None:
-        self.terms, self._limit = SearchTerms(text.strip(), is_pattern), ROWS_AT_A_TIME
-        self._load(self.hits.set)
+        self.terms = SearchTerms(text.strip(), is_pattern)
+        self._load()
 
     def show_more(self) -> None:
-        self._limit += ROWS_AT_A_TIME
-        self._load(self.hits.set)
+        if (hits := self._current) and len(hits.shown) < hits.total:
+            self._load(hits.shown)
 
     def step(self, step: int) -> None:
         """Go to the next (1) or the previous (-1) hit, wrapping round."""
+        if (hits := self._current) is None:
+            if self.terms.text:
+                self._load(then=partial(self.step, step))
+            return
+        places, place = [hit.place for hit in hits.shown], self._selection.place.value
+        row = places.index(place) + step if place in places else min(step, 0)
+        if row == len(places) < hits.total:
+            self._load(hits.shown, partial(self.step, step))
+        elif places:
+            self._selection.go(places[row % len(places)])
 
-        def go(hits: Hits | None) -> None:
-            if places := [hit.place for hit in hits.shown] if hits else []:
-                place = self._selection.place.value
-                row = places.index(place) + step if place in places else min(step, 0)
-                self._selection.go(places[row % len(places)])
+    @property
+    def _current(self) -> Hits | None:
+        """The hits, unless they are still those of earlier terms."""
+        hits = self.hits.value
+        return hits if hits and hits.terms == self.terms else None
 
-        def show_and_go(hits: Hits | None) -> None:
-            self.hits.set(hits)
-            go(hits)
+    def _load(self, earlier: Sequence[Hit] = (), then: Callable[[], object] = lambda: None) -> None:
+        """Load the page that follows the `earlier` hits."""
 
-        if self.hits.value and self.hits.value.terms == self.terms:
-            go(self.hits.value)
-        else:
-            self._load(show_and_go)
+        def show(page: Hits) -> None:
+            self.hits.set(page._replace(shown=[*earlier, *page.shown]))
+            then()
 
-    def _load(self, then: Callable[[Hits | None], object]) -> None:
         self._request.cancel()
         self._pattern_request.cancel()
         if self.terms.text:
             # Only a long job can be cancelled, and only a short one is answered during a pass.
             request = self._pattern_request if self.terms.is_pattern else self._request
-            request.send(then, search.search, self.terms, self._limit)
+            stop = len(earlier) + (ROWS_AT_A_TIME if earlier else HITS_AT_FIRST)
+            request.send(show, search.search, self.terms, len(earlier), stop)
         else:
-            then(None)
+            self.hits.set(None)

@@ -19,6 +19,7 @@ from PySide6.QtCore import (
 )
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QHelpEvent, QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import (
+    QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QTreeWidget,
@@ -34,8 +35,14 @@ from inspector.ui.kit.styling import code_font
 ROW_HEIGHT = 22
 _GAP = 6
 _KEY = re.compile(r"\w+")
+_MIN_TEXT_WIDTH = 44
+"""What a long tag leaves for the text, whose end may then be all that shows."""
 _MIN_NOTE_WIDTH = 100
 """A note that has less room than this is shown whole or not at all."""
+_ONE_LINE = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
+_MARKED = QStyle.StateFlag.State_Selected | QStyle.StateFlag.State_MouseOver
+_MARKED |= QStyle.StateFlag.State_HasFocus
+"""Only in these states does the style draw anything behind a row."""
 _Elide = Qt.TextElideMode
 _Index = QModelIndex | QPersistentModelIndex
 
@@ -95,12 +102,12 @@ class RowList(QTreeWidget):
         self.itemCollapsed.connect(lambda _: self.fit_height())
 
     def set_rows(self, rows: list[ListRow]) -> None:
-        self.set_items([RowItem(row) for row in rows])
+        """Replace the rows. A list that grows stays where it was."""
+        self.set_items(list(map(RowItem, rows)), keep_position=len(rows) > self.topLevelItemCount())
 
-    def set_items(self, items: list[RowItem]) -> None:
-        """Replace the rows, and show their children. A list that grows stays where it was."""
+    def set_items(self, items: list[RowItem], *, keep_position: bool) -> None:
+        """Replace the rows, and show their children."""
         position = self.verticalScrollBar().value()
-        has_grown = len(items) > self.topLevelItemCount()
         self.clear()
         self.addTopLevelItems(items)
         _find_distinct_spans([one for item in items for one in _with_children(item)])
@@ -108,7 +115,7 @@ class RowList(QTreeWidget):
             self.expandAll()
         self.fit_height()
         self.doItemsLayout()
-        self.verticalScrollBar().setValue(position if has_grown else 0)
+        self.verticalScrollBar().setValue(position if keep_position else 0)
 
     def fit_height(self) -> None:
         count, item = 0, self.topLevelItem(0)
@@ -200,7 +207,8 @@ class _RowDelegate(QStyledItemDelegate):
         return QSize(0, ROW_HEIGHT)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
-        super().paint(painter, option, index)
+        if option.state & _MARKED:
+            super().paint(painter, option, index)
         item = self._rows.itemFromIndex(index)
         assert isinstance(item, RowItem)
         row, chrome = item.row, self._theme.value.chrome
@@ -211,7 +219,7 @@ class _RowDelegate(QStyledItemDelegate):
         metrics = QFontMetrics(font)
         if row.tag:
             spare = space.width() - metrics.horizontalAdvance(row.text) - 2
-            width = min(_tag_width(row, plain), max(spare, space.width() * 2 // 3))
+            width = min(_tag_width(row, plain), max(spare, space.width() - _MIN_TEXT_WIDTH))
             self._paint_tag(painter, row, space.adjusted(space.width() - width, 2, 0, -2))
             space.adjust(0, 0, -width - 2, 0)
         text = elided_path(item, metrics, space.width()) if row.name and row.text else row.text
@@ -242,8 +250,10 @@ def _draw_elided(painter: QPainter, space: QRect, text: str, font: QFont, colour
     if not text:
         return 0
     metrics = QFontMetrics(font)
-    text = metrics.elidedText(markup.visible(text), _Elide.ElideMiddle, space.width())
+    if (width := metrics.horizontalAdvance(text := markup.visible(text))) > space.width():
+        text = metrics.elidedText(text, _Elide.ElideMiddle, space.width())
+        width = metrics.horizontalAdvance(text)
     painter.setFont(font)
     painter.setPen(QColor(colour))
-    painter.drawText(space, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
-    return metrics.horizontalAdvance(text)
+    painter.drawText(space, _ONE_LINE, text)
+    return width

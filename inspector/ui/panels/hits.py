@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from inspector.drawing.theme import Theme
 from inspector.model.events import Observable
 from inspector.model.queries.place import GraphPlace
-from inspector.model.queries.search import Hit, Hits
+from inspector.model.queries.search import Hit, Hits, SearchTerms
 from inspector.model.state.lists import Search
 from inspector.model.state.selection import Selection
 from inspector.ui.kit import markup
@@ -30,15 +30,18 @@ class HitsSection(QWidget):
         self._search = search
         self._selection = selection
         self._items: dict[GraphPlace, RowItem] = {}
+        self._terms: SearchTerms | None = None
         self._heading = heading("")
         self._advice = label(style="muted")
         self.rows = RowList("Search results", theme, max_rows=14)
         self.rows.setRootIsDecorated(True)
         column(self, self._heading, self._advice, self.rows)
         search.hits.watch(self._show)
+        self.rows.verticalScrollBar().actionTriggered.connect(self._load_at_end)
         selection.place.connect(lambda _: self._mark())
 
     def _show(self, hits: Hits | None) -> None:
+        earlier_terms, self._terms = self._terms, hits and hits.terms
         self.setVisible(hits is not None)
         if hits is None:
             return
@@ -54,8 +57,12 @@ class HitsSection(QWidget):
             holder.addChildren([self._items[place] for place in places])
         if left := hits.total - len(hits.shown):
             items.append(RowItem(ListRow("", self._search.show_more, note=f"{left:,} more")))
-        self.rows.set_items(items)
-        self._mark()
+        self.rows.set_items(items, keep_position=hits.terms == earlier_terms)
+        self._mark(may_scroll=hits.terms != earlier_terms)
+
+    def _load_at_end(self) -> None:
+        if (bar := self.rows.verticalScrollBar()).sliderPosition() == bar.maximum():
+            self._search.show_more()
 
     def _row(self, hit: Hit) -> ListRow:
         return ListRow(
@@ -66,10 +73,12 @@ class HitsSection(QWidget):
             is_code=True,
         )
 
-    def _mark(self) -> None:
+    def _mark(self, *, may_scroll: bool = True) -> None:
         self.rows.clearSelection()
         if (place := self._selection.place.value) in self._items:
-            self.rows.setCurrentItem(self._items[place])
+            self._items[place].setSelected(True)
+            if may_scroll:
+                self.rows.setCurrentItem(self._items[place])
 
 
 def _advice(hits: Hits) -> str:

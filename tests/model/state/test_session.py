@@ -6,7 +6,7 @@ from inspector.model.queries.cards import Topic
 from inspector.model.queries.opening import DocumentSource
 from inspector.model.queries.place import GraphPlace
 from inspector.model.state import picking
-from inspector.model.state.lists import CARDS_AT_A_TIME
+from inspector.model.state.lists import CARDS_AT_A_TIME, HITS_AT_FIRST
 from inspector.model.worker.context import Run
 from inspector.passes.findings import Verdict
 from tests.support.sessions import (
@@ -232,6 +232,29 @@ def test_an_invalid_regular_expression_is_explained(session):
     open_text(session, CENTRED).search.find("f32[8", is_pattern=True)
     session.client.wait()
     assert "unterminated character set" in session.search.hits.value.problem
+
+
+def test_pages_of_hits_list_each_hit_once(session):
+    search = open_text(session, layered(200)).search
+    search.find("tanh")
+    session.client.wait()
+    first = search.hits.value
+    assert len(first.shown) == HITS_AT_FIRST < first.total
+    for _ in range(first.total // 100 + 2):
+        search.show_more()
+        session.client.wait()
+    shown = search.hits.value.shown
+    assert shown[:HITS_AT_FIRST] == first.shown
+    assert len({hit.place for hit in shown}) == len(shown) == first.total
+
+
+def test_stepping_past_the_last_hit_shown_loads_the_next(session):
+    search = open_text(session, layered(200)).search
+    search.find("tanh")
+    for _ in range(HITS_AT_FIRST + 1):
+        search.step(1)
+        session.client.wait()
+    assert session.selection.place.value == search.hits.value.shown[HITS_AT_FIRST].place
 
 
 def test_search_knows_scopes_by_the_names_that_the_outline_shows(session):

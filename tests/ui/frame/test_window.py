@@ -21,6 +21,7 @@ from inspector.passes.job import Option
 from inspector.ui.dialogs import OptionsDialog, Picker
 from inspector.ui.kit.rows import RowList
 from inspector.ui.kit.widgets import Clickable
+from inspector.ui.panels.hits import HitsSection
 from inspector.ui.panels.tables import TableWindow
 from inspector.ui.panels.text import LINE_HEIGHT
 from tests.support.sessions import (
@@ -300,3 +301,14 @@ def test_the_empty_window_lists_the_file_that_was_just_closed(make_window, qtbot
     settled(window).session.close_document()
     assert recent.isVisible()
     assert recent.topLevelItem(0).row.text == path.name
+
+
+def test_the_list_of_hits_grows_when_scrolled_to_its_end(make_window):
+    tab = make_window(layered(200))
+    tab.search.setText("tanh")
+    first = len(settled(tab).session.search.hits.value.shown)
+    bar = tab.findChild(HitsSection).rows.verticalScrollBar()
+    end = bar.maximum()
+    bar.triggerAction(bar.SliderAction.SliderToMaximum)
+    assert len(settled(tab).session.search.hits.value.shown) > first
+    assert bar.value() == end < bar.maximum()
