@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from inspector.drawing import marks
 from inspector.drawing.emphasis import Emphasis, ItemKind, SceneItem
@@ -50,6 +51,7 @@ def draw_halo(painter: Painter, picture: Picture, box: int, emphasis: Emphasis) 
     _BoxRenderer(painter, picture, box, emphasis).halo()
 
 
+@lru_cache(maxsize=1 << 10)
 def split_at_axis(type_text: str, axis: int) -> tuple[str, str, str]:
     """A type as what comes before that dimension, the dimension, and what comes after it."""
     start, stop = type_text.find("["), type_text.find("]")
@@ -170,9 +172,13 @@ class _BoxRenderer:
     def _badge(self, text: str, right: float, y: float, width: float) -> None:
         height = metrics.BADGE_HEIGHT
         pill = Rect.from_size(round(right - width), y - height // 2, round(width), height)
-        self.painter.rect(pill, self.swatch.strong, None, height / 2)
-        span = TextSpan(text, SMALL, self.swatch.on_strong)
-        draw_centred_text(self.painter, pill.centre, span, width - metrics.BADGE_PADDING)
+        span, fill = TextSpan(text, SMALL, self.swatch.on_strong), self.swatch.strong
+
+        def draw(painter: Painter, pill: Rect) -> None:
+            painter.rect(pill, fill, None, height / 2)
+            draw_centred_text(painter, pill.centre, span, pill.width - metrics.BADGE_PADDING)
+
+        self.painter.draw_cached(pill, (span, fill), draw)
 
     def _second_line(self, right: float) -> None:
         x, y = self.rect.left + metrics.PADDING, self.rect.top + metrics.TYPE_MIDDLE

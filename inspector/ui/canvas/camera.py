@@ -49,11 +49,14 @@ class Projection(NamedTuple):
 
     def of_rows(self, rows: Floats) -> Floats:
         """Projects rectangles or segments: rows of two points."""
-        projected: Floats = rows * np.tile(self[:2], 2) + np.tile(self[2:], 2)
+        projected: Floats = rows * (self[:2] * 2) + self[2:] * 2
         return projected
 
     def of_rect(self, rect: Rect) -> Rect:
-        return Rect(*self.of_rows(np.array(rect)).tolist())
+        return Rect(*self.to_pixels(*rect[:2]), *self.to_pixels(*rect[2:]))
+
+    def to_pixels(self, x: float, y: float) -> tuple[float, float]:
+        return x * self.scale_x + self.shift_x, y * self.scale_y + self.shift_y
 
     def to_scene(self, x: float, y: float) -> tuple[float, float]:
         return (x - self.shift_x) / self.scale_x, (y - self.shift_y) / self.scale_y

@@ -211,7 +211,7 @@ class _RenderTarget:
         self._limits = pixels.expanded(_MARGIN)
 
     def clipped(self, rows: Floats) -> Floats:
-        return rows.clip(np.tile(self._limits[:2], 2), np.tile(self._limits[2:], 2))
+        return rows.clip(self._limits[:2] * 2, self._limits[2:] * 2)
 
     def blocks(self, table: Floats, rows: Ints) -> Ints:
         """Those rectangles in whole pixels, each at least 2 by 1."""

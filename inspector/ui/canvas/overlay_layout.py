@@ -13,11 +13,13 @@ from inspector.drawing.boxes import TAG_OVERHANG
 from inspector.drawing.emphasis import Emphasis
 from inspector.drawing.layers import overlapping
 from inspector.drawing.painter import Rect
+from inspector.drawing.picture import Picture
 from inspector.drawing.splines import flattened
 from inspector.layout.arrays import ints
 from inspector.layout.scene import NONE, Colouring, Floats, Ints, Scene
 from inspector.ui.canvas.camera import Camera, Viewport
 from inspector.ui.canvas.overlays import Breadcrumb, LegendBox, Minimap
+from inspector.ui.canvas.scene_queries import footprint
 
 _INSET = 12
 _CLEARANCE = 6
@@ -27,11 +29,11 @@ _MAX_COMPARED = 500
 _EDGE_STEPS = 4
 _NEIGHBOUR_WEIGHT = 20
 """How much worse it is to hide a pixel of the selection's neighbours than one of another box."""
-_IS_RIGHT = np.array((False, True, False, True))
-_IS_BOTTOM = np.array((True, False, False, True))
-"""By corner: bottom left, top right, top left and bottom right."""
 _LEGEND_RANKS, _MINIMAP_RANKS = np.array((0, 1, 2, 3)), np.array((1, 2, 3, 0))
-"""By corner, which to prefer among those that hide equally much."""
+"""By corner, which to prefer among those that hide equally much.
+
+The corners are the bottom left, the top right, the top left and the bottom right.
+"""
 
 
 class _Canvas(Protocol):
@@ -56,13 +58,19 @@ class OverlayLayout:
     ) -> None:
         self.wants_legend = self.wants_minimap = True
         self.root_name = ""
-        self.selection: Floats = np.empty((0, 4))
-        """The rectangles of the scene that must stay uncovered."""
+        self._selection: Floats = np.empty((0, 4))
+        self._neighbourhood: Floats = np.empty((0, 4))
+        """The rectangles of the scene that must stay uncovered, and those that should."""
         self._canvas = canvas
         self._legend = legend
         self._minimap = minimap
         self._breadcrumb = breadcrumb
         self._corners: dict[QWidget, int] = {legend: 0, minimap: 3}
+
+    def follow_selection(self, picture: Picture) -> None:
+        emphasis = self._canvas.emphasis
+        self._selection = footprint(picture, emphasis.selection)
+        self._neighbourhood = _neighbourhood(picture.scene, emphasis)
 
     def arrange(self, camera: Camera | None) -> None:
         """Each overlay keeps its corner while the user pans, unless the selection comes there."""
@@ -73,8 +81,8 @@ class OverlayLayout:
             self._minimap.hide()
             return
         self._minimap.show_area(camera.area)
-        taken, wanted = camera.projection.of_rows(self.selection), self._wanted(camera)
-        near = self._neighbourhood(camera)
+        taken, near = map(camera.projection.of_rows, (self._selection, self._neighbourhood))
+        wanted = self._wanted(camera)
         for overlay, corner in self._corners.items():
             if overlay is self._minimap and self._minimap.is_dragged:
                 continue
@@ -102,11 +110,8 @@ class OverlayLayout:
 
     def choose_corners(self, camera: Camera, *, may_pan: bool) -> Viewport:
         """Put the overlays where they hide least, and return the view that goes with that."""
-        wanted, shown, near = (
-            self._wanted(camera),
-            _shown_rects(camera),
-            self._neighbourhood(camera),
-        )
+        wanted, shown = self._wanted(camera), _shown_rects(camera)
+        near = camera.projection.of_rows(self._neighbourhood)
         shifts = np.array([0, *(self._shifts(shown) if may_pan else ())])
 
         def costs(overlay: QWidget, ranks: Ints) -> Floats:
@@ -138,17 +143,6 @@ class OverlayLayout:
         has_findings = canvas.colouring and canvas.colouring.boxes.findings[under].any()
         return not has_findings and canvas.emphasis.changed.keys().isdisjoint(under.tolist())
 
-    def _neighbourhood(self, camera: Camera) -> Floats:
-        """In pixels, the selection's neighbours, and the pieces of the edges that lead to them."""
-        scene, emphasis = camera.scene, self._canvas.emphasis
-        if not (edges := emphasis.inputs.edges | emphasis.users.edges):
-            return np.empty((0, 4))
-        _, points = flattened(scene.edges, ints(islice(edges, _MAX_COMPARED)), _EDGE_STEPS)
-        ends = points[:, :-1], points[:, 1:]
-        pieces = np.concatenate([np.minimum(*ends), np.maximum(*ends)], axis=2).reshape(-1, 4)
-        boxes = ints(islice(emphasis.inputs.boxes | emphasis.users.boxes, _MAX_COMPARED))
-        return camera.projection.of_rows(np.vstack([scene.boxes.rects[boxes], pieces]))
-
     def _wanted(self, camera: Camera) -> list[QWidget]:
         needs_map = self.wants_minimap and not camera.shows_whole
         wishes = (self._legend, self.wants_legend), (self._minimap, needs_map)
@@ -170,10 +164,22 @@ class OverlayLayout:
     def _rects(self, overlay: QWidget) -> Floats:
         """By corner, the pixels that an overlay would take there."""
         room = self._canvas.size() - overlay.size()
-        below_breadcrumb = np.where(_IS_RIGHT, _INSET, _INSET + self._breadcrumb.height())
-        left = np.where(_IS_RIGHT, room.width() - _INSET, _INSET)
-        top = np.where(_IS_BOTTOM, room.height() - _INSET, below_breadcrumb)
-        return np.stack([left, top, left + overlay.width(), top + overlay.height()], 1, dtype=float)
+        right, bottom = room.width() - _INSET, room.height() - _INSET
+        below_breadcrumb = _INSET + self._breadcrumb.height()
+        corners = (_INSET, bottom), (right, _INSET), (_INSET, below_breadcrumb), (right, bottom)
+        width, height = overlay.width(), overlay.height()
+        return np.array([(x, y, x + width, y + height) for x, y in corners], float)
+
+
+def _neighbourhood(scene: Scene, emphasis: Emphasis) -> Floats:
+    """The selection's neighbours, and the pieces of the edges that lead to them."""
+    if not (edges := emphasis.inputs.edges | emphasis.users.edges):
+        return np.empty((0, 4))
+    _, points = flattened(scene.edges, ints(islice(edges, _MAX_COMPARED)), _EDGE_STEPS)
+    ends = points[:, :-1], points[:, 1:]
+    pieces = np.concatenate([np.minimum(*ends), np.maximum(*ends)], axis=2).reshape(-1, 4)
+    boxes = ints(islice(emphasis.inputs.boxes | emphasis.users.boxes, _MAX_COMPARED))
+    return np.vstack([scene.boxes.rects[boxes], pieces])
 
 
 def _covered(areas: Floats, rects: Floats, margin: float = 0) -> Floats:

@@ -38,14 +38,15 @@ class LegendBox(QWidget):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.legend: Legend | None = None
+        self._cache = ImageCache()
         self.setAccessibleName("Legend")
         self.setAttribute(Qt.WidgetAttribute.WA_NoMousePropagation)
 
     def show_legend(self, legend: Legend) -> None:
-        self.legend = legend
+        self.legend, self._cache = legend, ImageCache()
         self._fit()
         self.setAccessibleDescription(", ".join(entry.label for entry in legend.entries))
-        self.update()
+        (self.parentWidget() or self).update()  # An update of its own would paint both twice.
         self.changed.emit(legend)
 
     def _fit(self) -> None:
@@ -58,10 +59,11 @@ class LegendBox(QWidget):
             self.resized.emit()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self.legend:
-            with painting(self) as painter:
+        if legend := self.legend:
+            with painting(self, self._cache) as painter:
                 painter.qt.scale(scale := magnification(self), scale)
-                self.legend.draw(painter, 0, 0)
+                whole = Rect(0, 0, self.width() / scale, self.height() / scale)
+                painter.draw_cached(whole, "legend", lambda inner, _: legend.draw(inner, 0, 0))
 
 
 class Minimap(QWidget):
@@ -93,7 +95,6 @@ class Minimap(QWidget):
             scales[0], scales[1], (width - drawn[0]) / 2, (height - drawn[1]) / 2
         )
         self.resize(width, height)
-        self.update()
 
     def show_area(self, area: Rect) -> None:
         """It is painted with the canvas. An update of its own would paint the canvas twice."""
@@ -150,13 +151,13 @@ class Breadcrumb(QWidget):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def show_crumbs(self, crumbs: Sequence[tuple[int, str]], room: float) -> None:
+        """It is painted with the canvas, as the minimap is."""
         self.crumbs = [(outline, elide(title)) for outline, title in crumbs]
         while len(self.crumbs) > 3 and self._ends()[-1] > room / magnification(self):
             self.crumbs[1:3] = [(self.crumbs[2][0], ELLIPSIS)]
         width = round(self._ends()[-1]) + _CRUMB_PADDING if crumbs else 0
         self.resize(QSize(width, _CRUMB_HEIGHT) * magnification(self))
         self.setAccessibleDescription(" › ".join(title for _, title in crumbs))
-        self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         chrome, y = self.theme.chrome, _CRUMB_HEIGHT / 2

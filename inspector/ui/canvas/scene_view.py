@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -56,6 +57,8 @@ class SceneView(QWidget):
         """The last move, if it should be made again when the size changes."""
         self._explained: tuple[object, ...] | None = None
         """What the legend was last made for, besides the picture."""
+        self._postponed: list[bool] | None = None
+        """During `changing`, for each refresh that is due, whether it is for a new view."""
         self.legend = LegendBox(self)
         self.minimap = Minimap(self)
         self.breadcrumb = Breadcrumb(self, theme)
@@ -82,6 +85,18 @@ class SceneView(QWidget):
     @property
     def selection(self) -> tuple[SceneItem, ...]:
         return self.emphasis.selection
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """Arrange the overlays once, after several changes."""
+        self._postponed = postponed = list[bool]()
+        try:
+            yield
+        finally:
+            self._postponed = None
+        self._refresh(is_new_view=any(postponed))
+        if any(postponed):
+            self.moved.emit()
 
     def show_message(self, text: str) -> None:
         self.picture, self._low_detail, self.emphasis, self.message = None, None, Emphasis(), text
@@ -276,10 +291,13 @@ class SceneView(QWidget):
         self.picture, self._low_detail = picture, LowDetailRenderer(picture)
         self._explained = None
         self.minimap.show_scene(self._low_detail)
+        self._overlays.follow_selection(picture)
 
     def _emphasise(self, **changes: Any) -> None:
         before, self.emphasis = self.emphasis, replace(self.emphasis, **changes)
         if self.emphasis != before:
+            if self.picture and "selection" in changes:
+                self._overlays.follow_selection(self.picture)
             self._refresh()
 
     def _keep_anchored(self, old: Rect, before: SceneItem, item: SceneItem) -> None:
@@ -338,12 +356,14 @@ class SceneView(QWidget):
         return self.legend.size().expandedTo(size) != size
 
     def _refresh(self, *, is_new_view: bool = False) -> None:
+        if self._postponed is not None:
+            self._postponed.append(is_new_view)
+            return
         if (self._update_legend() or is_new_view) and (camera := self.camera):
             # A click can make the legend grow, and must not move what is under the pointer.
             may_pan = self._aim is not None and (is_new_view or not self.underMouse())
             self._viewport = self._overlays.choose_corners(camera, may_pan=may_pan)
         if self.picture:
-            self._overlays.selection = scene_queries.footprint(self.picture, self.selection)
             self._follow_scope(self.picture.scene)
         self._overlays.arrange(self.camera)
         self.update()
