@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import QPoint, QTimer, Signal
+from PySide6.QtCore import QPoint, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
@@ -25,8 +25,6 @@ from inspector.passes.findings import Severity
 from inspector.ui.canvas.view import Canvas
 from inspector.ui.kit.widgets import column
 from inspector.ui.teaching.presentation_camera import PresentationCamera
-
-_LAYOUT_WAIT_MS = 80
 
 
 class GraphPane(QWidget):
@@ -60,10 +58,7 @@ class GraphPane(QWidget):
         session.lesson.overview_requested.connect(self._show_overview)
         session.selection.place.connect(self._mark)
         session.selection.highlights.connect(lambda _: self._highlight())
-        session.client.activity.connect(self._on_activity)
-        self._resume_painting = QTimer(self, singleShot=True, interval=_LAYOUT_WAIT_MS)
-        self._resume_painting.timeout.connect(lambda: canvas.setUpdatesEnabled(True))
-        self._was_pending = False
+        session.client.activity.connect(lambda _: self._show_placeholder())
 
     def picture(self) -> Picture | None:
         """What is in view, for export."""
@@ -162,23 +157,14 @@ class GraphPane(QWidget):
             return
         scene, colouring = self._scene_to_show(framed)
         is_held = before is not None and framed.framing not in (Framing.OPEN, Framing.CENTRE)
-        if before and is_held:
-            self.canvas.set_scene(scene, colouring, anchor=_anchor(before, framed), keep_view=True)
-        else:
-            self.canvas.set_scene(scene, colouring)
-        if framed.subject is not None and (not is_held or framed.framing is Framing.KEEP):
-            self._scroll_to(framed.subject, framed.framing)
-        self._mark(self._session.selection.place.value)
+        anchor = _anchor(before, framed) if before else None
+        with self.canvas.changing():
+            self.canvas.set_scene(scene, colouring, anchor=anchor, keep_view=is_held)
+            if framed.subject is not None and (not is_held or framed.framing is Framing.KEEP):
+                self._scroll_to(framed.subject, framed.framing)
+            self._mark(self._session.selection.place.value)
         if self.presentation_camera.is_enlarged and not is_held:
             self.presentation_camera.refit()
-
-    def _on_activity(self, _: object) -> None:
-        """Wait a moment for a new drawing, since painting the old one would only delay it."""
-        if (is_pending := self._session.viewer.is_pending) != self._was_pending:
-            self._was_pending = is_pending
-            self.canvas.setUpdatesEnabled(not is_pending)
-            self._resume_painting.start()
-        self._show_placeholder()
 
     def _show_placeholder(self) -> None:
         if self._scene is None:

@@ -15,6 +15,7 @@ from inspector.model.state.session import Session
 from inspector.ui.autosave import AbandonedWork, RecoveryDialog, abandoned_work
 from inspector.ui.frame.tab import GraphTab
 from inspector.ui.kit import markup
+from inspector.ui.kit.paint_delay import PaintDelay
 from inspector.ui.kit.styling import ThemeManager, application_icon
 from inspector.ui.kit.widgets import column
 from inspector.ui.preferences import Preferences
@@ -34,6 +35,7 @@ class Window(QMainWindow):
         self._preferences = preferences
         self._is_presenting = False
         self._may_close = False
+        self._paint_delay = PaintDelay(self)
         self.setWindowIcon(application_icon())
         self.tabs: list[GraphTab] = []
         # Not a `QTabWidget`, which shows a page before sizing it, and so squeezes its docks.
@@ -111,7 +113,12 @@ class Window(QMainWindow):
         self._pages.addWidget(tab)
         self.tab_bar.addTab("")
         self._show_titles()
+        session.client.activity.connect(self._wait_for_drawing)
         return tab
+
+    def _wait_for_drawing(self, _: object) -> None:
+        """Painting what leads up to a new drawing would only delay it."""
+        self._paint_delay.set_waiting(self.session.viewer.is_pending)
 
     def new_tab(self) -> Session:
         self._go_to(self.add_tab(Session(self.session.limits)))
