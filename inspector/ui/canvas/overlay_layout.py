@@ -87,17 +87,15 @@ class OverlayLayout:
             if overlay is self._minimap and self._minimap.is_dragged:
                 continue
             rects = self._rects(overlay)
-            is_free = _covered(rects, taken, _CLEARANCE) == 0
-            is_clear = is_free & (_covered(rects, near, _CLEARANCE) == 0)
-            is_free = is_clear if is_clear.any() else is_free
-            if is_shown := overlay in wanted and bool(is_free.any()):
-                if not is_free[corner]:
-                    costs = np.where(is_free, _hidden(rects, _shown_rects(camera), near), np.inf)
-                    self._corners[overlay] = int(costs.argmin())
+            free = _free_corners(rects, taken, near) if overlay in wanted else []
+            if free:
+                if corner not in free:
+                    costs = _hidden(rects[free], _shown_rects(camera), near)
+                    self._corners[overlay] = free[costs.argmin()]
                 rect = rects[self._corners[overlay]]
                 overlay.move(*map(int, rect[:2]))
                 taken = np.vstack([taken, rect])
-            overlay.setVisible(is_shown)
+            overlay.setVisible(bool(free))
 
     def show_scope(self, scene: Scene, outline: int) -> None:
         crumbs = []
@@ -180,6 +178,17 @@ def _neighbourhood(scene: Scene, emphasis: Emphasis) -> Floats:
     pieces = np.concatenate([np.minimum(*ends), np.maximum(*ends)], axis=2).reshape(-1, 4)
     boxes = ints(islice(emphasis.inputs.boxes | emphasis.users.boxes, _MAX_COMPARED))
     return np.vstack([scene.boxes.rects[boxes], pieces])
+
+
+def _free_corners(rects: Floats, taken: Floats, near: Floats) -> list[int]:
+    """Those that cover nothing `taken`, and if any can, nothing `near` either."""
+    corners = list(range(len(rects)))
+    if len(taken):
+        corners = np.flatnonzero(_covered(rects, taken, _CLEARANCE) == 0).tolist()
+    if len(near):
+        covered = _covered(rects, near, _CLEARANCE)
+        return [corner for corner in corners if not covered[corner]] or corners
+    return corners
 
 
 def _covered(areas: Floats, rects: Floats, margin: float = 0) -> Floats:

@@ -363,19 +363,18 @@ class SceneView(QWidget):
             # A click can make the legend grow, and must not move what is under the pointer.
             may_pan = self._aim is not None and (is_new_view or not self.underMouse())
             self._viewport = self._overlays.choose_corners(camera, may_pan=may_pan)
-        if self.picture:
-            self._follow_scope(self.picture.scene)
-        self._overlays.arrange(self.camera)
+        if camera := self.camera:
+            self._overlays.show_scope(camera.scene, self._current_outline(camera))
+        self._overlays.arrange(camera)
         self.update()
 
-    def _follow_scope(self, scene: Scene) -> None:
-        box = self._selected_box_in_view(self.camera)
-        scope = (
-            int(scene.boxes.parents[box.row])
-            if box
-            else scene_queries.outline_at(scene, *self._viewport[:2])
-        )
-        self._overlays.show_scope(scene, scope)
+    def _current_outline(self, camera: Camera) -> int:
+        """The one around the selection, or else around the middle of a view of some part."""
+        if box := self._selected_box_in_view(camera):
+            return int(camera.scene.boxes.parents[box.row])
+        if camera.shows_whole:
+            return NONE
+        return scene_queries.outline_at(camera.scene, *camera.viewport[:2])
 
 
 def _is_detailed(camera: Camera) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from PySide6.QtCore import QEvent, QPoint, QSize, Qt, Signal
@@ -221,6 +222,7 @@ class ParameterView(QTreeWidget):
         return item
 
     def _picture(self, tiles: Tiles) -> QIcon:
+        tiles = replace(tiles, title="")  # Most arrays have the same picture as some other.
         if tiles not in self._pictures:
             scale, (width, height) = self.devicePixelRatio(), _PICTURE.toTuple()
             image = blank_image(width * scale, height * scale)

@@ -155,6 +155,7 @@ def test_a_click_on_the_minimap_goes_there(qtbot, canvas):
 def test_the_breadcrumb_follows_the_selection_and_leads_back_to_the_top(qtbot, canvas):
     initial = canvas.viewport()
     canvas.set_root_name("main")
+    assert canvas.breadcrumb.accessibleDescription() == "main"
     canvas.set_selection([SceneItem(ItemKind.BOX, scenes.TOKENS)])
     canvas.set_selection([SceneItem(ItemKind.BOX, scenes.REDUCE)])
     assert canvas.breadcrumb.accessibleDescription() == "main › norm"
