@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -173,9 +174,20 @@ class Workbench(QMainWindow):
             self.lesson.show()
 
     def _prepare_panels(self, _: object) -> None:
-        """Build what any pass needs while the user looks at the picture, to save time then."""
-        QTimer.singleShot(_PREPARE_MS, self, lambda: self._findings_and_details)
-        QTimer.singleShot(2 * _PREPARE_MS, self, lambda: self.replay)
+        """Build what the passes need while the user looks at the picture, to save time then."""
+
+        def build(panel: Callable[[], QWidget]) -> None:
+            panel().ensurePolished()
+            self._share_height()
+
+        panels = (
+            lambda: self._findings_and_details,
+            lambda: self.replay,
+            lambda: self.parameters,
+            lambda: self.chart,
+        )
+        for turn, panel in enumerate(panels, 1):
+            QTimer.singleShot(turn * _PREPARE_MS, self, partial(build, panel))
 
     # Commands.
 
