@@ -13,6 +13,8 @@ from inspector.ops.registry import has_trait
 
 _MIRRORED = {"LT": "GT", "LE": "GE", "GT": "LT", "GE": "LE", "NE": "NE"}
 _STEP_SIGNS = {"add": 1, "subtract": -1}
+_NO_BOUND = 1 << 30
+"""Exporters write the largest 32-bit or 64-bit integer for a loop that has no limit."""
 
 
 class TripCount(NamedTuple):
@@ -98,10 +100,11 @@ class LoopReader:
         """The count that the file states, or else that of a counter with constant bounds."""
         graph = self._graph
         attributes = graph.ops[loop].attributes
-        if isinstance(stated := attributes.get("trip_count"), int):
+        if isinstance(stated := attributes.get("trip_count"), int) and stated < _NO_BOUND:
             return TripCount(max(stated, 0), attributes.get("flag") is None)
         tests = self._conjuncts(graph.controls[loop])
-        counts = [count for test in tests if (count := self._steps_allowed(test)) is not None]
+        allowed = (count for count in map(self._steps_allowed, tests) if count is not None)
+        counts = [count for count in allowed if count < _NO_BOUND]
         return TripCount(min(counts), len(counts) == len(tests)) if counts else None
 
     def _conjuncts(self, condition: int) -> list[int]:
