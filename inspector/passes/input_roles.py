@@ -29,12 +29,15 @@ class InputRole(StrEnum):
 _NAMES = {
     InputRole.OPTIMIZER_STATE: r"opt(im(izer)?)?_?state|optimizer|exp_avg|adam|momentum|velocity",
     InputRole.DATA: r"(kv_?)?cache|past|batch(?!_?(norm|stats))|tokens|images?|labels?|input_ids",
-    InputRole.PARAMETER: r"params?(?![_.]?\d)|weights?|kernel|bias|scale|gamma|beta|variables"
-    r"|embedding|running_(mean|var)|^(w[a-z]?|b)(?=\d*$|_)",
+    InputRole.PARAMETER: r"(?!^param$)params?(?![_.]?\d)|weights?|kernel|bias|scale|gamma|beta"
+    r"|variables|embedding|running_(mean|var)|^(w[a-z]?|b)(?=\d*$|_)",
 }
 _ALTERNATIVES = "|".join(f"(?P<{role.name}>{words})" for role, words in _NAMES.items())
 _NAME = re.compile(f"(?<![a-z])(?:{_ALTERNATIVES})(?![a-z])")
-"""The first telling word counts: `opt_state.mu.dense.kernel` is the optimizer's."""
+"""The first telling word counts: `opt_state.mu.dense.kernel` is the optimizer's.
+
+XLA calls any input `param` or `param.7`, so those tell nothing.
+"""
 _APPLY_WEIGHTS = kinds_with(Trait.CONTRACTION | Trait.GATHER) | {"custom_call", "layer"}
 
 

@@ -33,3 +33,7 @@ def test_a_moment_that_is_named_after_its_weight():
 
 def test_a_cache_is_data():
     assert roles("x", "params.dense", "cache[0]", "y")[2] == "data"
+
+
+def test_the_name_that_xla_gives_any_input_tells_nothing():
+    assert roles("", "", "", "param") == roles("", "", "", "")
