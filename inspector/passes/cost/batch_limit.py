@@ -14,17 +14,12 @@ from inspector.graph.instances import Instances
 from inspector.ops.factors.rule import Mark, Rule
 from inspector.passes.batch import BATCH
 from inspector.passes.cost.estimate.device import DeviceEstimate
-from inspector.passes.cost.estimate.memory import Amounts, Integers
 from inspector.passes.findings import Verdict
 from inspector.passes.input_roles import InputRole
 from inspector.passes.job import RULE, Job
 from inspector.sharding.costs import static_shape
 
 ValueDim: TypeAlias = tuple[int, int]
-
-_MOST_ROWS = 1 << 40
-_DIGITS = 3
-"""An estimate is not good for more."""
 
 
 class BatchLimit(NamedTuple):
@@ -62,13 +57,22 @@ def batch_limit(
         return None
     sharding = estimate.analysis.sharding(value)
     step = sharding.shard_counts(axis + 1)[axis] if sharding else 1
-    peak_at = _PeakByScale(estimate, powers)
-    batches = range(step, _MOST_ROWS, step)
-    count = bisect_right(batches, hardware.capacity, key=lambda rows: peak_at(rows / size))
-    if count == len(batches):
+    program = estimate.program
+    sizes = np.array(program.bytes, np.float64)
+    exponents = np.array([powers.get(value, 0) for value in program.graph_value])
+
+    def peak_at(count: int) -> int:
+        return estimate.frugal_memory.peak_with(sizes * (count * step / size) ** exponents)
+
+    counts = _round_numbers()
+    if (fitting := bisect_right(counts, hardware.capacity, key=peak_at)) == len(counts):
         return None
-    count -= count % 10 ** max(len(str(count)) - _DIGITS, 0)
-    return BatchLimit(value, axis, size, count * step, step)
+    return BatchLimit(value, axis, size, counts[fitting - 1] * step if fitting else 0, step)
+
+
+def _round_numbers() -> list[int]:
+    """Those of three significant digits, since an estimate is not good for more."""
+    return [*range(1, 100), *(n * 10**zeros for zeros in range(10) for n in range(100, 1000))]
 
 
 def _is_cut_up(graph: Instances, dims: set[ValueDim]) -> bool:
@@ -82,25 +86,6 @@ def _is_cut_up(graph: Instances, dims: set[ValueDim]) -> bool:
             if any(a != b and (whole, dim) in dims for dim, (a, b) in enumerate(sizes)):
                 return True
     return False
-
-
-class _PeakByScale:
-    def __init__(self, estimate: DeviceEstimate, powers: Mapping[int, int]) -> None:
-        self._memory = memory = estimate.frugal_memory
-        program = estimate.program
-        self._powers = np.array([powers.get(value, 0) for value in program.graph_value])
-        self._bytes = np.array(program.bytes, np.float64)
-        outputs = (value for value in program.results if value not in memory.donors)
-        self._fixed = np.array([*memory.arguments, *outputs], np.int64)
-
-    def __call__(self, scale: float) -> int:
-        temporaries = self._memory.temporaries
-        scaled = temporaries._replace(sizes=self._scaled(temporaries.values, scale))
-        fixed = self._scaled(self._fixed, scale).sum()
-        return int(fixed + scaled.totals(self._memory.length).max())
-
-    def _scaled(self, values: Integers, scale: float) -> Amounts:
-        return np.asarray(self._bytes[values] * scale ** self._powers[values])
 
 
 def _seeds(job: Job, graph: Instances, roles: Mapping[int, InputRole]) -> list[ValueDim]:

@@ -173,3 +173,13 @@ def test_weights_that_are_written_in_the_program_are_parameters():
         y = f32[8,2] dot(x, w), lhs_contracting_dims={1}, rhs_contracting_dims={0}"""
     at_peak = figures(hlo.document(body))["memory"]["at_peak"]
     assert at_peak == {"other inputs": 64, "outputs": 64, "parameters": 16}
+
+
+def test_a_gradient_that_hlo_writes_last_is_computed_as_soon_as_it_can_be():
+    lines = [X.replace("x =", "g0 =")]
+    lines += [f"g{i + 1} = f32[512,512] dot(g{i}, g{i}), {PRODUCT}" for i in range(20)]
+    lines += ["w = f32[512,1] parameter(1)", f"s20 = f32[512,1] dot(g20, w), {PRODUCT}"]
+    for i in reversed(range(20)):
+        lines += [f"d{i} = f32[512,1] dot(g{i}, w), {PRODUCT}"]
+        lines += [f"s{i} = f32[512,1] add(s{i + 1}, d{i})"]
+    assert memory(hlo.module("\n".join(lines)))["temporary"] < 3.1

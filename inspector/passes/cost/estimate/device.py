@@ -12,7 +12,7 @@ from inspector.graph.donation import donors
 from inspector.passes.cost.estimate.kernels import plan_kernels
 from inspector.passes.cost.estimate.memory import Amounts, Integers, MemoryProfile
 from inspector.passes.cost.estimate.program import COLLECTIVE, DeviceProgram
-from inspector.passes.cost.estimate.schedule import as_late_as_possible
+from inspector.passes.cost.estimate.schedule import as_late_as_possible, as_traced
 from inspector.passes.cost.estimate.shares import DeviceShares, Work
 from inspector.passes.cost.estimate.timing import Timing, time_on
 from inspector.passes.cost.hardware import Hardware, load_hardware
@@ -36,19 +36,25 @@ class DeviceEstimate:
         self.graph = self.analysis.graph
         self.shares = DeviceShares(self.analysis, self.sizes)
         self.program = DeviceProgram(self.graph, self.shares, self.analysis.job.progress)
-        self.kernels = plan_kernels(self.program)
+        self.kernels = as_traced(self.program, plan_kernels(self.program))
         self.donors = donors(self.graph)
 
     @cached_property
     def memory(self) -> MemoryProfile:
         """XLA spends memory on hiding collectives only while the program still fits."""
-        has_collectives = any(kernel.kind is COLLECTIVE for kernel in self.kernels)
-        if has_collectives and not self.program.is_compiled:
-            hiding = MemoryProfile(self.program, as_late_as_possible(self.kernels), self.donors)
-            if self.hardware is None or hiding.peak <= self.hardware.capacity:
-                return hiding
-            return min(self.frugal_memory, hiding, key=lambda profile: profile.peak)
-        return self.frugal_memory
+        if self.hardware is None or self._usual_memory.peak <= self.hardware.capacity:
+            return self._usual_memory
+        return min(self._usual_memory, self.frugal_memory, key=lambda profile: profile.peak)
+
+    @property
+    def is_reordered_to_fit(self) -> bool:
+        return self.memory is not self._usual_memory
+
+    @cached_property
+    def _usual_memory(self) -> MemoryProfile:
+        if self.program.is_compiled or all(k.kind is not COLLECTIVE for k in self.kernels):
+            return self.frugal_memory
+        return MemoryProfile(self.program, as_late_as_possible(self.kernels), self.donors)
 
     @cached_property
     def frugal_memory(self) -> MemoryProfile:

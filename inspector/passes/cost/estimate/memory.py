@@ -55,7 +55,7 @@ class Buffers(NamedTuple):
 class _Vacancy(NamedTuple):
     """A stretch of the run in which an output's allocation holds nothing."""
 
-    size: int
+    output: int
     start: int
     stop: int
 
@@ -96,7 +96,12 @@ class MemoryProfile:
             np.array([self._stop[value] for value in self._start], np.int64),
         ).largest_first()
         """All of them, wherever they are allocated."""
-        self.temporaries = self._temporaries()
+        self._unplaced, self._vacancies = self._place_in_outputs()
+        self._in_place = {frozenset(pair) for k in kernels for pair in k.overwrites_if_lent}
+        # A collective that the compiler has yet to schedule is likely to start too early to borrow.
+        arriving = (k.results for k in kernels if k.kind is COLLECTIVE and not program.is_compiled)
+        self._barred = np.array([result for results in arriving for result in results], np.int64)
+        self.temporaries = self._temporaries(np.array(size, np.float64))
         """Those that need memory beyond the arguments' and the outputs', the largest first."""
         self.temporary_totals = self.temporaries.totals(self.length)
         self.peak_time = int(self.temporary_totals.argmax())
@@ -109,6 +114,12 @@ class MemoryProfile:
     @property
     def peak(self) -> int:
         return self.fixed_bytes + self.temporary_bytes
+
+    def peak_with(self, sizes: Amounts) -> int:
+        """The peak if the same kernels ran on values of these sizes."""
+        outputs = (value for value in self._program.results if value not in self.donors)
+        fixed = sizes[[*self.arguments, *outputs]].sum()
+        return int(fixed + self._temporaries(sizes).totals(self.length).max())
 
     def lifetime(self, value: int) -> range | None:
         """The kernels during which a value is in memory, if it ever is."""
@@ -126,8 +137,8 @@ class MemoryProfile:
                     stop[operand], taken_from[result] = time, operand
         return taken_from
 
-    def _temporaries(self) -> Buffers:
-        """Take out what lies in an argument's or an output's allocation."""
+    def _place_in_outputs(self) -> tuple[Buffers, list[_Vacancy]]:
+        """The buffers that are no argument and become no output, and the room in the outputs."""
         placed, vacancies = list(self.arguments), []
         for output in self._program.results:
             free_from = self._stop[self.donors[output]] if output in self.donors else 0
@@ -135,30 +146,27 @@ class MemoryProfile:
             while self._start.get(self._taken_from.get(value, -1), -1) >= free_from:
                 placed.append(value := self._taken_from[value])
             if free_from < self._start[value]:
-                vacancies.append(_Vacancy(self._bytes[output], free_from, self._start[value]))
-        rest = self.buffers.where(~np.isin(self.buffers.values, placed))
-        return rest.where(~self._borrowers(rest, sorted(vacancies)[-_MOST_LENDERS:]))
+                vacancies.append(_Vacancy(output, free_from, self._start[value]))
+        return self.buffers.where(~np.isin(self.buffers.values, placed)), vacancies
 
-    def _borrowers(self, buffers: Buffers, vacancies: Sequence[_Vacancy]) -> NDArray[np.bool_]:
-        """Which buffers go into the vacancies, each of which holds one at a time."""
+    def _temporaries(self, size_of: Amounts) -> Buffers:
+        """Take out the buffers that go into the vacancies, each of which holds one at a time."""
+        buffers = self._unplaced._replace(sizes=size_of[self._unplaced.values]).largest_first()
         values, sizes, starts, stops = buffers
-        in_place = {frozenset(pair) for k in self.kernels for pair in k.overwrites_if_lent}
-        # A collective that the compiler has yet to schedule is likely to start too early to borrow.
-        arriving = (k.results for k in self.kernels if k.kind is COLLECTIVE)
-        barred = [] if self._program.is_compiled else [r for rs in arriving for r in rs]
-        can_borrow, borrows = ~np.isin(values, barred), np.zeros(len(values), bool)
-        for size, start, stop in vacancies:
+        can_borrow, borrows = ~np.isin(values, self._barred), np.zeros(len(values), bool)
+        rooms = sorted((size_of[output], start, stop) for output, start, stop in self._vacancies)
+        for size, start, stop in rooms[-_MOST_LENDERS:]:
             fits = can_borrow & ~borrows & (sizes <= size) & (starts >= start) & (stops <= stop)
             held: list[tuple[int, int, int]] = []
             for index in np.flatnonzero(fits)[:_MOST_BORROWERS].tolist():
                 value, first, last = int(values[index]), int(starts[index]), int(stops[index])
                 if all(
-                    min(last, until) - max(first, since) <= ({value, other} in in_place)
+                    min(last, until) - max(first, since) <= ({value, other} in self._in_place)
                     for other, since, until in held
                 ):
                     held.append((value, first, last))
                     borrows[index] = True
-        return borrows
+        return buffers.where(~borrows)
 
 
 def _lifetimes(kernels: Sequence[FusedKernel]) -> tuple[dict[int, int], dict[int, int]]:

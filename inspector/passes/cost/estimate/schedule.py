@@ -1,20 +1,67 @@
-"""The order in which XLA runs a program that has collectives.
-
-To hide their latency it schedules backwards from the results, so each kernel runs as late as it
-can. That holds more in memory than the program's own order does: a weight's gradient waits until
-the end, and so does all that it is made from.
-"""
+"""Puts the kernels of a program that is not yet compiled in the order in which they may run."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from inspector.passes.cost.estimate.kernels import FusedKernel
-from inspector.passes.cost.estimate.program import ENTER_LOOP, HAND_OVER, LEAVE_LOOP
+from inspector.passes.cost.estimate.program import (
+    ENTER_LOOP,
+    HAND_OVER,
+    LEAVE_LOOP,
+    RESIDENT,
+    DeviceProgram,
+)
+
+
+def as_traced(program: DeviceProgram, kernels: list[FusedKernel]) -> list[FusedKernel]:
+    """Recover about the order in which a framework traced the ops, which HLO does not keep.
+
+    HLO is written in post-order, so a weight's gradient comes only just before its update. All
+    that the gradients are made from would then seem to last through the whole backward pass.
+    """
+    if program.is_compiled or program.graph.module.format != "hlo":
+        return kernels
+    resident = {value for kernel in kernels if kernel.kind is RESIDENT for value in kernel.results}
+    ordered: list[FusedKernel] = []
+    movable: list[FusedKernel] = []
+    for kernel in kernels:
+        is_barrier = program.graph.ops[kernel.node].kind == "opt_barrier" and not kernel.results
+        if kernel.kind < HAND_OVER or is_barrier:
+            movable.append(kernel)
+        else:
+            ordered += [*_by_dependence(movable, program.bytes, resident), kernel]
+            movable = []
+    return ordered + movable
+
+
+def _by_dependence(
+    kernels: Sequence[FusedKernel], size: Sequence[int], resident: set[int]
+) -> list[FusedKernel]:
+    """Each runs once its operands are ready, but one that adds to memory waits for its reader."""
+    ready: dict[int, int] = {}
+    times = []
+    for kernel in kernels:
+        times.append(1 + max((ready.get(value, 0) for value in kernel.reads), default=0))
+        passed_on = kernel.reads if kernel.kind is HAND_OVER else kernel.results
+        ready.update(dict.fromkeys(passed_on, times[-1]))
+    needed: dict[int, int] = {}
+    end = max(times, default=0)
+    for index, kernel in reversed(list(enumerate(kernels))):
+        read = sum(size[value] for value in kernel.reads if value not in resident)
+        if kernel.kind is not RESIDENT and sum(size[value] for value in kernel.results) > read:
+            times[index] = min(needed.get(value, end) for value in kernel.results)
+        for value in kernel.reads:
+            needed[value] = min(needed.get(value, end), times[index])
+    return [kernels[index] for index in sorted(range(len(kernels)), key=times.__getitem__)]
 
 
 def as_late_as_possible(kernels: Sequence[FusedKernel]) -> list[FusedKernel]:
-    """A loop moves as a whole, and nothing moves across a barrier or the end of a branch."""
+    """The order in which XLA runs a program that has collectives, to hide their latency.
+
+    That holds more in memory, since a weight's gradient waits, and so does all that it is made
+    from. A loop moves as a whole, and nothing moves across a barrier or the end of a branch.
+    """
     bodies = [_Body()]
     for kernel in kernels:
         if kernel.kind < HAND_OVER:
