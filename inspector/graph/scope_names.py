@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from inspector.graph.instances import Frame, Instances
@@ -12,6 +12,7 @@ from inspector.graph.scope_paths import scope_path
 _Path = tuple[str, ...]
 
 _DEPTH = 4
+_INFERRED_DEPTH = 3
 _STRUCTURE = re.compile(r"while|body|cond|scan|branch_\d+_fun|eval_jaxpr|rematted_\w+|shard_map")
 _MERGED = re.compile(r"(?<=/)\(([^:]*+):.*")
 """XLA names an op that it has merged from two `shared/(first:second)`."""
@@ -21,8 +22,9 @@ _NUMBER = re.compile(r"(?<![A-Za-z\d])(\d+)(?![A-Za-z\d])")
 class ScopeNames:
     """Names the scope of a node. Layers that differ only in a number have one name."""
 
-    def __init__(self, graph: Instances) -> None:
-        self._graph = graph
+    def __init__(self, graph: Instances, inferred: Sequence[str] = ()) -> None:
+        """`inferred` has a path for each node, to use instead of what the file says."""
+        self._graph, self._inferred = graph, inferred
         self._of_frame: dict[Frame, _Path] = {}
         self._exact_names: dict[int, str] = {}
         for frame in graph.frames:  # Outer ones come first.
@@ -46,6 +48,8 @@ class ScopeNames:
         return name
 
     def _path(self, node: int) -> _Path:
+        if self._inferred:
+            return tuple(self._inferred[node].split("/")[:_INFERRED_DEPTH])
         name = self._graph.ops[node].origin_name
         folder = (_MERGED.sub(r"\1", name) if "/(" in name else name).rpartition("/")[0]
         return _inside(self._of_frame[self._graph.frame_of[node]], folder)

@@ -213,3 +213,12 @@ class ViewTree:
         scopes = self.scopes
         named = (s for s in scopes.scopes_around(node) if scopes.kinds[s] is not ScopeKind.STACK)
         return [(scope, elide(scopes.titles[scope])) for scope in named]
+
+
+def scope_paths(graph: Instances, names: Names) -> list[str]:
+    """By node, the titles of the scopes around it: `layer_3/mlp`."""
+    uses = UseGraph(graph, names)
+    box_graph = uses.box_graph()
+    wiring = Wiring(graph, uses, box_graph, op_features(graph, uses, box_graph))
+    tree = ScopeTree(wiring, names, ScopeGrouper(wiring))
+    return [tree.display_paths[scope] for scope in tree.of_item[: tree.node_count].tolist()]

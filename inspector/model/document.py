@@ -7,9 +7,11 @@ from __future__ import annotations
 
 import gc
 import os
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from functools import cache, partial
 from pathlib import Path
 
+from inspector.graph.instances import Instances
 from inspector.graph.ir import File
 from inspector.graph.names import Names
 from inspector.limits import DEFAULT_LIMITS, Limits
@@ -47,7 +49,8 @@ class Document:
         self.module = pick_module(file, module)
         self.graph = expand(self.module, limits, progress)
         self.names = Names(self.graph)
-        self._last_job = Job(self.graph, self.names, {}, limits, file=file)
+        inferred = cache(partial(_inferred_scopes, self.graph, self.names))
+        self._last_job = Job(self.graph, self.names, {}, limits, file=file, infer_scopes=inferred)
         self._results: dict[Hashable, Result] = {}
 
     @classmethod
@@ -97,6 +100,12 @@ class Document:
         return result
 
 
+def _inferred_scopes(graph: Instances, names: Names) -> Sequence[str]:
+    from inspector.layout.view import scope_paths
+
+    return scope_paths(graph, names)
+
+
 def _with_advice(result: Result, job: Job) -> Result:
     """Only the rewriter, which no pass may use, can tell whether it would repair a model."""
     if not (job.file and job.graph.module.is_resizable and result.findings):
@@ -112,7 +121,7 @@ def _with_advice(result: Result, job: Job) -> Result:
 
 def _file_versions(pass_name: str, options: Options) -> tuple[int, ...]:
     """When each file that the options name was last changed, so that no result is stale."""
-    named = (options.get(o.name) for o in pass_named(pass_name).options if o.kind == "file")
+    named = (options.get(option.name) for option in pass_named(pass_name).options)
     paths = (path for path in named if isinstance(path, str))
     return tuple(Path(path).stat().st_mtime_ns for path in filter(os.path.isfile, paths))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -39,6 +39,8 @@ class Option:
     """Of an integer, unless it is worked out from the file."""
     runs_graph: bool = False
     """It executes the graph, which only the user may ask for: no workspace or lesson holds it."""
+    is_for_display: bool = False
+    """It changes only how the result is shown."""
 
 
 RULE = Option(
@@ -75,6 +77,8 @@ class Job:
     progress: Progress = silent
     file: File | None = None
     """What the graph was read from, unless it is one that a rewrite has made."""
+    infer_scopes: Callable[[], Sequence[str]] | None = None
+    """Finds, by node, the path of the box that the window draws it in."""
 
     def with_options(self, options: Options, progress: Progress) -> Job:
         """Another job on this graph, which keeps what this one found out about the graph alone."""

@@ -29,6 +29,15 @@ class Price(NamedTuple):
         return self.seconds > other.seconds or (self.peak > other.peak and not self.fits)
 
 
+def format_traffic_change(old: int, new: int) -> list[str]:
+    """A sentence, if they differ."""
+    change = f"from {format_bytes(old)} to {format_bytes(new)}"
+    if format_bytes(old) == format_bytes(new):
+        change = f"by {format_bytes(abs(old - new))}"
+    way = "falls" if new < old else "rises"
+    return [f"The traffic {way} {change} per device."] if new != old else []
+
+
 def format_price_change(old: Price, new: Price) -> list[str]:
     """A sentence each for the memory and the time, where they differ enough to show."""
     sentences = []

@@ -99,3 +99,11 @@ def test_trying_the_split_shows_the_new_peak_and_carries_over_to_sharding(make_w
     pins = analysis.shown.options["pin"]
     analysis.choose("sharding")
     assert settled(window).session.analysis.shown.options == H100 | {"pin": pins}
+
+
+def test_another_colouring_keeps_the_comparison_with_the_run_before(make_window):
+    window = opened(make_window, "replicated_weights")
+    window.session.analysis.change({"pin": ("params.*=P(None, 'data')",)})
+    assert "Peak memory falls" in shown_text(window)
+    choose(window, "Colour by", "time")
+    assert "Peak memory falls" in shown_text(window)

@@ -75,8 +75,7 @@ class StackedChart:
     def _colour(self, layer: ChartLayer) -> Colour:
         """Neighbours alternate in strength, so that hue is not all that tells them apart."""
         swatch = self._theme.swatch(Tone.SERIES, layer.colour)
-        position = self._visible.index(layer) if layer in self._visible else 0
-        return mix(swatch.fill, swatch.stroke, 0.3 if position % 2 else 0.62)
+        return mix(swatch.fill, swatch.stroke, 0.3 if layer.colour % 2 else 0.62)
 
     def _draw_axis(self, painter: Painter, plot: Rect) -> None:
         chrome = self._theme.chrome

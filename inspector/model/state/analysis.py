@@ -174,13 +174,12 @@ class AnalysisState:
 
     def _finish(self, outcome: Outcome | None) -> None:
         old, new = None if self._is_new_graph else self.shown, outcome.run if outcome else None
-        is_what_if = (
-            old
-            and new
-            and old.options != new.options
-            and _comparison_key(old) == _comparison_key(new)
-        )
-        self.before, self._is_new_graph = old if is_what_if else None, False
+        is_comparable = old and new and _comparison_key(old) == _comparison_key(new)
+        if not (old and new and is_comparable) or old.options == new.options:
+            self.before = None
+        elif _analysed_options(old) != _analysed_options(new):
+            self.before = old
+        self._is_new_graph = False
         if outcome:
             self.options.pop(outcome.run.pass_name, None)
             self.options[outcome.run.pass_name] = outcome.run.options
@@ -221,12 +220,18 @@ class AnalysisState:
         self.aborted.emit(None)
 
 
+def _analysed_options(run: Run) -> Options:
+    """Without those that only change how the result is shown, and so leave a what-if as it is."""
+    shown = {option.name for option in pass_named(run.pass_name).options if option.is_for_display}
+    return {name: value for name, value in run.options.items() if name not in shown}
+
+
 def _comparison_key(run: Run) -> tuple[object, ...]:
     """What two runs must share for the second to be a what-if of the first.
 
     Facts can be compared only under the same choices, such as a policy. Running the graph changes
     no fact, and "nothing differs" would seem to be its result.
     """
-    options = pass_named(run.pass_name).options
+    options = [o for o in pass_named(run.pass_name).options if not o.is_for_display]
     choices = (run.options.get(o.name, o.choices[0]) for o in options if o.kind == "choice")
     return run.pass_name, *choices, any(run.options.get(o.name) for o in options if o.runs_graph)

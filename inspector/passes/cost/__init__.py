@@ -15,12 +15,14 @@ COLOUR = Option(
     "What the colours of nodes and closed scopes show. Time needs --hardware.",
     "Colour by",
     choices=("memory", "operations", "time"),
+    is_for_display=True,
 )
 SIZE = Option(
     "size",
     "texts",
     "Set a dynamic dimension, as in 'batch=8'. A bare number sets every dynamic dimension of the "
     "inputs. Repeatable.",
+    "Sizes",
     metavar="[NAME=]N",
 )
 

@@ -17,7 +17,7 @@ NEARLY_FULL = Code(
     "The estimated peak is so close to the device's capacity that the estimate's error, or the "
     "memory that the runtime reserves, could decide whether it fits.",
     "A peak of 76 GiB on a device of 80 GiB.",
-    "Compile it before you rely on it. JAX takes only 75% of a GPU's memory unless "
+    "Leave room for the runtime: JAX takes only 75% of a GPU's memory unless "
     "`XLA_PYTHON_CLIENT_MEM_FRACTION` gives it more.",
 )
 NOT_DONATED = Code(

@@ -57,6 +57,8 @@ def load_hardware(name_or_file: str) -> Hardware:
             f"--hardware `{name_or_file}` is neither a file nor one of "
             f"{', '.join(hardware_names())}."
         ) from None
+    except tomllib.TOMLDecodeError as error:
+        raise OptionError(f"the hardware file `{name_or_file}` is not TOML: {error}.") from None
     except (OSError, ValueError) as error:
         reason = error.strerror if isinstance(error, OSError) else error
         raise OptionError(f"the hardware file `{name_or_file}` cannot be used: {reason}.") from None
@@ -68,8 +70,12 @@ def _hardware(table: Mapping[str, Any], default_name: str) -> Hardware:
             continue
         if key not in _NUMBERS:
             raise ValueError(f"`{key}` is not one of name, source, {', '.join(_NUMBERS)}")
-        if type(number) not in (int, float) or not 1e-6 <= number < 1e12:
+        if isinstance(number, str):
+            raise ValueError(f'`{key}` should be a number without quotes, not `"{number}"`')
+        if type(number) not in (int, float) or not number >= 1e-6:
             raise ValueError(f"`{key}` should be a number above 0, not `{number}`")
+        if number >= 1e9:
+            raise ValueError(f"`{key}` is {number:g}, which is too large for the unit in its name")
     for key in _REQUIRED:
         if key not in table:
             raise ValueError(f"`{key}` is missing")

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from inspector.graph.scope_names import ScopeNames
 from inspector.passes.cost import COLOUR, codes
 from inspector.passes.cost.batch_limit import BatchLimit
 from inspector.passes.cost.estimate.device import DeviceEstimate
@@ -13,8 +12,8 @@ from inspector.passes.cost.estimate.kernels import FusedKernel
 from inspector.passes.cost.estimate.program import StepKind
 from inspector.passes.cost.explanation.chart import holdings_table, memory_chart
 from inspector.passes.cost.explanation.contents import MemoryContents
-from inspector.passes.cost.explanation.heat import Heat, with_bodies
-from inspector.passes.cost.explanation.scopes import scope_table
+from inspector.passes.cost.explanation.heat import Heat, is_summed, with_bodies
+from inspector.passes.cost.explanation.scopes import model_scopes, scope_table
 from inspector.passes.cost.explanation.splitting import replicated_weights
 from inspector.passes.exhibits import Category, Exhibit, Prose, Table, Tone
 from inspector.passes.findings import (
@@ -33,7 +32,7 @@ from inspector.passes.price import Price
 from inspector.passes.result import Appearance, Json, Result
 from inspector.passes.sharding import MESH
 from inspector.passes.sharding.annotations.devices import main_mesh
-from inspector.passes.sharding.annotations.pins import pin_choices
+from inspector.passes.sharding.annotations.pins import PINS_COME_TOO_LATE, pin_choices
 from inspector.passes.sharding.explanation.pin_form import sharding_form
 from inspector.sharding.sharding import REPLICATED
 from inspector.sharding.short_text import format_short, format_short_mesh
@@ -48,6 +47,12 @@ from inspector.wording import (
 
 _MOST_AT_PEAK = 12
 _MOST_LAYERS_NAMED = 4
+_TIME_SENTENCES = (
+    "It is compute-bound, and takes about {}.",
+    "It is memory-bound, and takes about {}.",
+    "It takes about {}, which is mostly launch overhead.",
+    "Its communication takes about {}.",
+)
 
 
 class CostResult(Result):
@@ -120,8 +125,12 @@ class CostResult(Result):
             basis = "This is an estimate, based on the fusions and the schedule in the file."
         else:
             basis = "This is an estimate, based on a prediction of what a compiler will fuse."
-        if pins := self._estimate.analysis.job.pins:
-            basis += f" You pinned the layout of {counted(len(pins), 'value')}."
+        if self._estimate.is_reordered_to_fit:
+            basis += " It assumes the schedule that saves memory."
+        if self._job.pins and self._estimate.analysis.is_partitioned:
+            basis += f" {PINS_COME_TOO_LATE}"
+        elif self._job.pins:
+            basis += f" You pinned the layout of {counted(len(self._job.pins), 'value')}."
         return (
             basis
             if self._hardware
@@ -137,7 +146,7 @@ class CostResult(Result):
 
     @cached_property
     def _overview(self) -> Sequence[Exhibit]:
-        estimate, scopes = self._estimate, ScopeNames(self.graph)
+        estimate, scopes = self._estimate, model_scopes(self._estimate)
         largest = self._contents.largest_at(self._memory.peak_time, _MOST_AT_PEAK)
         tables = [
             scope_table(estimate, scopes),
@@ -213,7 +222,9 @@ class CostResult(Result):
         return colours
 
     def badge(self, value: int) -> str:
-        return self._heat.badge(self._heat.by_value[value])
+        badge = self._heat.badge(self._heat.by_value[value])
+        is_sum = self._measure == "memory" and is_summed(self.graph, self.graph.producer[value])
+        return f"{badge} in all" if badge and is_sum else badge
 
     def scope_appearance(self, nodes: Sequence[int]) -> Appearance:
         amount = self._heat.of_scope(nodes)
@@ -250,6 +261,11 @@ class CostResult(Result):
         flops = self._node_flops[node] if value == self.graph.outputs[node].start else 0
         return {"bytes": self._estimate.shares.bytes[value], "flops": flops}
 
+    def fact_key(self, value: int) -> object:
+        """A difference in FLOPs that is too small to show is none."""
+        fact = self.fact_json(value)
+        return fact["bytes"], f"{fact['flops']:.3g}"
+
     def brief_fact(self, value: int) -> str:
         fact = self.fact_json(value)
         return f"{format_bytes(fact['bytes'])}, {format_count(fact['flops'], 'FLOP')}"
@@ -264,23 +280,17 @@ class CostResult(Result):
 
     def details(self, node: int) -> Sequence[Exhibit]:
         estimate, sentences = self._estimate, []
+        in_all = " in all" if estimate.runs[node] > 1 else ""
         if flops := self._node_flops[node]:
-            runs = f", over its {estimate.runs[node]:,} runs" if estimate.runs[node] > 1 else ""
-            sentences.append(f"It takes {format_count(flops, 'FLOP')} on each device{runs}.")
+            sentences.append(f"It takes {format_count(flops, 'FLOP')}{in_all} on each device.")
         if kernel := self._kernel_of.get(node):
             read, written = map(format_bytes, (sum(kernel.reads.values()), kernel.written))
             sentences.append(f"Its kernel reads {read} and writes {written} each time.")
-        limits = (
-            "is compute-bound",
-            "is memory-bound",
-            "is mostly launch overhead",
-            "is communication",
-        )
-        for limit, seconds in zip(limits, estimate.timing or (), strict=False):
+        for sentence, seconds in zip(_TIME_SENTENCES, estimate.timing or (), strict=False):
             if seconds[node]:
-                sentences.append(
-                    f"It takes about {format_seconds(seconds[node])} per run, which {limit}."
-                )
+                sentences.append(sentence.format(format_seconds(seconds[node]) + in_all))
+        if sentences and in_all:
+            sentences.insert(0, f"It runs {estimate.runs[node]:,} times.")
         return [Prose("Cost", " ".join(sentences))] if sentences else []
 
     @cached_property

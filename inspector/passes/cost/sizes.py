@@ -41,6 +41,8 @@ def given_sizes(job: Job) -> dict[str, int]:
             raise OptionError(
                 f"--size takes N or NAME=N, with N a whole number above 0, not `{text}`."
             )
+        if not (found[1] or _sizes_of_inputs(job.graph)):
+            raise OptionError(f"--size `{text}` has nothing to set: the inputs' sizes are static.")
         names = [found[1]] if found[1] else sorted(_sizes_of_inputs(job.graph) - sizes.keys())
         sizes |= dict.fromkeys(names, int(found[2]))
     known = {name for type_ in set(job.graph.types) for name in open_sizes(type_)} if sizes else ()

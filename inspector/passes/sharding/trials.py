@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from inspector.graph.instances import Instances
-from inspector.passes.price import format_price_change
+from inspector.passes.price import format_price_change, format_traffic_change
 from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.sharding.sharding import Sharding
-from inspector.wording import format_bytes
 
 _MOST_RUNS = 12
 _LEAST_RUNS = 2
@@ -43,12 +42,7 @@ def is_improvement(trial: ShardingAnalysis, before: ShardingAnalysis) -> bool:
 
 def format_effects(trial: ShardingAnalysis, before: ShardingAnalysis) -> list[str]:
     """A sentence each for the traffic, the memory and the time, where they change."""
-    old, new = before.ledger.total, trial.ledger.total
-    change = f"from {format_bytes(old)} to {format_bytes(new)}"
-    if format_bytes(old) == format_bytes(new):
-        change = f"by {format_bytes(abs(old - new))}"
-    way = "falls" if new < old else "rises"
-    traffic = [f"The traffic {way} {change} per device."] if new != old else []
+    traffic = format_traffic_change(before.ledger.total, trial.ledger.total)
     if before.price is None or trial.price is None:
         return [*traffic, "Memory and time are not estimated, because a size is open."]
     return [*traffic, *format_price_change(before.price, trial.price)]

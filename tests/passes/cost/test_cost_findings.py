@@ -1,5 +1,6 @@
 """What the cost pass rejects, warns of, and admits that it does not know."""
 
+import os
 import re
 import shlex
 
@@ -28,7 +29,7 @@ def test_splitting_the_weights_is_offered_and_gives_what_it_promises():
     finding = document.run("cost", H100).findings[0]
     fixed = document.run("cost", H100 | finding.remedy.options)
     assert fixed.verdict == "accepted"
-    assert re.search(r"falls to (about [\d.]+ GiB)", finding.help)[1] in fixed.headline()
+    assert re.search(r"GiB to ([\d.]+ GiB), so it now fits", finding.help)[1] in fixed.headline()
     assert "You pinned the layout of" in fixed.assumption()
     memory = fixed.extra_json()["memory"]
     assert memory["donated"] == memory["outputs"] == 8 * GIB
@@ -40,7 +41,7 @@ def test_the_pins_in_the_advice_can_be_typed_and_give_the_promised_peak():
     words = shlex.split(re.search(r"To try it: `(.*)`", advice)[1])
     assert set(words[::2]) == {"--pin"}
     fixed = document.run("cost", H100 | {"pin": tuple(words[1::2])})
-    assert re.search(r"falls to (about [\d.]+ GiB)", advice)[1] in fixed.headline()
+    assert re.search(r"GiB to ([\d.]+ GiB), so it now fits", advice)[1] in fixed.headline()
 
 
 def test_splitting_is_not_offered_if_it_would_still_not_fit():
@@ -67,7 +68,9 @@ def test_a_near_thing_is_a_warning(tmp_path):
     [
         ("memory_gib = 8", "`bandwidth_gb_s` is missing"),
         ("memory = 8", "`memory` is not one of"),
-        ("memory_gib = '8'", "should be a number above 0"),
+        ("memory_gib = '8'", "without quotes"),
+        ("memory_gib = 8e10", "too large for the unit"),
+        ('{"memory_gib": 8}', "is not TOML"),
         ("memory_gib = nan", "should be a number above 0"),
         ("memory_gib = \n", "line 1"),
     ],
@@ -104,10 +107,12 @@ def test_work_that_every_device_repeats():
     assert "would save 87%" in finding.consequence or "would save 88%" in finding.consequence
 
 
-def test_the_largest_batch_fits_and_a_larger_one_does_not():
-    largest = figures(example("rematerialised"), **H100)["largest_batch"]
+@pytest.mark.parametrize("donation", [r"\g<0>", ""], ids=["donated", "not donated"])
+def test_the_largest_batch_fits_and_a_larger_one_does_not(donation):
+    text = re.sub(r"\{tf\.aliasing_output[^}]*\}", donation, REMATERIALISED)
+    largest = figures(Document.from_text(text), **H100)["largest_batch"]
     for rows, verdict in ((largest, "accepted"), (largest * 102 // 100, "rejected")):
-        resized = Document.from_text(REMATERIALISED.replace("32768", str(rows)))
+        resized = Document.from_text(text.replace("32768", str(rows)))
         assert resized.run("cost", H100).verdict == verdict
 
 
@@ -125,6 +130,55 @@ def test_an_unknown_op_is_named_until_a_rule_describes_it():
 def test_a_loop_of_unknown_length_is_named():
     result = square(None).run("cost")
     assert (result.verdict, codes(result)) == ("undecided", ["cost-unknown-loop"])
+
+
+def test_the_largest_integer_is_no_bound_for_a_loop():
+    result = square(2**31 - 1).run("cost")
+    assert (result.verdict, codes(result)) == ("undecided", ["cost-unknown-loop"])
+
+
+def test_a_size_for_a_static_graph_is_refused():
+    with pytest.raises(OptionError, match="nothing to set"):
+        square(2).run("cost", {"size": ("8",)})
+
+
+def test_an_activation_outgrows_the_output_whose_buffer_it_borrows():
+    product = "lhs_contracting_dims={1}, rhs_contracting_dims={0}"
+    body = f"""
+    x = f32[ROWS,8] parameter(0)
+    up = f32[8,4096] parameter(1)
+    wide = f32[4096,4096] parameter(2)
+    h = f32[ROWS,4096] dot(x, up), {product}
+    g = f32[8,4096] dot(x, h), lhs_contracting_dims={{0}}, rhs_contracting_dims={{0}}
+    y = f32[4096,4096] dot(g, g), lhs_contracting_dims={{0}}, rhs_contracting_dims={{0}}
+    z = f32[4096,4096] dot(y, wide), {product}
+    """
+    options = {**H100, "batch": ("x:0",)}
+    largest = figures(hlo.document(body.replace("ROWS", "16")), **options)["largest_batch"]
+    assert largest == pytest.approx(80 * GIB / 4 / 4104, rel=0.01)
+
+
+def test_a_near_miss_is_hedged_unless_the_module_is_compiled(tmp_path):
+    def finding(gib, header=""):
+        card = tmp_path / f"{gib}.toml"
+        card.write_text(f"memory_gib = {gib}\nbandwidth_gb_s = 1\nbf16_tflops = 1")
+        text = hlo.module("x = f32[16384,8192] parameter(0)\ny = f32[16384,8192] tanh(x)")
+        document = Document.from_text(text.replace("HloModule m", f"HloModule m{header}"))
+        found = document.run("cost", {"hardware": str(card)}).findings[0]
+        return f"{found.message} {found.help}".lower()
+
+    for gib in (0.95, 1.05):
+        assert "compile it" in finding(gib)
+        assert "compile it" not in finding(gib, ", is_scheduled=true")
+    assert "compile it" not in finding(0.5)
+
+
+def test_an_edited_hardware_file_is_read_again(tmp_path):
+    card, document = tmp_path / "card.toml", example("rematerialised")
+    for gib, verdict in ((1, "rejected"), (1000, "accepted")):
+        card.write_text(f"memory_gib = {gib}\nbandwidth_gb_s = 1\nbf16_tflops = 1")
+        os.utime(card, (gib, gib))
+        assert document.run("cost", {"hardware": str(card)}).verdict == verdict
 
 
 def open_model():
@@ -153,3 +207,34 @@ def test_a_number_alone_sizes_the_inputs_unless_a_name_is_given():
 def test_a_wrong_size_is_explained(size, complaint):
     with pytest.raises(OptionError, match=complaint):
         open_model().run("cost", {"size": (size,)})
+
+
+def test_pins_on_a_partitioned_module_are_said_to_change_nothing():
+    body = "x = f32[8,8] parameter(0), sharding={devices=[2,1]<=[2]}\ny = f32[8,8] tanh(x)"
+    document = Document.from_text(re.sub(r"ENTRY \S+", "ENTRY main_spmd", hlo.module(body)))
+    for name in ("cost", "sharding"):
+        result = document.run(name, {"pin": ("x={replicated}",)})
+        assert "Your pins change nothing" in result.assumption()
+
+
+def test_a_graph_without_scopes_is_summed_by_the_boxes_that_the_window_draws():
+    product = "lhs_contracting_dims={1}, rhs_contracting_dims={0}"
+    lines = ["h0 = f32[8,64] parameter(0)"]
+    for i in range(40):
+        lines += [
+            f"u{i} = f32[64,256] parameter({2 * i + 1})",
+            f"d{i} = f32[256,64] parameter({2 * i + 2})",
+            f"a{i} = f32[8,256] dot(h{i}, u{i}), {product}",
+            f"b{i} = f32[8,256] tanh(a{i})",
+            f"c{i} = f32[8,64] dot(b{i}, d{i}), {product}",
+            f"h{i + 1} = f32[8,64] add(c{i}, h{i})",
+        ]
+    tables = hlo.document("\n".join(lines)).run("cost").overview()
+    by_scope = next(table for table in tables if table.title == "FLOPs by scope")
+    assert "MLP" in by_scope.rows[0][0]
+
+
+def test_a_loop_is_coloured_by_all_that_it_makes():
+    result = square(3).run("cost")
+    (loop,) = (node for node, op in enumerate(result.graph.ops) if op.kind == "while")
+    assert result.badge(result.graph.outputs[loop][0]) == "1 MiB in all"

@@ -40,12 +40,15 @@ def capacity_findings(estimate: DeviceEstimate, contents: MemoryContents) -> Ite
     # No one op is to blame for the arguments, and a view of the whole graph says more.
     value = None if largest[0].value in contents.roles else largest[0].value
     node = None if value is None else estimate.graph.producer[value]
+    is_compiled = estimate.program.is_compiled
     if estimate.fits:
         code = codes.NEARLY_FULL
-        yield Finding(code, Severity.WARNING, node, message, code.fix, value=value)
+        fix = code.fix if is_compiled else f"Compile it before you rely on it. {code.fix}"
+        yield Finding(code, Severity.WARNING, node, message, fix, value=value)
         return
-    split = split_weights(estimate, contents)
-    advice, remedy = split or (_advice(estimate, contents), None)
+    if not is_compiled and _NEARLY_FULL * memory.peak < hardware.capacity:
+        message += " The excess is within the estimate's error, so compile it to be sure."
+    advice, remedy = split_weights(estimate, contents) or (_advice(estimate, contents), None)
     code = codes.OUT_OF_MEMORY
     yield Finding(code, Severity.ERROR, node, message, advice, value=value, remedy=remedy)
 

@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from inspector.graph.instances import Instances
 from inspector.passes.cost.estimate.device import DeviceEstimate
 from inspector.passes.cost.estimate.memory import Amounts, Integers
 from inspector.passes.exhibits import Category, Tone
@@ -26,6 +27,24 @@ def with_bodies(estimate: DeviceEstimate, by_node: Amounts) -> Amounts:
     return totals
 
 
+def is_summed(graph: Instances, node: int) -> bool:
+    """Whether an op's results are counted together. Those of a parameter are separate inputs."""
+    return len(graph.outputs[node]) > 1 and graph.ops[node].kind != "parameter"
+
+
+def _stored_by_op(estimate: DeviceEstimate, stored: Amounts) -> Amounts:
+    """By value, its buffer's size. A box shows one result of several, so each has their sum."""
+    graph, holder, own = estimate.graph, estimate.program.holder, estimate.program.graph_value
+    sizes = stored[holder[: len(graph.types)]]
+    for node, results in enumerate(graph.outputs):
+        if is_summed(graph, node):
+            first = graph.bodies[node][0].nodes.start if graph.bodies.get(node) else node
+            held = {holder[value] for value in results}
+            made = [value for value in held if graph.producer[own[value]] >= first]
+            sizes[results.start : results.stop] = stored[made].sum()
+    return sizes
+
+
 class Heat:
     """One measure of cost: memory, operations or time."""
 
@@ -38,7 +57,7 @@ class Heat:
             self._total = float(memory.peak)
             stored = np.zeros(len(estimate.program.bytes))
             stored[memory.buffers.values] = memory.buffers.sizes
-            self.by_value: Amounts = stored[estimate.program.holder[: len(graph.types)]]
+            self.by_value: Amounts = _stored_by_op(estimate, stored)
         else:
             timing = estimate.timing if measure == "time" else None
             self._format = format_seconds if timing else partial(format_count, unit="FLOP")

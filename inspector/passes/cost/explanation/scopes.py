@@ -14,6 +14,16 @@ from inspector.wording import format_count, format_seconds, format_share
 _LIMITS = ("compute", "memory", "launch", "communication")
 
 
+def model_scopes(estimate: DeviceEstimate) -> ScopeNames:
+    """The file's scopes, unless most of the arithmetic is outside them."""
+    scopes, infer = ScopeNames(estimate.graph), estimate.analysis.job.infer_scopes
+    flops = estimate.kernel_flops
+    outside = [node for node in np.flatnonzero(flops).tolist() if not scopes.of(node)]
+    if infer and 2 * flops[outside].sum() > flops.sum():
+        return ScopeNames(estimate.graph, infer())
+    return scopes
+
+
 def scope_table(estimate: DeviceEstimate, scopes: ScopeNames) -> Table:
     """Ops outside any scope go by their opcode. Each row leads to its most expensive op."""
     graph, timing = estimate.graph, estimate.timing

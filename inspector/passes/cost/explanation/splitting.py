@@ -14,12 +14,13 @@ from inspector.passes.cost.explanation.contents import MemoryContents
 from inspector.passes.findings import Choice
 from inspector.passes.input_roles import InputRole
 from inspector.passes.job import Job
+from inspector.passes.price import format_price_change, format_traffic_change
 from inspector.passes.sharding.annotations.devices import main_mesh
 from inspector.passes.sharding.annotations.pins import added_pins, pin_flags, spelt_pins
 from inspector.sharding.mesh import AxisRef, Mesh
 from inspector.sharding.partition_spec import format_spec
 from inspector.sharding.sharding import Sharding, closed_sharding
-from inspector.wording import counted, format_bytes, format_seconds
+from inspector.wording import counted
 
 _LEAST_BYTES = 1 << 20
 _MOST_PINS_SPELT = 12
@@ -63,14 +64,14 @@ def split_weights(estimate: DeviceEstimate, contents: MemoryContents) -> WeightS
     for state in [v for v in followers if graph.types[v].shape == graph.types[owners[v]].shape]:
         del pins[state]
     trial = replace(estimate, analysis=analysis.with_pins(pins))
-    if not (trial.fits and trial.timing and estimate.timing) or trial.analysis.annotations.errors:
+    if not trial.fits or trial.analysis.annotations.errors:
         return None
-    before, after = (format_seconds(timing.seconds) for timing in (estimate.timing, trial.timing))
-    advice = (
-        f"Split the {counted(count, 'large replicated weight')} along `{axis.name}`. "
-        f"The peak falls to about {format_bytes(trial.memory.peak)}, and a run "
-        f"takes {after} instead of {before}."
-    )
+    sentences = [
+        f"Split the {counted(count, 'large replicated weight')} along `{axis.name}`.",
+        *format_price_change(estimate.price, trial.price),
+        *format_traffic_change(analysis.ledger.total, trial.analysis.ledger.total),
+    ]
+    advice = " ".join(sentences)
     texts = {value: _format_pin(pin) for value, pin in pins.items()}
     if len(spelt := _fewest_pins(job, texts)) <= _MOST_PINS_SPELT:
         advice += f" To try it: `{pin_flags(spelt)}`."

@@ -18,6 +18,10 @@ from inspector.sharding.short_text import format_short
 from inspector.sharding.spellings import read_sharding
 from inspector.wording import shell_word
 
+PINS_COME_TOO_LATE = (
+    "Your pins change nothing, because XLA has already partitioned this module. Pin the lowered "
+    "one instead."
+)
 _MOST_CHOICES = 24
 
 

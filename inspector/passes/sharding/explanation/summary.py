@@ -7,6 +7,7 @@ from inspector.passes.result import Result
 from inspector.passes.sharding import DEVICES, MESH, codes
 from inspector.passes.sharding.analysis import ShardingAnalysis
 from inspector.passes.sharding.annotations.devices import main_mesh
+from inspector.passes.sharding.annotations.pins import PINS_COME_TOO_LATE
 from inspector.passes.sharding.explanation.diagnosis import ShardingDiagnosis
 from inspector.sharding.short_text import format_short
 from inspector.wording import capitalised, counted, format_bytes, listed
@@ -91,7 +92,9 @@ class ShardingSummary:
         ]
         sentences = [f"Pinned by you: {listed(pins)}."] if pins else []
         followers = self._annotations.pinned - job.pins.keys()
-        if states := followers.intersection(job.graph.entry.parameters):
+        if pins and self._analysis.is_partitioned:
+            sentences = [PINS_COME_TOO_LATE]
+        elif states := followers.intersection(job.graph.entry.parameters):
             sentences.append(
                 f"The pins also apply to {counted(len(states), 'array')} of optimizer state."
             )
