@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain, compress, count, takewhile
 from operator import not_
 from typing import Any
@@ -80,6 +81,20 @@ class DataFlow:
     nodes_without_rule: list[int] = field(default_factory=list)
     consulted: set[int] = field(default_factory=set)
     """The slots whose annotations shaped it. It stays valid if only others are pinned."""
+
+    @cached_property
+    def neighbours(self) -> list[list[int]]:
+        """By slot, the sites to revisit when it changes: its producer's, then its users'."""
+        sites = self.sites
+        neighbours: list[list[int]] = [[] for _ in self.values]
+        for index in reversed(range(len(sites))):
+            for slot in sites[index].slots:
+                neighbours[slot].append(index)
+        for index, site in enumerate(sites):
+            for slot in site.slots[site.rule.operand_count :]:
+                if (own := neighbours[slot])[-1] == index:
+                    own.insert(0, own.pop())
+        return neighbours
 
 
 def build_dataflow(job: Job, annotations: Annotations) -> DataFlow:

@@ -26,7 +26,6 @@ class ShardyPropagation(ShardingPropagation):
         priorities = sorted({0} | {dim.priority or 0 for s in shardings for dim in s.dims})
         late = {n for n, s in enumerate(shardings) if any(dim.priority for dim in s.dims)}
         deferred = {slot: shardings[n] for slot, n in enumerate(self.id_of) if n in late}
-        self._neighbours = self._find_neighbours()
         self._is_stale = [False] * len(dataflow.sites)
         for index, priority in enumerate(priorities):
             for slot, annotated in deferred.items():
@@ -42,22 +41,9 @@ class ShardyPropagation(ShardingPropagation):
                 self._run_round(round_)
                 self._sweep(dataflow.result_edges, Direction.BOTH)
 
-    def _find_neighbours(self) -> list[list[int]]:
-        """By slot, the sites to revisit when it changes: its producer's, then its users'."""
-        sites = self._dataflow.sites
-        neighbours: list[list[int]] = [[] for _ in self.id_of]
-        for index in reversed(range(len(sites))):
-            for slot in sites[index].slots:
-                neighbours[slot].append(index)
-        for index, site in enumerate(sites):
-            for slot in site.slots[site.rule.operand_count :]:
-                if (own := neighbours[slot])[-1] == index:
-                    own.insert(0, own.pop())
-        return neighbours
-
     def _mark_around(self, slots: Iterable[int]) -> None:
         for slot in slots:
-            for index in self._neighbours[slot]:
+            for index in self._dataflow.neighbours[slot]:
                 self._is_stale[index] = True
 
     def _mark_changes_of_mode(self, column: int) -> None:
@@ -69,7 +55,7 @@ class ShardyPropagation(ShardingPropagation):
 
     def _run_round(self, round_: int) -> None:
         sites, id_of, history = self._dataflow.sites, self.id_of, self.history
-        is_stale, neighbours = self._is_stale, self._neighbours
+        is_stale, neighbours = self._is_stale, self._dataflow.neighbours
         if column := max(round_ - 1, 0):
             self._mark_changes_of_mode(column)
         postponed = self._multi_use_sites() if round_ == 0 else ()
@@ -106,7 +92,7 @@ class ShardyPropagation(ShardingPropagation):
             index
             for slot, count in uses.items()
             if count > 1 and self.sharding(slot).dims
-            for index in self._neighbours[slot]
+            for index in self._dataflow.neighbours[slot]
             if (rule := sites[index].rule).kind != "edge"
             and slot in sites[index].slots[: rule.operand_count]
         }
