@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -15,19 +15,19 @@ from inspector.drawing.emphasis import Change, Emphasis, ItemKind
 from inspector.drawing.painter import DETAIL, Measure, Painter, Rect, Stroke, TextSpan
 from inspector.drawing.picture import Picture
 from inspector.drawing.text import draw_text
-from inspector.drawing.theme import Chrome, Colour, Swatch
+from inspector.drawing.theme import Chrome, Colour, Swatch, mix
 from inspector.layout.scene import NONE, Boxes, BoxKind
 from inspector.passes.exhibits import Tone
 
 LABEL_FONT = DETAIL._replace(size=12, char_width=6.8)
-_ROW = 19
+_ROW = 18
 _PADDING = 10
 _SAMPLE = 22
 _MAX_LABEL_WIDTH = 260
 _LABEL_OFFSET = _SAMPLE + 6
-_MAX_UNWRAPPED = 6
-"""In a legend of more entries than this, the short ones share lines."""
-_WRAPPED_WIDTH = 250
+_MAX_ONE_COLUMN = 4
+"""More entries than this are set in two columns, if there is room."""
+MAX_WIDTH = 400
 _MAX_COLOURS = 10
 _SAMPLE_RADIUS = 3
 _ORDER = (Tone.NEUTRAL, Tone.UNKNOWN, Tone.WARNING, Tone.FAULT, Tone.BROKEN)
@@ -36,6 +36,8 @@ _ORDER = (Tone.NEUTRAL, Tone.UNKNOWN, Tone.WARNING, Tone.FAULT, Tone.BROKEN)
 class _Entry(NamedTuple):
     label: str
     sample: Callable[[Painter, Rect], None] | None
+    key: Sequence[tuple[str, Colour]] = ()
+    """The names of its sample's colours, if it has several."""
 
 
 class Legend:
@@ -47,26 +49,23 @@ class Legend:
         """From far off, a picture has only its colours, and rings round what matters."""
         self._chrome = picture.theme.chrome
         emphasis = emphasis or picture.emphasis
-        self._sections = [_colour_entries(picture)]
-        if is_far_off:
-            self._sections.append(list(_far_entries(picture, emphasis)))
-        else:
-            self._sections.append(list(_mark_entries(picture, emphasis)))
-            self._sections.append(list(_selection_entries(self._chrome, emphasis)))
-        self.entries = [entry for section in self._sections for entry in section]
+        far_or_near = _far_entries if is_far_off else _mark_entries
+        self._listed = [*_colour_entries(picture), *far_or_near(picture, emphasis)]
+        self._footer = [] if is_far_off else list(_selection_entries(self._chrome, emphasis))
+        self.entries = [*self._listed, *self._footer]
 
-    def size(self, measure: Measure) -> tuple[int, int]:
-        if not (places := list(self._places(measure))):
+    def size(self, measure: Measure, room: float = MAX_WIDTH) -> tuple[int, int]:
+        if not (places := list(self._places(measure, room))):
             return 0, 0
         width, height = max(place.right for place in places), max(place.bottom for place in places)
-        return round(width) + 2 * _PADDING + 2, round(height) + _PADDING + 2
+        return round(width) + 2 * _PADDING + 2, round(height) + _PADDING + 4
 
-    def draw(self, painter: Painter, left: float, top: float) -> None:
+    def draw(self, painter: Painter, left: float, top: float, room: float = MAX_WIDTH) -> None:
         if not self.entries:
             return
-        frame = Rect.from_size(left, top, *self.size(painter.measure))
+        frame = Rect.from_size(left, top, *self.size(painter.measure, room))
         painter.rect(frame, self._chrome.window, Stroke(self._chrome.border), 8)
-        for entry, place in zip(self.entries, self._places(painter.measure), strict=True):
+        for entry, place in zip(self.entries, self._places(painter.measure, room), strict=True):
             x, y = left + _PADDING + place.left, top + _PADDING + place.top
             sample = Rect.from_size(x, y, _SAMPLE, 13)
             if entry.sample:
@@ -74,21 +73,25 @@ class Legend:
             span = TextSpan(entry.label, LABEL_FONT, self._chrome.text)
             draw_text(painter, x + _LABEL_OFFSET, sample.centre[1], [span], _MAX_LABEL_WIDTH)
 
-    def _places(self, measure: Measure) -> Iterator[Rect]:
-        """By entry, where it goes: on the first line of its section that has room for it."""
-        room = _WRAPPED_WIDTH if len(self.entries) > _MAX_UNWRAPPED else 0
-        first = 0
-        for section in self._sections:
-            ends: list[int] = []
-            for entry in section:
-                label = min(math.ceil(measure(entry.label, LABEL_FONT)), _MAX_LABEL_WIDTH)
-                width = _LABEL_OFFSET + label
-                line = next((n for n, end in enumerate(ends) if end + width <= room), len(ends))
-                if line == len(ends):
-                    ends.append(0)
-                yield Rect.from_size(ends[line], (first + line) * _ROW, width, _ROW)
-                ends[line] += width + _PADDING
-            first += len(ends)
+    def _places(self, measure: Measure, room: float) -> Iterator[Rect]:
+        """By entry, where it goes: down one column or two, and the selection's on a line below."""
+        widths = [_width(entry, measure) for entry in self._listed]
+        rows = len(widths)
+        if rows > _MAX_ONE_COLUMN:
+            half = math.ceil(rows / 2)
+            rows = half if max(widths[:half]) + max(widths[half:]) + 3 * _PADDING < room else rows
+        indent = max(widths[:rows], default=0) + _PADDING
+        for number, width in enumerate(widths):
+            column, row = divmod(number, rows)
+            yield Rect.from_size(column * indent, row * _ROW, width, _ROW)
+        left = 0
+        for width in (_width(entry, measure) for entry in self._footer):
+            yield Rect.from_size(left, rows * _ROW, width, _ROW)
+            left += width + _PADDING
+
+
+def _width(entry: _Entry, measure: Measure) -> int:
+    return _LABEL_OFFSET + min(math.ceil(measure(entry.label, LABEL_FONT)), _MAX_LABEL_WIDTH)
 
 
 def _colour_entries(picture: Picture) -> list[_Entry]:
@@ -115,8 +118,8 @@ def _has_plain_ops(boxes: Boxes) -> bool:
 def _mark_entries(picture: Picture, emphasis: Emphasis) -> Iterator[_Entry]:
     chrome = picture.theme.chrome
     if picture.colouring and picture.families:
-        colours = [picture.theme.families[family].stroke for family in picture.families]
-        yield _Entry("kind of op", partial(_family_marks_sample, colours))
+        key = [(family.label, picture.theme.families[family].stroke) for family in picture.families]
+        yield _Entry("kind of op", partial(_family_marks_sample, [c for _, c in key]), key)
     if picture.has_annotations:
         yield _Entry("annotated in the file", partial(_stated_sample, chrome))
     yield from _edge_entries(picture)
@@ -127,8 +130,14 @@ def _mark_entries(picture: Picture, emphasis: Emphasis) -> Iterator[_Entry]:
 
 
 def _selection_entries(chrome: Chrome, emphasis: Emphasis) -> Iterator[_Entry]:
-    if any(item.kind is ItemKind.BOX for item in emphasis.selection):
-        yield _Entry("selected", partial(_selection_sample, chrome))
+    if emphasis.selection:
+        samples = {
+            ItemKind.BOX: partial(_selection_sample, chrome),
+            ItemKind.CHIP: partial(_selected_chip_sample, chrome),
+            ItemKind.EDGE: partial(_line_sample, Stroke(chrome.accent, 2.2)),
+            ItemKind.OUTLINE: partial(_ring_sample, chrome.accent),
+        }
+        yield _Entry("selected", samples[emphasis.selection[-1].kind])
     if emphasis.inputs.boxes:
         yield _Entry("operand", partial(_neighbour_sample, chrome, False))
     if emphasis.users.boxes:
@@ -161,7 +170,7 @@ def _edge_entries(picture: Picture) -> Iterator[_Entry]:
         if (has_style & is_plain).any():
             yield _Entry(label, partial(_line_sample, stroke))
     if (scene.boxes.kinds == BoxKind.STUB).any():
-        yield _Entry("link to a distant node", partial(_stub_sample, picture.swatches[NONE]))
+        yield _Entry("distant node", partial(_stub_sample, picture.swatches[NONE]))
     predicted = edges.dashed[scene.labels.edges].tolist()
     for dashed, label in ((False, "communication"), (True, "predicted communication")):
         pairs = zip(scene.labels.tones, predicted, strict=True)
@@ -187,6 +196,11 @@ def _selection_sample(chrome: Chrome, painter: Painter, rect: Rect) -> None:
     box = rect.expanded(-2)
     marks.selection_halo(painter, box, chrome.muted, chrome.window, 2, width=3)
     painter.rect(box, chrome.window, None, 2)
+
+
+def _selected_chip_sample(chrome: Chrome, painter: Painter, rect: Rect) -> None:
+    painter.rect(rect.expanded(1), mix(chrome.window, chrome.accent, 0.4), None, 5)
+    painter.rect(rect.expanded(-2), chrome.raised, Stroke(chrome.accent, 1.4), 2)
 
 
 def _neighbour_sample(chrome: Chrome, is_user: bool, painter: Painter, rect: Rect) -> None:

@@ -1,4 +1,4 @@
-"""All that is shown of the selected node, edge or pair of nodes."""
+"""All that is shown of the selected node, edge, box or pair of nodes."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from inspector.files.source_files import file_name
 from inspector.graph.ir import StackFrame
 from inspector.model.queries.call_stacks import nodes_by_line
+from inspector.model.queries.drawing import recent_scene
 from inspector.model.queries.outcome import capped
 from inspector.model.queries.pins import PinTarget, pin_target
 from inspector.model.queries.place import GraphPlace, place_of_value, scope_of, shorten
@@ -68,6 +69,10 @@ class Details:
     source: str = ""
     code: list[str] = field(default_factory=list)
     """Its types, then its attributes as they are written."""
+    summary: list[str] = field(default_factory=list)
+    """Of a box, sentences on what it holds."""
+    result: PlaceLink | None = None
+    """Of a box, the value that leaves it. The fact, the chains and the exhibits are that one's."""
     fact: str = ""
     pin_target: PinTarget | None = None
     resized: str = ""
@@ -91,7 +96,10 @@ class Details:
         ]
 
 
-def describe(context: WorkerContext, run: Run | None, place: GraphPlace) -> Details:
+def describe(
+    context: WorkerContext, run: Run | None, place: GraphPlace, drawing: int = -1
+) -> Details:
+    """`drawing` is the number of the one on the screen, which decides what a box holds."""
     result = context.result(run) if run else None
     details = Details(place)
     if place.node is not None:
@@ -101,8 +109,10 @@ def describe(context: WorkerContext, run: Run | None, place: GraphPlace) -> Deta
         elif place.partner is not None:
             _add_pair(details, context, result, place.node, place.partner)
         else:
-            _add_node(details, context, place.node)
-            if run:
+            is_box = _add_box(details, context, result, place.node, drawing)
+            if not is_box:
+                _add_node(details, context, place.node)
+            if run and (details.result or not is_box):
                 _add_fact(details, context, run, place.node)
                 _add_resized(details, context, run, place.node)
     if place.source_line:
@@ -119,7 +129,9 @@ def describe(context: WorkerContext, run: Run | None, place: GraphPlace) -> Deta
     return details
 
 
-def describe_so_far(context: WorkerContext, run: Run, place: GraphPlace, position: int) -> Details:
+def describe_so_far(
+    context: WorkerContext, run: Run, place: GraphPlace, position: int, drawing: int = -1
+) -> Details:
     """Describe a place with only what the replay has shown by that position.
 
     Selecting two nodes is a direct question, so that is always answered.
@@ -128,20 +140,23 @@ def describe_so_far(context: WorkerContext, run: Run, place: GraphPlace, positio
     is_known = place.node is not None and timeline.is_known(place.node, position)
     found = _finding_at(timeline.result, place)
     is_shown = is_known if found is None else timeline.findings_shown(position)[found]
-    return describe(context, run if is_shown or place.partner is not None else None, place)
+    return describe(context, run if is_shown or place.partner is not None else None, place, drawing)
 
 
-def as_text(context: WorkerContext, run: Run | None, place: GraphPlace, as_markdown: bool) -> str:
+def as_text(
+    context: WorkerContext, run: Run | None, place: GraphPlace, as_markdown: bool, drawing: int = -1
+) -> str:
     """For the clipboard: a finding as the command prints it, or else what the panel shows."""
     from inspector.report.markdown import finding_markdown
     from inspector.report.text import finding_text
 
-    details = describe(context, run, place)
+    details = describe(context, run, place, drawing)
     if run and details.finding is not None:
         result = context.result(run)
         write = finding_markdown if as_markdown else finding_text
         return write(context.document.file, result, result.findings[details.finding])
-    lines = [f"{details.title} {details.subtitle}", *details.code, details.source, details.fact]
+    lines = [f"{details.title} {details.subtitle}", *details.summary, *details.code, details.source]
+    lines += [f"Its result: {details.result.text}" if details.result else "", details.fact]
     for chain in details.chains:
         lines += [f"{number}. {step.text}" for number, step in enumerate(chain.steps, 1)]
     return "\n".join(filter(None, lines))
@@ -150,12 +165,15 @@ def as_text(context: WorkerContext, run: Run | None, place: GraphPlace, as_markd
 def find_again(context: WorkerContext, place: GraphPlace, name: str) -> GraphPlace | None:
     """Where the node that had this place and name is, now that the file has changed."""
     graph, names = context.document.graph, context.document.names
-    if place.node is not None and place.node < len(graph.ops):
-        outputs = graph.outputs[place.node]
-        if outputs and names.full(outputs[0]) == name:
-            return GraphPlace(place.node)
-    value = find_or_none(names, name)
-    return None if value is None else GraphPlace(graph.producer[value])
+    is_there = place.node is not None and place.node < len(graph.ops)
+    outputs = graph.outputs[place.node or 0] if is_there else ()
+    value = outputs[0] if outputs and names.full(outputs[0]) == name else find_or_none(names, name)
+    if value is None:
+        return None
+    node = graph.producer[value]
+    if place.scope in context.tree.scopes.scopes_around(node):
+        return GraphPlace(node, None if place.value is None else value, scope=place.scope)
+    return GraphPlace(node)
 
 
 def _finding_at(result: Result, place: GraphPlace) -> int | None:
@@ -169,14 +187,35 @@ def _finding_at(result: Result, place: GraphPlace) -> int | None:
 
 def _add_position(details: Details, context: WorkerContext, node: int) -> None:
     graph = context.document.graph
-    op = graph.ops[node]
-    if op.line:
-        details.lines = range(op.line, (op.last_line or op.line) + 1)
-        if op.kind == "parameter" and op.results:
-            details.column = column_of(context, op.line, op.results[0].name)
+    _add_lines(details, context, node)
     if graph.outputs[node]:
         details.name = context.document.names.full(graph.outputs[node][0])
     details.scopes = [scope for scope, _ in context.tree.breadcrumb(node)]
+
+
+def _add_lines(details: Details, context: WorkerContext, node: int) -> None:
+    op = context.document.graph.ops[node]
+    if op.line:
+        details.lines = range(op.line, (op.last_line or op.line) + 1)
+        is_parameter = op.kind == "parameter" and op.results
+        details.column = column_of(context, op.line, op.results[0].name) if is_parameter else 0
+
+
+def _add_box(
+    details: Details, context: WorkerContext, result: Result | None, node: int, drawing: int
+) -> bool:
+    """Return whether the place is a box."""
+    from inspector.model.queries.boxes import summarise
+
+    scope, value, scene = details.place.scope, details.place.value, recent_scene(context, drawing)
+    if scope is None or not (box := summarise(context.tree, result, scene, scope, node)):
+        return False
+    details.title, details.subtitle, details.summary, first_node, details.scopes = box
+    _add_lines(details, context, first_node)
+    if value is not None:
+        name, type_ = context.document.names.short(value), context.document.graph.types[value]
+        details.result = PlaceLink(f"`{name}` `{type_}`", place_of_value(context, value), name)
+    return True
 
 
 def _add_node(details: Details, context: WorkerContext, node: int) -> None:

@@ -91,6 +91,12 @@ def toggle(view: EditContext, scope: int) -> ViewState:
     return view.tree.toggle(view.state, scope)
 
 
+def reveal_scope(view: EditContext, scope: int) -> ViewState:
+    """Opening a scope opens those around it, so this leaves it in view, as open as it was."""
+    tree, state, _ = view
+    return tree.toggle(tree.toggle(tree.only(state, None), scope), scope)
+
+
 def open_scopes(view: EditContext, names: Collection[str]) -> ViewState:
     return view.tree.with_open_scopes(names)
 

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 class GraphPlace(NamedTuple):
-    """A node, an edge into it, a pair of nodes, or a finding, which may have no node."""
+    """A node, an edge into it, a box around it, a pair, or a finding, which may have no node."""
 
     node: int | None
     value: int | None = None
@@ -25,6 +25,8 @@ class GraphPlace(NamedTuple):
     """A moment of the result's chart. All that is alive then is selected with the node."""
     source_line: StackFrame | None = None
     """A line of the user's Python. All the ops that it made are selected with the node."""
+    scope: int | None = None
+    """The place is the box of this id around the node. `value` is the box's result, if any."""
 
     @property
     def without_finding(self) -> GraphPlace:

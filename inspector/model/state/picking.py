@@ -23,6 +23,8 @@ def items_of(scene: Scene, place: GraphPlace | None) -> list[SceneItem]:
     """What stands for a place: itself, or else the collapsed box that it is in."""
     if place is None or place.node is None:
         return []
+    if box := item_of_box(scene, place):
+        return [box]
     found = [item_of_node(scene, node) for node in (place.node, place.partner) if node is not None]
     if place.source is not None:
         edges, head = scene.edges, scene.box_of_node[place.node]
@@ -37,6 +39,27 @@ def item_of_node(scene: Scene, node: int) -> SceneItem | None:
     box = int(scene.box_of_node[node]) if node < len(scene.box_of_node) else NONE
     chip = None if _is_box(scene, node) else _first(ItemKind.CHIP, _rows(scene.chips.nodes, node))
     return chip or (None if box == NONE else SceneItem(ItemKind.BOX, box))
+
+
+def item_of_box(scene: Scene, place: GraphPlace) -> SceneItem | None:
+    """If a place is a box that the scene shows, that box, or its outline if it is open."""
+    if place.scope is None or place.node is None or place.node >= len(scene.box_of_node):
+        return None
+    if (box := int(scene.box_of_node[place.node])) == NONE:
+        return None
+    if scene.boxes.scopes[box] == place.scope:
+        return SceneItem(ItemKind.BOX, box)
+    outline = int(scene.boxes.parents[box])
+    while outline != NONE and scene.outlines.scopes[outline] != place.scope:
+        outline = int(scene.outlines.parents[outline])
+    return None if outline == NONE else SceneItem(ItemKind.OUTLINE, outline)
+
+
+def place_around(scene: Scene, node: int) -> GraphPlace:
+    """The collapsed box that hides a node, or else the node."""
+    item = item_of_node(scene, node)
+    is_hidden = item is not None and scope_of(scene, item) is not None
+    return (_place_of_item(scene, item) if item and is_hidden else None) or GraphPlace(node)
 
 
 def item_of_scope(scene: Scene, scope: int) -> SceneItem | None:
@@ -90,7 +113,10 @@ def _place_of_item(scene: Scene, item: SceneItem) -> GraphPlace | None:
         return None if value == NONE else GraphPlace(target, source=value)
     table = scene.boxes if item.kind is ItemKind.BOX else scene.chips
     node, value = int(table.nodes[item.row]), int(table.values[item.row])
-    return None if node == NONE else GraphPlace(node, None if value == NONE else value)
+    scope = scope_of(scene, item)
+    if scope is not None and node == NONE:  # Nothing leaves the box, so any node in it will do.
+        node = int(next(iter(_rows(scene.box_of_node, item.row)), NONE))
+    return None if node == NONE else GraphPlace(node, None if value == NONE else value, scope=scope)
 
 
 def _rows(column: Ints, wanted: int) -> Ints:

@@ -13,6 +13,7 @@ from inspector.model.queries.outcome import Outcome
 from inspector.model.queries.place import GraphPlace
 from inspector.model.queries.text import place_at
 from inspector.model.state.history import History
+from inspector.model.state.picking import item_of_box, place_around
 from inspector.model.state.viewer import Framing, Viewer
 from inspector.model.worker.client import RequestSlot, WorkerClient
 from inspector.model.worker.context import Run
@@ -46,6 +47,7 @@ class Selection:
         self._highlight_request = RequestSlot(client)
         self.details.connect(self._update_highlights)
         viewer.current.connect(self._update_highlights)
+        viewer.current.connect(self._follow_box)
 
     @property
     def node(self) -> int | None:
@@ -116,7 +118,9 @@ class Selection:
         """Select, and bring into view."""
         if place and not self._viewer.is_stale:
             self._set(place)
-            if place.node is not None:
+            if place.scope is not None:
+                self._viewer.reveal_box(place)
+            elif place.node is not None:
                 self._viewer.reveal(place.node)
 
     def go_to_line(self, line: int) -> None:
@@ -139,8 +143,22 @@ class Selection:
 
     def request_text(self, then: Callable[[str], object], as_markdown: bool = False) -> None:
         """Give `then` the selection as plain text, or if asked its finding as Markdown."""
-        if self.place.value:
-            self._text_request.send(then, as_text, self._run, self.place.value, as_markdown)
+        if place := self.place.value:
+            self._text_request.send(then, as_text, self._run, place, as_markdown, self._drawing)
+
+    @property
+    def _drawing(self) -> int:
+        framed = self._viewer.current.value
+        return framed.drawing.number if framed and not self._viewer.is_stale else -1
+
+    def _follow_box(self, _: object) -> None:
+        """In a new drawing, a selected box may hold other layers, or be inside a closed one."""
+        place, scene = self.place.value, self._viewer.scene
+        if scene and place and place.scope is not None and place.node is not None:
+            if item_of_box(scene, place):
+                self._request_details(place)
+            else:
+                self._set(place_around(scene, place.node))
 
     def _update_highlights(self, _: object) -> None:
         details, framed = self.details.value, self._viewer.current.value
@@ -165,6 +183,6 @@ class Selection:
     def _request_details(self, place: GraphPlace) -> None:
         send, show = self._details_request.send, self.details.set
         if self._run and self._position is not None:
-            send(show, describe_so_far, self._run, place, self._position)
+            send(show, describe_so_far, self._run, place, self._position, self._drawing)
         else:
-            send(show, describe, self._run, place)
+            send(show, describe, self._run, place, self._drawing)

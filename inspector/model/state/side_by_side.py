@@ -12,6 +12,7 @@ from inspector.layout.scene import NONE, BoxKind, Ints, Scene
 from inspector.model.queries import drawing
 from inspector.model.queries.changes import Changes, Pairing
 from inspector.model.queries.place import GraphPlace
+from inspector.model.state.picking import place_around
 from inspector.model.state.session import Session
 from inspector.model.state.viewer import FramedDrawing, Framing
 from inspector.model.worker.client import RequestSlot
@@ -89,10 +90,13 @@ class SideBySide:
         if self._is_following or partners is None or (place is None and session is self.earlier):
             return
         node = NONE if place is None or place.node is None else int(partners[place.node])
-        follower = self.other(session).selection
-        if follower.node != node:
+        follower, scene = self.other(session).selection, self.other(session).viewer.scene
+        partner = None if node == NONE else GraphPlace(node)
+        if partner and scene and place and place.scope is not None:
+            partner = place_around(scene, node)
+        if follower.node != node or (partner and place and place.scope is not None):
             self.leader, self._is_following = session, True
-            follower.pick(None if node == NONE else GraphPlace(node))
+            follower.pick(partner)
             self._is_following = False
 
     def _on_drawing(self, session: Session, framed: FramedDrawing | None) -> None:

@@ -11,7 +11,8 @@ from inspector.layout.scene import Scene
 from inspector.model.events import EventEmitter, Observable
 from inspector.model.queries import drawing
 from inspector.model.queries.drawing import Drawing, ViewEdit
-from inspector.model.state.picking import shows
+from inspector.model.queries.place import GraphPlace
+from inspector.model.state.picking import item_of_box, shows
 from inspector.model.worker.client import RequestSlot, WorkerClient
 from inspector.model.worker.context import Run
 
@@ -93,6 +94,14 @@ class Viewer:
             self.scroll_requested.emit(node)
         else:
             self._arrange(partial(drawing.reveal, node=node), Framing.CENTRE, node)
+
+    def reveal_box(self, place: GraphPlace) -> None:
+        """Bring a box into view, opening only the scopes around it."""
+        assert place.node is not None and place.scope is not None
+        if self.scene and not self.is_pending and item_of_box(self.scene, place):
+            self.scroll_requested.emit(place.node)
+        else:
+            self._draw(partial(drawing.reveal_scope, scope=place.scope), Framing.CENTRE, place.node)
 
     def toggle(self, scope: int) -> None:
         self._draw(partial(drawing.toggle, scope=scope), Framing.HOLD_SCOPE, scope)

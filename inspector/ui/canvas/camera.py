@@ -148,10 +148,11 @@ class Camera:
         x, y = (middle, start) if along else (start, middle)
         return self._within_scene(Viewport(x, y, scale))
 
-    def centred_on(self, rect: Rect, lower: float = 0) -> Viewport:
+    def centred_on(self, rect: Rect, lower: float = 0, *, must_fit: bool = False) -> Viewport:
         """Centre a rectangle, or the top of a tall one, at a readable size.
 
-        `lower` is how far below the middle it goes, as a share of the height.
+        `lower` is how far below the middle it goes, as a share of the height. With `must_fit`, a
+        narrow canvas shows all of its width, at a smaller size.
         """
         scale = self.viewport.scale
         if scale < _READING_SCALE:
@@ -159,11 +160,20 @@ class Camera:
             if fitted.scale >= _MIN_OPENING_SCALE:
                 return fitted
             scale = min(1.0, across) if across >= MIN_READABLE_SCALE else 1.0
+        scale = min(scale, self._scale_across(rect)) if must_fit else scale
         x, y = rect.centre
         spare = self.height - rect.height * scale
         above = spare / 2 if 0 <= spare < 2 * _SCROLL_MARGIN else _SCROLL_MARGIN
         y = min(y - lower * self.height / scale, rect.top + (self.height / 2 - above) / scale)
         return self._within_scene(Viewport(x, y, scale))
+
+    def widened_for(self, rect: Rect) -> Camera:
+        """This camera, zoomed out if a rectangle is wider than the view."""
+        scale = min(self.viewport.scale, self._scale_across(rect))
+        return replace(self, viewport=self.viewport._replace(scale=scale))
+
+    def _scale_across(self, rect: Rect) -> float:
+        return max((self.width - 2 * _FIT_MARGIN) / max(rect.width, 1), _MIN_SMALL_SCALE)
 
     def including(self, rect: Rect) -> Viewport:
         """The least move that brings a rectangle into view, or else its top left corner."""
@@ -171,7 +181,10 @@ class Camera:
             return self.viewport
         x, y, scale = self.viewport
         inner = self.area.expanded(-_SCROLL_MARGIN / scale)
-        x += min(max(0, rect.right - inner.right), rect.left - inner.left)
+        if inner.width < rect.width <= self.area.width:
+            x = rect.centre[0]
+        else:
+            x += min(max(0, rect.right - inner.right), rect.left - inner.left)
         y += min(max(0, rect.bottom - inner.bottom), rect.top - inner.top)
         return Viewport(x, y, scale)
 

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from PySide6.QtGui import QPainter
 
-from inspector.drawing.emphasis import Change, Emphasis
+from inspector.drawing.emphasis import Change, Emphasis, ItemKind
 from inspector.drawing.layers import DIMMING, VisibleRows, outline_colours, overlapping
 from inspector.drawing.painter import SMALL, Rect, Stroke, TextSpan
 from inspector.drawing.picture import Picture
@@ -197,6 +197,9 @@ class LowDetailRenderer:
                     fill_rects(target.qt, blocks, colour)
                 else:
                     frame_rects(target.qt, _ring_around(blocks, distance), colour, 2)
+        if opened := [item.row for item in emphasis.selection if item.kind is ItemKind.OUTLINE]:
+            blocks = target.blocks(picture.scene.outlines.rects, _among(opened, visible.outlines))
+            frame_rects(target.qt, blocks, chrome.text, 2)
 
     @cached_property
     def _label_tones(self) -> Ints:

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from itertools import islice
-from typing import Protocol
+from collections.abc import Iterator
+from enum import IntEnum
+from itertools import islice, product
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QWidget
 
 from inspector.drawing.boxes import TAG_OVERHANG
-from inspector.drawing.emphasis import Emphasis
+from inspector.drawing.emphasis import Emphasis, RowSets, SceneItem
 from inspector.drawing.layers import overlapping
 from inspector.drawing.painter import Rect
 from inspector.drawing.picture import Picture
 from inspector.drawing.splines import flattened
 from inspector.layout.arrays import ints
-from inspector.layout.scene import NONE, Colouring, Floats, Ints, Scene
+from inspector.layout.scene import NONE, Colouring, Floats, Scene
 from inspector.ui.canvas.camera import Camera, Viewport
 from inspector.ui.canvas.overlays import Breadcrumb, LegendBox, Minimap
-from inspector.ui.canvas.scene_queries import footprint
+from inspector.ui.canvas.scene_queries import first_box, footprint
 
 _INSET = 12
 _CLEARANCE = 6
@@ -29,11 +31,45 @@ _MAX_COMPARED = 500
 _EDGE_STEPS = 4
 _NEIGHBOUR_WEIGHT = 20
 """How much worse it is to hide a pixel of the selection's neighbours than one of another box."""
-_LEGEND_RANKS, _MINIMAP_RANKS = np.array((0, 1, 2, 3)), np.array((1, 2, 3, 0))
-"""By corner, which to prefer among those that hide equally much.
+_MIN_ROOMY_WIDTH = 560
+"""A narrower canvas has no room for an overlay beside a column of boxes."""
+_MAX_ROOMY_SHARE = 0.2
+"""Nor has a canvas of whose area the overlay would take more than this."""
 
-The corners are the bottom left, the top right, the top left and the bottom right.
-"""
+
+class _Corner(IntEnum):
+    BOTTOM_LEFT = 0
+    TOP_RIGHT = 1
+    TOP_LEFT = 2
+    BOTTOM_RIGHT = 3
+
+
+_LEGEND_ORDER = (_Corner.BOTTOM_LEFT, _Corner.TOP_RIGHT, _Corner.TOP_LEFT, _Corner.BOTTOM_RIGHT)
+_MINIMAP_ORDER = (_Corner.BOTTOM_RIGHT, _Corner.BOTTOM_LEFT, _Corner.TOP_RIGHT, _Corner.TOP_LEFT)
+"""The corners that each prefers, among those that hide equally much."""
+
+
+class _Spot(NamedTuple):
+    """A corner for an overlay, and how much it would hide there."""
+
+    corner: _Corner
+    hidden: int
+    rank: int
+    """Its place in the overlay's order of preference."""
+
+
+class _Arrangement(NamedTuple):
+    """A spot for each overlay, after the view has been panned by `shift` pixels."""
+
+    shift: float
+    legend: _Spot
+    minimap: _Spot
+
+    @property
+    def drawbacks(self) -> tuple[int, bool, int]:
+        """The worst first: hiding the graph, moving the view, and corners that are less liked."""
+        legend, minimap = self.legend, self.minimap
+        return legend.hidden + minimap.hidden, self.shift != 0, legend.rank + minimap.rank
 
 
 class _Canvas(Protocol):
@@ -48,9 +84,10 @@ class _Canvas(Protocol):
 class OverlayLayout:
     """Positions, shows and hides the canvas's overlays.
 
-    Neither the legend nor the minimap ever covers the selection. Each goes to another corner, and
-    is hidden while no corner is free, or while the canvas is too short for it. They also keep clear
-    of the selection's neighbours and edges, if some corner allows it.
+    No overlay ever covers the selection or another overlay. The legend and the minimap each go to
+    another corner, and are hidden while none is free. They also keep clear of the selection's
+    neighbours and edges, if some corner allows it. In a cramped canvas they are shown only if they
+    hide nothing at all.
     """
 
     def __init__(
@@ -61,28 +98,37 @@ class OverlayLayout:
         self._selection: Floats = np.empty((0, 4))
         self._neighbourhood: Floats = np.empty((0, 4))
         """The rectangles of the scene that must stay uncovered, and those that should."""
+        self._opened: Floats = np.empty((0, 4))
+        """The title and the first box of a scope that has just been opened."""
+        self._crowded_out: list[QWidget] = []
         self._canvas = canvas
         self._legend = legend
         self._minimap = minimap
         self._breadcrumb = breadcrumb
-        self._corners: dict[QWidget, int] = {legend: 0, minimap: 3}
+        breadcrumb.move(_INSET, _INSET - 4)
+        self._corners: dict[QWidget, int] = {legend: _LEGEND_ORDER[0], minimap: _MINIMAP_ORDER[0]}
 
     def follow_selection(self, picture: Picture) -> None:
         emphasis = self._canvas.emphasis
         self._selection = footprint(picture, emphasis.selection)
-        self._neighbourhood = _neighbourhood(picture.scene, emphasis)
+        self._neighbourhood = _rects_over(picture.scene, emphasis.inputs, emphasis.users)
+
+    def follow_opening(self, picture: Picture, outline: SceneItem | None) -> None:
+        start = [outline, first_box(picture, outline)] if outline else []
+        self._opened = footprint(picture, list(filter(None, start)))
 
     def arrange(self, camera: Camera | None) -> None:
         """Each overlay keeps its corner while the user pans, unless the selection comes there."""
-        self._breadcrumb.move(_INSET, _INSET - 4)
-        self._breadcrumb.setVisible(camera is not None and self._needs_breadcrumb(camera))
         if camera is None:
-            self._legend.hide()
-            self._minimap.hide()
+            for overlay in (self._breadcrumb, *self._corners):
+                overlay.hide()
             return
         self._minimap.show_area(camera.area)
         taken, near = map(camera.projection.of_rows, (self._selection, self._neighbourhood))
-        wanted = self._wanted(camera)
+        self._breadcrumb.setVisible(self._needs_breadcrumb(camera, taken))
+        wanted = [overlay for overlay in self._wanted(camera) if overlay not in self._crowded_out]
+        if self._minimap.is_dragged:
+            taken = np.vstack([taken, _pixels(self._minimap)])
         for overlay, corner in self._corners.items():
             if overlay is self._minimap and self._minimap.is_dragged:
                 continue
@@ -109,30 +155,44 @@ class OverlayLayout:
     def choose_corners(self, camera: Camera, *, may_pan: bool) -> Viewport:
         """Put the overlays where they hide least, and return the view that goes with that."""
         wanted, shown = self._wanted(camera), _shown_rects(camera)
-        near = camera.projection.of_rows(self._neighbourhood)
-        shifts = np.array([0, *(self._shifts(shown) if may_pan else ())])
+        path = _rects_over(camera.scene, self._canvas.emphasis.path)
+        precious = self._selection, self._neighbourhood, self._opened, path
+        near = camera.projection.of_rows(np.vstack(precious))
 
-        def costs(overlay: QWidget, ranks: Ints) -> Floats:
-            """By shift and corner. Unless the view may move, the current corner wins a tie."""
-            ranks = ranks if may_pan else ranks + 4 * (np.arange(4) != self._corners[overlay])
-            rects = self._rects(overlay) - shifts[:, None, None] * np.array((1, 0, 1, 0))
-            hidden = _hidden(rects, shown, near) * (overlay in wanted)
-            return 100 * hidden.round() + ranks
+        def spots(overlay: QWidget, order: tuple[_Corner, ...], shift: float) -> Iterator[_Spot]:
+            if not may_pan:  # In a view that stays still, so does an overlay that can.
+                order = tuple(sorted(order, key=lambda corner: corner != self._corners[overlay]))
+            rects = self._rects(overlay) - (shift, 0, shift, 0)
+            hidden = _hidden(rects, shown, near) if overlay in wanted else np.zeros(len(rects))
+            return (_Spot(corner, round(hidden[corner]), n) for n, corner in enumerate(order))
 
-        legend, minimap = costs(self._legend, _LEGEND_RANKS), costs(self._minimap, _MINIMAP_RANKS)
-        # Any pan costs more than a worse rank does.
-        total = legend[:, :, None] + minimap[:, None, :] + 50 * (shifts != 0)[:, None, None]
-        if len(wanted) == len(self._corners):
-            total[:, range(4), range(4)] = np.inf
-        shift, *corners = map(int, np.unravel_index(total.argmin(), total.shape))
-        self._corners = dict(zip(self._corners, corners, strict=True))
+        arrangements = (
+            _Arrangement(shift, legend, minimap)
+            for shift in (0, *(self._shifts(shown) if may_pan else ()))
+            for legend, minimap in product(
+                spots(self._legend, _LEGEND_ORDER, shift),
+                spots(self._minimap, _MINIMAP_ORDER, shift),
+            )
+            if legend.corner != minimap.corner or len(wanted) < len(self._corners)
+        )
+        best = min(arrangements, key=lambda arrangement: arrangement.drawbacks)
+        chosen = {self._legend: best.legend, self._minimap: best.minimap}
+        self._corners = {overlay: spot.corner for overlay, spot in chosen.items()}
+        self._crowded_out = [
+            overlay
+            for overlay, spot in chosen.items()
+            if self._is_cramped(overlay) and (spot.hidden or overlay not in wanted)
+        ]
         x, y, scale = camera.viewport
-        return Viewport(x - float(shifts[shift]) / scale, y, scale)
+        is_of_use = any(overlay not in self._crowded_out for overlay in wanted)
+        return Viewport(x - best.shift / scale, y, scale) if is_of_use else camera.viewport
 
-    def _needs_breadcrumb(self, camera: Camera) -> bool:
-        """It never hides a box that is tagged, and the name of the root alone hides no box."""
+    def _needs_breadcrumb(self, camera: Camera, selection: Floats) -> bool:
+        """It never hides the selection or a tagged box, and the root's name alone hides no box."""
         crumb, canvas = self._breadcrumb, self._canvas
-        pixels = Rect.from_size(crumb.x(), crumb.y(), crumb.width(), crumb.height())
+        pixels = _pixels(crumb)
+        if len(overlapping(selection, pixels)):
+            return False
         area = camera.projection.rect_to_scene(pixels)
         area = area._replace(bottom=area.bottom + TAG_OVERHANG)
         under = overlapping(camera.scene.boxes.rects, area)
@@ -147,8 +207,13 @@ class OverlayLayout:
         return [overlay for overlay, is_wished in wishes if is_wished and self._fits(overlay)]
 
     def _fits(self, overlay: QWidget) -> bool:
-        needed = overlay.height() + self._breadcrumb.height() + 2 * _INSET
-        return needed <= self._canvas.size().height()
+        room = self._canvas.size() - overlay.size()
+        return min(room.width(), room.height() - self._breadcrumb.height()) >= 2 * _INSET
+
+    def _is_cramped(self, overlay: QWidget) -> bool:
+        width, height = self._canvas.size().width(), self._canvas.size().height()
+        is_large = overlay.width() * overlay.height() > _MAX_ROOMY_SHARE * width * height
+        return is_large or width < _MIN_ROOMY_WIDTH
 
     def _shifts(self, shown: Floats) -> tuple[float, ...]:
         """The pans, in pixels, that make room for the legend at either side and crop no box."""
@@ -164,19 +229,25 @@ class OverlayLayout:
         room = self._canvas.size() - overlay.size()
         right, bottom = room.width() - _INSET, room.height() - _INSET
         below_breadcrumb = _INSET + self._breadcrumb.height()
-        corners = (_INSET, bottom), (right, _INSET), (_INSET, below_breadcrumb), (right, bottom)
+        is_beside = right > self._breadcrumb.geometry().right() + _CLEARANCE
+        top = _INSET if is_beside else below_breadcrumb
+        corners = (_INSET, bottom), (right, top), (_INSET, below_breadcrumb), (right, bottom)
         width, height = overlay.width(), overlay.height()
         return np.array([(x, y, x + width, y + height) for x, y in corners], float)
 
 
-def _neighbourhood(scene: Scene, emphasis: Emphasis) -> Floats:
-    """The selection's neighbours, and the pieces of the edges that lead to them."""
-    if not (edges := emphasis.inputs.edges | emphasis.users.edges):
+def _pixels(overlay: QWidget) -> Rect:
+    return Rect.from_size(overlay.x(), overlay.y(), overlay.width(), overlay.height())
+
+
+def _rects_over(scene: Scene, *rows: RowSets) -> Floats:
+    """Rectangles that cover some boxes, and the edges between them piece by piece."""
+    if not (edges := frozenset[int]().union(*(some.edges for some in rows))):
         return np.empty((0, 4))
     _, points = flattened(scene.edges, ints(islice(edges, _MAX_COMPARED)), _EDGE_STEPS)
     ends = points[:, :-1], points[:, 1:]
     pieces = np.concatenate([np.minimum(*ends), np.maximum(*ends)], axis=2).reshape(-1, 4)
-    boxes = ints(islice(emphasis.inputs.boxes | emphasis.users.boxes, _MAX_COMPARED))
+    boxes = ints(islice((box for some in rows for box in some.boxes), _MAX_COMPARED))
     return np.vstack([scene.boxes.rects[boxes], pieces])
 
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from inspector.drawing.emphasis import Emphasis
 from inspector.drawing.layers import VisibleRows
-from inspector.drawing.legend import Legend
+from inspector.drawing.legend import MAX_WIDTH, Legend
 from inspector.drawing.painter import DETAIL, Painter, Rect, Stroke, TextSpan
 from inspector.drawing.text import ELLIPSIS, draw_text
 from inspector.drawing.theme import Theme
@@ -18,7 +18,9 @@ from inspector.layout.elision import elide
 from inspector.ui.canvas.camera import Projection
 from inspector.ui.canvas.low_detail import LowDetailRenderer
 from inspector.ui.canvas.qt_painter import ImageCache, QtPainter, painting, text_width
+from inspector.ui.kit import markup
 from inspector.ui.kit.styling import magnification
+from inspector.wording import capitalised
 
 _MAP_SIZE = 150
 _MAP_MIN_SIZE = 84
@@ -39,6 +41,7 @@ class LegendBox(QWidget):
         super().__init__(parent)
         self.legend: Legend | None = None
         self._cache = ImageCache()
+        self._room = float(MAX_WIDTH)
         self.setAccessibleName("Legend")
         self.setAttribute(Qt.WidgetAttribute.WA_NoMousePropagation)
 
@@ -46,12 +49,20 @@ class LegendBox(QWidget):
         self.legend, self._cache = legend, ImageCache()
         self._fit()
         self.setAccessibleDescription(", ".join(entry.label for entry in legend.entries))
+        self.setToolTip(_keys(legend))
         (self.parentWidget() or self).update()  # An update of its own would paint both twice.
         self.changed.emit(legend)
 
+    def set_room(self, width: int) -> None:
+        """Keep within that many pixels, if a single column can."""
+        if (room := width / magnification(self)) != self._room:
+            self._room, self._cache = room, ImageCache()
+            self._fit()
+
     def _fit(self) -> None:
         if self.legend:
-            self.setFixedSize(QSize(*self.legend.size(text_width)) * magnification(self))
+            size = QSize(*self.legend.size(text_width, self._room))
+            self.setFixedSize(size * magnification(self))
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.FontChange:
@@ -63,7 +74,19 @@ class LegendBox(QWidget):
             with painting(self, self._cache) as painter:
                 painter.qt.scale(scale := magnification(self), scale)
                 whole = Rect(0, 0, self.width() / scale, self.height() / scale)
-                painter.draw_cached(whole, "legend", lambda inner, _: legend.draw(inner, 0, 0))
+                painter.draw_cached(
+                    whole, "legend", lambda inner, _: legend.draw(inner, 0, 0, self._room)
+                )
+
+
+def _keys(legend: Legend) -> str:
+    """Rich text that names the colours of the entries that have several."""
+    lines = []
+    for entry in legend.entries:
+        if entry.key:
+            lines.append(f"<b>{markup.escape(capitalised(entry.label))}</b>")
+            lines += [f"{markup.coloured('▍', c)} {markup.escape(name)}" for name, c in entry.key]
+    return f'<p style="white-space:pre">{"<br>".join(lines)}</p>' if lines else ""
 
 
 class Minimap(QWidget):
@@ -153,8 +176,11 @@ class Breadcrumb(QWidget):
     def show_crumbs(self, crumbs: Sequence[tuple[int, str]], room: float) -> None:
         """It is painted with the canvas, as the minimap is."""
         self.crumbs = [(outline, elide(title)) for outline, title in crumbs]
-        while len(self.crumbs) > 3 and self._ends()[-1] > room / magnification(self):
-            self.crumbs[1:3] = [(self.crumbs[2][0], ELLIPSIS)]
+        while len(self.crumbs) > 1 and self._ends()[-1] > room / magnification(self):
+            if len(self.crumbs) > 3:
+                self.crumbs[1:3] = [(self.crumbs[2][0], ELLIPSIS)]
+            else:
+                del self.crumbs[0]
         width = round(self._ends()[-1]) + _CRUMB_PADDING if crumbs else 0
         self.resize(QSize(width, _CRUMB_HEIGHT) * magnification(self))
         self.setAccessibleDescription(" › ".join(title for _, title in crumbs))

@@ -26,15 +26,31 @@ def footprint(picture: Picture, items: Sequence[SceneItem]) -> Floats:
     """Rectangles that cover the items: an edge by points along it, and an outline by its title."""
     parts = [np.empty((0, 4))]
     for item in items:
-        rect = picture.rect(item)
         if item.kind is ItemKind.EDGE:
             _, points = flattened(picture.scene.edges, np.array([item.row]), _EDGE_STEPS)
             parts.append(np.tile(points.reshape(-1, 2), 2))
-        elif item.kind is ItemKind.OUTLINE:
-            parts.append(np.array([rect._replace(bottom=rect.top + metrics.OUTLINE_HEADER)]))
         else:
-            parts.append(np.array([rect]))
+            parts.append(np.array([landmark(picture, item)]))
     return np.concatenate(parts)
+
+
+def landmark(picture: Picture, item: SceneItem) -> Rect:
+    """What must be on the screen for an item to be seen: an outline's title, or an edge's head."""
+    if item.kind is ItemKind.OUTLINE:
+        return toggle_handle(picture, item)
+    if item.kind is ItemKind.EDGE:
+        x, y = picture.spline(item.row)[-1]
+        return Rect(x, y, x, y)
+    return picture.rect(item)
+
+
+def first_box(picture: Picture, outline: SceneItem) -> SceneItem | None:
+    """The box with which an outline's contents begin."""
+    scene = picture.scene
+    inside = overlapping(scene.boxes.rects, picture.rect(outline))
+    inside = inside[scene.boxes.kinds[inside] != BoxKind.STUB]
+    starts = scene.boxes.rects[inside, int(not scene.is_left_to_right)]
+    return SceneItem(ItemKind.BOX, int(inside[starts.argmin()])) if len(inside) else None
 
 
 def item_at(picture: Picture, x: float, y: float, tolerance: float) -> SceneItem | None:
@@ -123,7 +139,7 @@ def step(picture: Picture, item: SceneItem, right: int, down: int) -> SceneItem 
     """Against the edges to an input, along them to a user, or sideways within the rank."""
     scene, box = picture.scene, box_of(picture.scene, item)
     if box == NONE:
-        return None
+        return first_box(picture, item)
     along, sideways = (right, down) if scene.is_left_to_right else (down, right)
     if item.kind is not ItemKind.BOX:
         backwards = item.kind is ItemKind.EDGE and along < 0

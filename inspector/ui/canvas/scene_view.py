@@ -86,6 +86,13 @@ class SceneView(QWidget):
     def selection(self) -> tuple[SceneItem, ...]:
         return self.emphasis.selection
 
+    @property
+    def shows_selection(self) -> bool:
+        """Whether something is selected, and is on the screen. Of an outline, its title counts."""
+        if not (self.picture and self.selection and (camera := self.camera)):
+            return False
+        return camera.shows(scene_queries.landmark(self.picture, self.selection[-1]))
+
     @contextmanager
     def changing(self) -> Iterator[None]:
         """Arrange the overlays once, after several changes."""
@@ -146,11 +153,11 @@ class SceneView(QWidget):
 
     def set_legend_visible(self, visible: bool) -> None:
         self._overlays.wants_legend = visible
-        self._refresh()
+        self._refresh(has_new_room=True)
 
     def set_minimap_visible(self, visible: bool) -> None:
         self._overlays.wants_minimap = visible
-        self._refresh()
+        self._refresh(has_new_room=True)
 
     # What is emphasised.
 
@@ -210,12 +217,16 @@ class SceneView(QWidget):
             rect = self.picture.rect(item)
             # What led to a fault is above it, and matters more than what follows from it.
             is_fault = item.kind is ItemKind.BOX and item.row in self.picture.faults
-            self.aim_at(lambda camera: camera.centred_on(rect, _FAULT_OFFSET if is_fault else 0))
+            lower, is_box = _FAULT_OFFSET if is_fault else 0, item.kind is ItemKind.BOX
+            self.aim_at(lambda camera: camera.centred_on(rect, lower, must_fit=is_box))
 
     def ensure_visible(self, item: SceneItem) -> None:
         """Move as little as will bring an item into view."""
         if self.picture and (camera := self.camera):
-            viewport = camera.including(self.picture.rect(item))
+            rect = self.picture.rect(item)
+            viewport = (
+                camera.widened_for(rect) if item.kind is ItemKind.BOX else camera
+            ).including(rect)
             if viewport != self._viewport:
                 self.set_viewport(viewport)
 
@@ -252,11 +263,11 @@ class SceneView(QWidget):
             if old.isValid():
                 x, y = x + growth.width() / 2 / scale, y + growth.height() / 2 / scale
             self._viewport = Viewport(x, y, scale)
-            self._refresh()
         if selected:
             aim = self._aim
             self.ensure_visible(selected)
             self._aim = aim
+        self._refresh(has_new_room=True)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         camera = self.camera
@@ -292,6 +303,7 @@ class SceneView(QWidget):
         self._explained = None
         self.minimap.show_scene(self._low_detail)
         self._overlays.follow_selection(picture)
+        self._overlays.follow_opening(picture, None)
 
     def _emphasise(self, **changes: Any) -> None:
         before, self.emphasis = self.emphasis, replace(self.emphasis, **changes)
@@ -306,12 +318,13 @@ class SceneView(QWidget):
         (x, y, scale), new = self._viewport, self.picture.rect(item)
         self._move(lambda _: Viewport(x + new.left - old.left, y + new.top - old.top, scale))
         box = SceneItem(ItemKind.BOX, scene_queries.box_of(self.picture.scene, item))
-        if item.kind is ItemKind.OUTLINE:
+        if item.kind is ItemKind.OUTLINE and before.kind is not ItemKind.OUTLINE:
+            self._overlays.follow_opening(self.picture, item)
             self.aim_at(lambda camera: camera.opening(new))
         elif (before.kind is ItemKind.CHIP) != (item.kind is ItemKind.CHIP):
             # One pass draws a weight as a box, and another as a chip in an op that is elsewhere.
             self.centre_on(box)
-        elif old.height > new.height:
+        elif old.height > new.height and item.kind is not ItemKind.OUTLINE:
             # A scope can be closed while its corner is far off screen.
             self.ensure_visible(item)
 
@@ -355,16 +368,20 @@ class SceneView(QWidget):
                 self.legend.show_legend(Legend(self.picture, emphasis, is_far_off=is_far_off))
         return self.legend.size().expandedTo(size) != size
 
-    def _refresh(self, *, is_new_view: bool = False) -> None:
+    def _refresh(self, *, is_new_view: bool = False, has_new_room: bool = False) -> None:
         if self._postponed is not None:
             self._postponed.append(is_new_view)
             return
-        if (self._update_legend() or is_new_view) and (camera := self.camera):
-            # A click can make the legend grow, and must not move what is under the pointer.
-            may_pan = self._aim is not None and (is_new_view or not self.underMouse())
-            self._viewport = self._overlays.choose_corners(camera, may_pan=may_pan)
+        has_grown = self._update_legend()
         if camera := self.camera:
             self._overlays.show_scope(camera.scene, self._current_outline(camera))
+        if camera and (is_new_view or has_grown or has_new_room):
+            # A click can make the legend grow, and must not move what is under the pointer.
+            may_pan = self._aim is not None and (
+                is_new_view or (has_grown and not self.underMouse())
+            )
+            self._viewport = self._overlays.choose_corners(camera, may_pan=may_pan)
+            camera = self.camera
         self._overlays.arrange(camera)
         self.update()
 
@@ -372,6 +389,8 @@ class SceneView(QWidget):
         """The one around the selection, or else around the middle of a view of some part."""
         if box := self._selected_box_in_view(camera):
             return int(camera.scene.boxes.parents[box.row])
+        if self.selection and self.selection[-1].kind is ItemKind.OUTLINE and self.shows_selection:
+            return self.selection[-1].row
         if camera.shows_whole:
             return NONE
         return scene_queries.outline_at(camera.scene, *camera.viewport[:2])

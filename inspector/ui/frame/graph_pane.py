@@ -10,7 +10,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from inspector.drawing.compaction import compacted
-from inspector.drawing.emphasis import SceneItem
+from inspector.drawing.emphasis import ItemKind, SceneItem
 from inspector.drawing.picture import Picture
 from inspector.drawing.theme import Theme
 from inspector.layout.scene import Colouring, Highlight, Scene
@@ -157,14 +157,55 @@ class GraphPane(QWidget):
             return
         scene, colouring = self._scene_to_show(framed)
         is_held = before is not None and framed.framing not in (Framing.OPEN, Framing.CENTRE)
-        anchor = _anchor(before, framed) if before else None
+        anchor = self._anchor(before, framed) if before else None
+        is_toggle = framed.framing is Framing.HOLD_SCOPE
+        seen = self.canvas.selection if is_toggle and self.canvas.shows_selection else ()
         with self.canvas.changing():
             self.canvas.set_scene(scene, colouring, anchor=anchor, keep_view=is_held)
             if framed.subject is not None and (not is_held or framed.framing is Framing.KEEP):
                 self._scroll_to(framed.subject, framed.framing)
             self._mark(self._session.selection.place.value)
+            if before and anchor and seen:
+                self._recover_selection(before, seen[-1], *anchor)
         if self.presentation_camera.is_enlarged and not is_held:
             self.presentation_camera.refit()
+
+    def _recover_selection(
+        self, before: Scene, seen: SceneItem, old: SceneItem, new: SceneItem
+    ) -> None:
+        """Opening or closing a box from `old` to `new` may have pushed what was `seen` out of view.
+
+        What was in the box is brought back. Anything else gives way to the box itself.
+        """
+        selection = self._session.selection
+        if new in self.canvas.selection or self.canvas.shows_selection:
+            return
+        if self.canvas.selection and seen == old:
+            self.canvas.ensure_visible(self.canvas.selection[-1])
+        elif old.kind is ItemKind.BOX:
+            selection.pick(picking.place_of(before, [old]))
+        elif self._scene:
+            selection.pick(picking.place_of(self._scene, [new]))
+
+    def _anchor(self, before: Scene, framed: FramedDrawing) -> tuple[SceneItem, SceneItem] | None:
+        finders = {Framing.HOLD: self._item_of_node, Framing.HOLD_SCOPE: self._item_of_scope}
+        if framed.framing not in finders or framed.subject is None:
+            return None
+        find = finders[framed.framing]
+        old, new = find(before, framed.subject), find(framed.drawing.scene, framed.subject)
+        return (old, new) if old and new else None
+
+    def _item_of_node(self, scene: Scene, node: int) -> SceneItem | None:
+        """The node of a selected box stands for the box."""
+        place = self._session.selection.place.value
+        box = picking.item_of_box(scene, place) if place and place.node == node else None
+        return box or picking.item_of_node(scene, node)
+
+    def _item_of_scope(self, scene: Scene, scope: int) -> SceneItem | None:
+        """Of a stack that is drawn as several boxes, the selected one."""
+        place = self._session.selection.place.value
+        box = picking.item_of_box(scene, place) if place and place.scope == scope else None
+        return box or picking.item_of_scope(scene, scope)
 
     def _show_placeholder(self) -> None:
         if self._scene is None:
@@ -173,7 +214,7 @@ class GraphPane(QWidget):
             self.canvas.show_message(f"{activity.stage}…" if activity else absent)
 
     def _scroll_to(self, node: int, framing: Framing = Framing.CENTRE) -> None:
-        if self._scene and (item := picking.item_of_node(self._scene, node)):
+        if self._scene and (item := self._item_of_node(self._scene, node)):
             move: Callable[[SceneItem], None] = (
                 self.canvas.centre_on if framing is Framing.CENTRE else self.canvas.ensure_visible
             )
@@ -216,13 +257,3 @@ def _shows_the_same(scene: Scene, other: Scene) -> bool:
     """Whether two steps of a replay show the same labels and outlines."""
     has_same_labels = np.array_equal(scene.labels.edges, other.labels.edges)
     return has_same_labels and np.array_equal(scene.outlines.rects, other.outlines.rects)
-
-
-def _anchor(before: Scene, framed: FramedDrawing) -> tuple[SceneItem, SceneItem] | None:
-    finders = {Framing.HOLD: picking.item_of_node, Framing.HOLD_SCOPE: picking.item_of_scope}
-    if framed.framing not in finders or framed.subject is None:
-        return None
-    old, new = (
-        finders[framed.framing](scene, framed.subject) for scene in (before, framed.drawing.scene)
-    )
-    return (old, new) if old and new else None

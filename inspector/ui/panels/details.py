@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QApplication, QLabel, QLayout, QWidget
 
@@ -32,7 +34,7 @@ _HINT = (
 
 
 class DetailsPanel(ScrollColumn):
-    """Describes the selected node, edge or pair of nodes."""
+    """Describes the selected node, edge, box or pair of nodes."""
 
     source_requested = Signal()
 
@@ -96,7 +98,8 @@ class DetailsPanel(ScrollColumn):
 
     def _show_hidden_note(self, _: object) -> None:
         """Say which collapsed box holds the selected op, if one does."""
-        scene, node = self._viewer.scene, self._selection.node
+        scene, place = self._viewer.scene, self._selection.place.value
+        node = place.node if place and place.scope is None else None
         title = collapsed_title(scene, node) if scene and node is not None else ""
         self._hidden_note.setVisible(bool(title))
         show = markup.link("Show it", "show")
@@ -107,6 +110,12 @@ class DetailsPanel(ScrollColumn):
         parts: list[QWidget | QLayout] = [
             label(f"<b>{markup.escape(details.title)}</b> {subtitle}")
         ]
+        parts += [label(markup.sentence(sentence)) for sentence in details.summary]
+        if result := details.result:
+            text = markup.sentence(result.text, result.name, self._target(result))
+            parts += [heading("Its result"), self._linked(text)]
+            if details.exhibits:
+                parts.append(label("What follows is about the op that makes it.", "muted"))
         if details.code:
             parts.append(label(markup.code("\n".join(details.code))))
         if details.resized:
@@ -146,7 +155,9 @@ class DetailsPanel(ScrollColumn):
         buttons = [
             button("Copy as text", lambda: selection.request_text(QApplication.clipboard().setText))
         ]
-        if len(selection.path) > 1:
+        if (scope := details.place.scope) is not None:
+            buttons.insert(0, button("Open or close", partial(self._viewer.toggle, scope)))
+        elif len(selection.path) > 1:
             buttons.insert(0, button("Show only this path", selection.show_only_path))
         elif details.place.node is not None:
             buttons.insert(0, button("Show only its neighbours", selection.show_only_neighbours))

@@ -80,6 +80,7 @@ class LessonPanel(QWidget):
         """Show the legend only while it has room, so that a page need not be scrolled."""
         if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
             room = self._page.viewport().size() - QSize(2 * _MARGIN, 2 * _MARGIN)
+            self.legend.set_room(room.width())
             needed = self._page.body.heightForWidth(room.width()) + self.legend.height()
             self.legend.setVisible(needed <= room.height())
         return False

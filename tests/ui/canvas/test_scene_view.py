@@ -1,5 +1,5 @@
 from dataclasses import replace
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -8,8 +8,10 @@ from PySide6.QtCore import QPoint, QRect, Qt
 from inspector.drawing.emphasis import Change, ItemKind, SceneItem
 from inspector.drawing.painter import Rect
 from inspector.drawing.theme import load_theme
+from inspector.layout.scene import Family
 from inspector.passes.exhibits import Tone
 from inspector.ui.canvas.camera import MIN_READABLE_SCALE, Viewport
+from inspector.ui.canvas.scene_queries import first_box
 from tests.support import made_scenes as scenes
 from tests.support.pixels import count_of, pixels
 
@@ -268,3 +270,84 @@ def test_the_breadcrumb_gives_way_to_the_tag_of_a_changed_box(canvas):
     assert canvas.breadcrumb.isVisible()
     canvas.mark_changed({item.row: Change.CHANGED})
     assert not canvas.breadcrumb.isVisible()
+
+
+def fill_with_boxes(canvas, size):
+    scene = scenes.grid_scene(100, 20)
+    canvas.resize(*size)
+    canvas.set_scene(scene, scenes.plain_paint(scene, np.full(2000, scenes.BATCHED)))
+    canvas.centre_on(SceneItem(ItemKind.BOX, 1010))
+
+
+def test_a_narrow_canvas_shows_its_overlays_only_where_they_hide_nothing(canvas):
+    fill_with_boxes(canvas, (480, 600))
+    assert canvas.legend.isHidden() and canvas.minimap.isHidden()
+    canvas.pan(1, 1)
+    canvas.resize(900, 600)
+    assert canvas.legend.isVisible() and canvas.minimap.isVisible()
+    canvas.resize(480, 600)
+    assert canvas.legend.isHidden() and canvas.minimap.isHidden()
+    canvas.set_scene(scene := scenes.grid_scene(2, 1), scenes.plain_paint(scene, [0, 1]))
+    assert canvas.legend.isVisible()
+
+
+def test_no_two_overlays_overlap_wherever_the_selection_drives_them(canvas):
+    item, overlays = SceneItem(ItemKind.BOX, scenes.REDUCE), (canvas.legend, canvas.minimap)
+    outlines = replace(canvas.scene.outlines, titles=["the long name of a scope " * 2])
+    canvas.resize(620, 600)
+    canvas.set_scene(replace(canvas.scene, outlines=outlines), canvas.colouring)
+    canvas.set_root_name("the_long_name_of_a_function")
+    canvas.set_selection([item])
+    canvas.zoom(1.5)
+    tops = set()
+    for x, y in product(range(20, 620, 100), range(20, 600, 60)):
+        now_x, now_y = on_screen(canvas, item).centre
+        canvas.pan(x - now_x, y - now_y)
+        shown = [one.geometry() for one in (*overlays, canvas.breadcrumb) if one.isVisible()]
+        assert not any(one.intersects(other) for one, other in combinations(shown, 2))
+        assert not covered_by(canvas.breadcrumb, canvas, item)
+        tops.update(one.y() for one in overlays if one.isVisible() and one.x() > 100)
+    assert min(tops) < 100
+
+
+def test_the_legend_keeps_clear_of_the_first_box_of_an_opened_scope(canvas):
+    scene, outline = scenes.grid_scene(100, 6), SceneItem(ItemKind.OUTLINE, 0)
+    scene.boxes.rects[5] -= (
+        0,
+        1,
+        0,
+        1,
+    )  # It begins at the top right, which is the emptiest corner.
+    around = np.array([[0, 0, scene.width, scene.height]])
+    scene = replace(scene, outlines=replace(canvas.scene.outlines, rects=around))
+    colouring = replace(
+        scenes.plain_paint(scene, np.full(600, scenes.BATCHED)), outlines=scenes.ints([-1])
+    )
+    canvas.set_scene(scene, colouring, anchor=(SceneItem(ItemKind.BOX, 0), outline))
+    assert canvas.legend.isVisible()
+    assert not covered_by(canvas.legend, canvas, first_box(canvas.picture, outline))
+
+
+@pytest.mark.parametrize("kind", ItemKind)
+def test_the_legend_explains_the_mark_on_any_selection(canvas, kind):
+    canvas.set_selection([SceneItem(kind, 0)])
+    assert "selected" in canvas.legend.accessibleDescription().split(", ")
+
+
+def test_the_legend_names_the_kinds_of_op_that_a_pass_shrinks_to_bars(canvas):
+    families = np.full(len(canvas.scene.boxes), Family.PRODUCT)
+    families[0] = Family.REDUCTION
+    scene = replace(canvas.scene, boxes=replace(canvas.scene.boxes, families=families))
+    canvas.set_scene(scene, canvas.colouring)
+    for family in (Family.PRODUCT, Family.REDUCTION):
+        assert family.label in canvas.legend.toolTip()
+        assert THEME.families[family].stroke in canvas.legend.toolTip()
+    canvas.set_colouring(None)
+    assert not canvas.legend.toolTip()
+
+
+def test_a_legend_with_too_little_room_for_two_columns_has_one(canvas):
+    wide = canvas.legend.size()
+    canvas.legend.set_room(wide.width() - 10)
+    assert canvas.legend.width() < wide.width() - 10
+    assert canvas.legend.height() > wide.height()
