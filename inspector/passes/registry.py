@@ -35,6 +35,9 @@ class Pass:
     options: tuple[Option, ...] = ()
     builds_on: str = ""
     """A pass whose pins mean the same. The window keeps those and their common options alike."""
+    findings_title: str = "Conflicts"
+    rejections_title: str = "Rejected propagations"
+    """What the window calls its two lists. The second is empty if the pass propagates nothing."""
 
     @property
     def title(self) -> str:

@@ -6,7 +6,7 @@ import re
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from enum import Enum
+from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
 from inspector.files.source_files import file_name
@@ -31,8 +31,8 @@ _NAME = re.compile(r"`[^`]*`")
 class Topic(Enum):
     """Which list a card is in."""
 
-    CONFLICTS = "Conflicts"
-    REJECTED = "Rejected propagations"
+    CONFLICTS = auto()
+    REJECTED = auto()
 
 
 class Card(NamedTuple):

@@ -32,4 +32,6 @@ PASS = Pass(
     6,
     (HARDWARE, COLOUR, SIZE, BATCH, DEVICES, MESH),
     builds_on="sharding",
+    findings_title="Findings",
+    rejections_title="",
 )

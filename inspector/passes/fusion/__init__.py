@@ -18,4 +18,11 @@ MAX_DEPTH = Option(
     default=DEFAULT_MAX_DEPTH,
 )
 
-PASS = Pass("fusion", "Which ops fuse into one kernel, and why do the others not?", 5, (MAX_DEPTH,))
+PASS = Pass(
+    "fusion",
+    "Which ops fuse into one kernel, and why do the others not?",
+    5,
+    (MAX_DEPTH,),
+    findings_title="Findings",
+    rejections_title="Rejected fusions",
+)

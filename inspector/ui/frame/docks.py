@@ -78,6 +78,12 @@ class Docks:
         if self.is_presenting.value:
             self._resize(dock, self._window.width() * _PRESENTED_SHARE)
 
+    def show_hits(self, words: str) -> None:
+        """A search's hits are in the left dock, which is shown for as long as the search lasts."""
+        self.left.lend(bool(words))
+        if words:
+            self.show(self.left)
+
     def size_lesson(self) -> None:
         presented = PRESENTED_LESSON_WIDTH * screen_scale(self._window)
         widest = presented if self.is_presenting.value else LESSON_WIDTH

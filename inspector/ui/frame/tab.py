@@ -132,7 +132,7 @@ class GraphTab(QMainWindow):
         self.workbench.rule_requested.connect(self.edit_options)
         self.graph.menu_requested.connect(self.menus.show_canvas_menu)
         self.search.dismissed.connect(self._end_search)
-        self.search.textEdited.connect(lambda _: self.docks.show(self.docks.left))
+        self.search.textChanged.connect(self.docks.show_hits)
         self.workbench.text_pane.save_requested.connect(self.edits.save_as)
         for state in (self.session.editor.draft, self.session.opened, self.session.loading):
             state.watch(self._show_title)
@@ -232,7 +232,6 @@ class GraphTab(QMainWindow):
         self.graph.setFocus()
         if self.docks.is_presenting.value:
             self.toolbar.hide()
-            self.docks.left.hide()
 
     # Qt's events.
 

@@ -1,4 +1,4 @@
-"""A dock that the window can hide for a while without overruling the user."""
+"""A dock that the window can hide or show for a while without overruling the user."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ class Dock(QDockWidget):
         """It is hidden only for those reasons. One that the user has closed stays closed."""
         self._is_overruled = False
         self._is_suspended = True
+        self._is_lent = False
+        """It is shown only for as long as something needs it."""
         self.toggleViewAction().triggered.connect(self._on_chosen)
 
     def hold(self, reason: str, applies: bool) -> None:
@@ -32,12 +34,25 @@ class Dock(QDockWidget):
             self._is_overruled = self._is_overruled and bool(self._reasons)
             self._update()
 
+    def lend(self, is_needed: bool) -> None:
+        """Show it while it is needed, and afterwards leave it as it would have been."""
+        if is_needed and self.isHidden():
+            self._is_lent = True
+            self.show()
+        elif self._is_lent and not is_needed:
+            self._is_lent = False
+            self.hide()
+            self._update()
+
     def suspend_holding(self, is_suspended: bool) -> None:
         """While it is suspended, the dock is as the user left it, as when that is to be saved."""
+        self.lend(False)
         self._is_suspended = is_suspended
         self._update()
 
     def _update(self) -> None:
+        if self._is_lent:
+            return
         if self._reasons and not (self._is_suspended or self._is_overruled):
             self._is_held = self._is_held or not self.isHidden()
             self.hide()
@@ -46,4 +61,4 @@ class Dock(QDockWidget):
             self.show()
 
     def _on_chosen(self) -> None:
-        self._is_held, self._is_overruled = False, bool(self._reasons)
+        self._is_held, self._is_lent, self._is_overruled = False, False, bool(self._reasons)

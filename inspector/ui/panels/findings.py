@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, QSize, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from inspector.drawing.theme import Theme
@@ -18,15 +18,15 @@ from inspector.model.queries.replay import ReplayFrame
 from inspector.model.state.lists import CardList
 from inspector.model.state.session import Session
 from inspector.passes.findings import Severity
-from inspector.ui.kit import markup
+from inspector.passes.registry import passes
 from inspector.ui.kit.option_controls import with_control_names
 from inspector.ui.kit.widgets import (
     ScrollColumn,
     add,
+    caption,
     column,
     filter_field,
     heading,
-    label,
     link_button,
     refilling,
     restyle,
@@ -43,14 +43,13 @@ CHANGES_TAB = len(Topic)
 _MARGIN, _SCROLL_BAR = 12, 10
 _HOW_TO_TRY = re.compile(r" ?To try it: `[^`]*`\.")
 """The flags for a command line, for which a card has a button."""
-_NOTHING = {
-    Topic.CONFLICTS: "The pass found no conflicts.",
-    Topic.REJECTED: "No propagation was rejected.",
-}
 
 
 class FindingsPanel(QWidget):
-    """The tabs of Conflicts, Rejected propagations and Changes."""
+    """A tab for each list that the pass can have, and one for the changes in a comparison.
+
+    An empty list takes no room below its tab, and with no tab to show the panel is hidden.
+    """
 
     rule_requested = Signal(str)
     source_requested = Signal()
@@ -61,16 +60,20 @@ class FindingsPanel(QWidget):
         self._session = session
         self._theme = theme
         self.cards: list[CardWidget] = []
-        self.tabs = tab_bar("Lists of findings", [*(topic.value for topic in Topic), ""])
+        self.tabs = tab_bar("Lists of findings", [""] * (CHANGES_TAB + 1))
         self.changes = ChangeList(session.selection, session.comparison, theme)
         self._topic = Topic.CONFLICTS
+        self._had_tabs = False
         self.filter = filter_field("Filter the findings", self._filter)
         self.filter.installEventFilter(self)
         self._list = ScrollColumn("Findings", margin=_MARGIN, spacing=8)
-        self._replay_note = label("The replay has not reached any yet.", "muted")
-        top = column(None, self.tabs, self.filter, self._replay_note, spacing=6)
+        self._note = caption("")
+        """Why a list that has entries shows none."""
+        self._top = top = column(None, self.tabs, self.filter, self._note, spacing=6)
         top.setContentsMargins(12, 0, 12, 2)
-        column(self, top, self._list, self.changes, spacing=0)
+        column(self, top, self._list, self.changes, spacing=0).setAlignment(
+            Qt.AlignmentFlag.AlignTop
+        )
         for topic in Topic:
             session.cards[topic].page.connect(partial(self._on_page, topic))
         self.tabs.currentChanged.connect(lambda _: self._switch())
@@ -91,26 +94,34 @@ class FindingsPanel(QWidget):
     def _is_on_changes(self) -> bool:
         return self.tabs.currentIndex() == CHANGES_TAB
 
+    @property
+    def has_tabs(self) -> bool:
+        return any(map(self.tabs.isTabVisible, range(self.tabs.count())))
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether there is no list below the tabs."""
+        return self._list.isHidden() and self.changes.isHidden()
+
     def sizeHint(self) -> QSize:
         """Tall enough for every card."""
         inside = self._list.widget()
         assert inside
         if self._is_on_changes:
             return QSize(self.width(), self._header_height + self.changes.sizeHint().height())
-        cards = inside.heightForWidth(self.width() - _SCROLL_BAR)
+        cards = 0 if self.is_empty else inside.heightForWidth(self.width() - _SCROLL_BAR)
         return QSize(self.width(), self._header_height + cards + 4)
 
     def first_card_height(self) -> int:
         """The height at which all of the first card is in sight."""
-        if self._is_on_changes or not self.cards:
+        if self._is_on_changes or self.is_empty or not self.cards:
             return 0
         width = self.width() - 2 * _MARGIN - _SCROLL_BAR
         return self._header_height + self.cards[0].heightForWidth(width) + _MARGIN + 4
 
     @property
     def _header_height(self) -> int:
-        extras = (extra for extra in (self.filter, self._replay_note) if not extra.isHidden())
-        return self.tabs.sizeHint().height() + sum(40 for _ in extras)
+        return self._top.sizeHint().height()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.FocusIn and not self._is_on_changes:
@@ -118,10 +129,31 @@ class FindingsPanel(QWidget):
         return False
 
     def _show_outcome(self, outcome: Outcome | None) -> None:
-        self._show_counts()
+        self._show_tabs()
         if outcome and outcome.first and not self._is_on_changes:
             self.tabs.setCurrentIndex(0)
         self._switch()
+
+    @property
+    def _titles(self) -> tuple[str, str]:
+        """By topic, the pass's name for that list, or nothing if it has no such list."""
+        if (outcome := self._session.analysis.outcome.value) is None:
+            return "", ""
+        shown = passes()[outcome.run.pass_name]
+        return shown.findings_title, shown.rejections_title
+
+    def _show_tabs(self) -> None:
+        """Show those that apply, and stay on the current one if it still does."""
+        are_shown = [*map(bool, self._titles), self._session.comparison.changes.value is not None]
+        current = self.tabs.currentIndex()
+        with QSignalBlocker(self.tabs):
+            for index, is_shown in enumerate(are_shown):
+                self.tabs.setTabVisible(index, is_shown)
+            if any(are_shown):
+                is_kept = self._had_tabs and current >= 0 and are_shown[current]
+                self.tabs.setCurrentIndex(current if is_kept else are_shown.index(True))
+        self._had_tabs = any(are_shown)
+        self._show_counts()
 
     def _show_counts(self) -> None:
         outcome = self._session.analysis.outcome.value
@@ -133,7 +165,7 @@ class FindingsPanel(QWidget):
                 whole if (shown := self._shown_in_replay(topic)) is None else shown[:whole].sum()
             )
             is_notes = topic is Topic.CONFLICTS and outcome and whole and not outcome.conflict_count
-            title = "Notes" if is_notes else topic.value
+            title = "Notes" if is_notes else self._titles[index]
             self.tabs.setTabText(index, title + ("" if count is None else f"  {count:,}"))
 
     def _shown_in_replay(self, topic: Topic) -> Flags | None:
@@ -155,17 +187,31 @@ class FindingsPanel(QWidget):
         shown, page = self._shown_in_replay(self._topic), self.card_list.page.value
         for widget, card in zip(self.cards, page.cards if page else (), strict=False):
             widget.setVisible(shown is None or bool(shown[card.number]))
-        self._replay_note.setVisible(shown is not None and all(map(QWidget.isHidden, self.cards)))
+        if not self._is_awaited:
+            self._show_emptiness(is_midway=shown is not None)
         if shown is not None:
             QTimer.singleShot(0, self, self.resized.emit)
 
+    def _show_emptiness(self, *, is_midway: bool) -> None:
+        page, is_empty = self.card_list.page.value, all(map(QWidget.isHidden, self.cards))
+        has_more = page is not None and page.total > len(page.cards)
+        self._list.setVisible(not self._is_on_changes and (has_more or not is_empty))
+        note = "Nothing matches the filter." if self.card_list.words and not self.cards else ""
+        self._note.setText(note or ("The replay has not reached any yet." if is_midway else ""))
+        self._note.setVisible(is_empty and not self._is_on_changes and bool(self._note.text()))
+
+    @property
+    def _is_awaited(self) -> bool:
+        """Were the list to shrink until its cards come, all below it would jump up and back."""
+        has_outcome = self._session.analysis.outcome.value is not None
+        return has_outcome and self.card_list.page.value is None and not self._is_on_changes
+
     def _show_changes(self, changes: Changes | None) -> None:
-        if changes is None and self._is_on_changes:
-            self.tabs.setCurrentIndex(0)
-        self.tabs.setTabVisible(CHANGES_TAB, changes is not None)
         self.tabs.setTabText(CHANGES_TAB, f"Changes  {changes.total:,}" if changes else "")
-        if self._is_on_changes:
-            self._show()
+        was_on_changes = self._is_on_changes
+        self._show_tabs()
+        if was_on_changes or self._is_on_changes:
+            self._switch()
 
     def _filter(self, words: str) -> None:
         if self._is_on_changes:
@@ -175,10 +221,8 @@ class FindingsPanel(QWidget):
             self.card_list.filter(words)
 
     def _switch(self) -> None:
-        self._topic = (
-            Topic.CONFLICTS if self._is_on_changes else list(Topic)[self.tabs.currentIndex()]
-        )
-        self._list.setVisible(not self._is_on_changes)
+        is_on_rejections = self.tabs.currentIndex() == list(Topic).index(Topic.REJECTED)
+        self._topic = Topic.REJECTED if is_on_rejections else Topic.CONFLICTS
         self.changes.setVisible(self._is_on_changes)
         self.filter.setText(self.changes.words if self._is_on_changes else self.card_list.words)
         if self.card_list.page.value is None:
@@ -195,11 +239,10 @@ class FindingsPanel(QWidget):
             self.changes.show_changes(changes)
             is_long = changes is not None and len(changes.shown) >= FILTER_CHANGES_FROM
             self.filter.setVisible(is_long or bool(self.changes.words))
+            self._show_emptiness(is_midway=False)
         else:
             self._show_cards()
-        is_awaited = self._session.analysis.outcome.value and self.card_list.page.value is None
-        # Were it to shrink until the cards come, all below it would jump up and back.
-        if self._is_on_changes or not is_awaited:
+        if not self._is_awaited:
             QTimer.singleShot(0, self, self.resized.emit)
 
     def _show_cards(self) -> None:
@@ -216,20 +259,7 @@ class FindingsPanel(QWidget):
             if page and page.total > len(page.cards):
                 more = f"Show more ({page.total - len(page.cards):,} left)"
                 add(self._list.body, row(link_button(more, card_list.show_more), None))
-            elif not self.cards and self._replay_note.isHidden():
-                add(self._list.body, label(markup.escape(self._why_empty()), "muted"))
             self._mark()
-
-    def _why_empty(self) -> str:
-        if self._session.analysis.outcome.value is None:
-            return "Run a pass to see its findings here."
-        if self.card_list.page.value is None:
-            return ""
-        return (
-            "Nothing matches the filter."
-            if self.card_list.words
-            else _NOTHING[self.card_list.topic]
-        )
 
     def _card(self, card: Card, number: int) -> CardWidget:
         step_similar = partial(self.card_list.step_similar, number)

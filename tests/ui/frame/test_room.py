@@ -1,8 +1,11 @@
 """How the window shares its room between the canvas and the panels."""
 
+import pytest
+from PySide6.QtCore import Qt
+
 from inspector.model.queries.place import GraphPlace
 from inspector.model.worker.context import Run
-from tests.support.sessions import BATCH, CENTRED
+from tests.support.sessions import BATCH, CENTRED, find
 from tests.support.windows import LEFT, press, settled
 
 
@@ -57,3 +60,78 @@ def test_the_inputs_fold_under_a_pass_that_says_nothing_of_them_until_opened(mak
     qtbot.mouseClick(inputs.heading, LEFT)
     window.session.analysis.run(Run("restore", {}))
     assert settled(window).workbench.overview.inputs.is_open
+
+
+def shown_tabs(window):
+    tabs = settled(window).workbench.findings.tabs
+    return [
+        tabs.tabText(n) for n in range(tabs.count()) if tabs.isVisible() and tabs.isTabVisible(n)
+    ]
+
+
+def test_with_no_pass_the_details_have_the_dock_to_themselves(make_window):
+    window = make_window(CENTRED)
+    window.session.selection.go(find(window.session, "act"))
+    assert shown_tabs(window) == []
+    assert window.workbench.details.height() == window.docks.right.widget().height()
+
+
+def test_a_pass_shows_only_the_lists_that_it_can_have(make_window):
+    window = make_window(CENTRED, BATCH)
+    assert shown_tabs(window) == ["Conflicts  1", "Rejected propagations  1"]
+    window.workbench.findings.tabs.setCurrentIndex(1)
+    window.session.analysis.choose("cost")
+    assert shown_tabs(window) == ["Findings  0"]
+    assert window.workbench.findings.tabs.currentIndex() == 0
+
+
+def test_a_comparison_without_a_pass_shows_only_its_changes(make_window):
+    window = make_window(CENTRED)
+    window.session.comparison.compare_with(window.session.source)
+    assert shown_tabs(window) == ["Changes  0"]
+    assert window.workbench.findings.changes.isVisible()
+    window.session.comparison.stop()
+    assert shown_tabs(window) == []
+    window.session.analysis.choose("batch")
+    assert settled(window).workbench.findings.cards[0].isVisible()
+
+
+def test_an_empty_list_takes_a_line(make_window):
+    window = make_window(CENTRED, BATCH)
+    findings = window.workbench.findings
+    line = findings.tabs.height()
+    assert findings.height() > 4 * line
+    window.session.analysis.choose("sharding")
+    assert settled(window).workbench.findings.height() < 1.5 * line
+    window.session.analysis.choose("batch")
+    assert settled(window).workbench.findings.height() > 4 * line
+
+
+@pytest.mark.parametrize("closer", ["the source", "the user"])
+def test_a_dock_that_a_search_opened_goes_away_with_the_search(make_window, qtbot, closer):
+    window = make_window(CENTRED, BATCH)
+    left, source = window.docks.left, window.session.source_browser
+    source.open() if closer == "the source" else left.toggleViewAction().trigger()
+    qtbot.keyClicks(window.search, "reduce")
+    assert settled(window).docks.left.isVisible()
+    qtbot.keyClick(window.search, Qt.Key.Key_Escape)
+    assert left.isHidden()
+    source.close()
+    assert left.isVisible() == (closer == "the source")
+
+
+def test_a_dock_that_was_open_before_a_search_stays_open(make_window, qtbot):
+    window = make_window(CENTRED)
+    qtbot.keyClicks(window.search, "reduce")
+    window.search.clear()
+    assert window.docks.left.isVisible()
+
+
+def test_the_selection_is_whole_and_uncovered_between_the_source_and_the_hits(make_window, qtbot):
+    window = make_window(CENTRED, BATCH)
+    window.session.source_browser.open()
+    qtbot.keyClicks(window.search, "reduce")
+    canvas = settled(window).graph.canvas
+    assert canvas.width() < 300
+    assert canvas.shows_selection
+    assert canvas.legend.isHidden()
