@@ -149,7 +149,7 @@ class Camera:
         return self._within_scene(Viewport(x, y, scale))
 
     def centred_on(self, rect: Rect, lower: float = 0, *, must_fit: bool = False) -> Viewport:
-        """Centre a rectangle, or the top of a tall one, at a readable size.
+        """Centre a rectangle, or the start of a long one, at a readable size.
 
         `lower` is how far below the middle it goes, as a share of the height. With `must_fit`, a
         narrow canvas shows all of its width, at a smaller size.
@@ -162,6 +162,8 @@ class Camera:
             scale = min(1.0, across) if across >= MIN_READABLE_SCALE else 1.0
         scale = min(scale, self._scale_across(rect)) if must_fit else scale
         x, y = rect.centre
+        if self.scene.is_left_to_right and rect.width * scale > self.width:
+            x = rect.left + (self.width / 2 - _SCROLL_MARGIN) / scale
         spare = self.height - rect.height * scale
         above = spare / 2 if 0 <= spare < 2 * _SCROLL_MARGIN else _SCROLL_MARGIN
         y = min(y - lower * self.height / scale, rect.top + (self.height / 2 - above) / scale)

@@ -158,6 +158,7 @@ class OverlayLayout:
         path = _rects_over(camera.scene, self._canvas.emphasis.path)
         precious = self._selection, self._neighbourhood, self._opened, path
         near = camera.projection.of_rows(np.vstack(precious))
+        uncropped = np.vstack([shown, camera.projection.of_rows(self._opened)])
 
         def spots(overlay: QWidget, order: tuple[_Corner, ...], shift: float) -> Iterator[_Spot]:
             if not may_pan:  # In a view that stays still, so does an overlay that can.
@@ -168,7 +169,7 @@ class OverlayLayout:
 
         arrangements = (
             _Arrangement(shift, legend, minimap)
-            for shift in (0, *(self._shifts(shown) if may_pan else ()))
+            for shift in (0, *(self._shifts(uncropped) if may_pan else ()))
             for legend, minimap in product(
                 spots(self._legend, _LEGEND_ORDER, shift),
                 spots(self._minimap, _MINIMAP_ORDER, shift),
@@ -191,7 +192,7 @@ class OverlayLayout:
         """It never hides the selection or a tagged box, and the root's name alone hides no box."""
         crumb, canvas = self._breadcrumb, self._canvas
         pixels = _pixels(crumb)
-        if len(overlapping(selection, pixels)):
+        if len(selection) and len(overlapping(selection, pixels)):
             return False
         area = camera.projection.rect_to_scene(pixels)
         area = area._replace(bottom=area.bottom + TAG_OVERHANG)

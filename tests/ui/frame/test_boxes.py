@@ -146,3 +146,13 @@ def test_a_selected_group_gives_way_to_its_op_under_another_pass(make_window, qt
     assert selected(window.session).startswith(title[:8])
     window.session.analysis.choose("restore")
     assert settled(window).session.selection.place.value.scope is None
+
+
+def test_going_back_to_a_long_open_box_shows_its_start_from_left_to_right(window, qtbot):
+    window.session.viewer.set_left_to_right(True)
+    click(qtbot, settled(window), "layer ×30")
+    key(qtbot, window, "Return")
+    click(qtbot, window, "layer_20")
+    window.session.selection.step(-1)
+    assert selected(settled(window).session) == "layer ×30"
+    assert window.graph.canvas.shows_selection
