@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -14,12 +13,9 @@ from inspector.passes.findings import Severity
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from inspector.layout.summaries import ScopeSummaries
+    from inspector.layout.names import ScopeNames
     from inspector.layout.tree.scopes import ScopeTree
     from inspector.passes.findings import Finding
-
-_MOST_DESCRIBED = 2000
-"""Describing more scopes than this would delay the first picture."""
 
 
 class Outline(NamedTuple):
@@ -42,7 +38,7 @@ class Outline(NamedTuple):
 
 
 def make_outline(
-    scopes: ScopeTree, summaries: ScopeSummaries, nodes: Ints, findings: Sequence[Finding]
+    scopes: ScopeTree, names: ScopeNames, nodes: Ints, findings: Sequence[Finding]
 ) -> Outline:
     """`nodes` are those that are boxes."""
     counts = np.zeros(len(scopes), dtype=np.int64)
@@ -54,25 +50,6 @@ def make_outline(
         severities |= dict.fromkeys(np.flatnonzero(totals).tolist(), severity)
     parents = ints(scopes.parents)
     parents[scopes.unused] = NONE
-    titles = _titles(scopes, summaries)
-    return Outline(titles, parents, ints(scopes.ops), _firsts(scopes, nodes), counts, severities)
-
-
-def _titles(scopes: ScopeTree, summaries: ScopeSummaries) -> list[str]:
-    """Siblings of one title are told apart as their boxes are: `linear · query`."""
-    titles = list(map(scopes.heading, range(len(scopes))))
-    if len(scopes) <= _MOST_DESCRIBED:
-        places = list(zip(scopes.parents, titles, strict=True))
-        counts = Counter(places)
-        for scope, place in enumerate(places):
-            if counts[place] > 1 and (detail := summaries.detail(scope)):
-                titles[scope] += f" · {detail}"
-    return titles
-
-
-def _firsts(scopes: ScopeTree, nodes: Ints) -> Ints:
-    own = np.full(len(scopes) + 1, scopes.node_count)
-    np.minimum.at(own, scopes.of_item[nodes], nodes)
-    subtrees = np.column_stack([np.arange(len(scopes)), scopes.ends]).ravel()
-    firsts = np.minimum.reduceat(own, subtrees)[::2]
-    return np.where(firsts < scopes.node_count, firsts, NONE)
+    titles = list(map(names.name, range(len(scopes))))
+    firsts = scopes.first_inside(nodes)
+    return Outline(titles, parents, ints(scopes.ops), firsts, counts, severities)

@@ -88,13 +88,6 @@ class ScopeSummaries:
         shared = (name for name in first if all(name in stack for stack in others))
         return next((f"in {name}" for name in shared if name.isidentifier()), "")
 
-    def open_title(self, scope: int, title: str) -> str:
-        """A small graph has no closed boxes, so an open function says if it is a norm."""
-        scopes = self._scopes
-        is_body = 0 <= scope < len(scopes) and scopes.kinds[scope] is ScopeKind.BODY
-        is_norm = is_body and not scopes.is_large and self.detail(scope) == "norm"
-        return f"{title} · norm" if is_norm else title
-
     def purpose(self, node: int) -> str:
         """What a product is for in the attention or the MLP around it: `query`, `gate`."""
         scopes = self._scopes

@@ -18,6 +18,7 @@ from inspector.layout.composition.scene_builder import SceneBuilder
 from inspector.layout.composition.visible import VisibleBoxes
 from inspector.layout.elision import elide
 from inspector.layout.grouping.grouper import ScopeGrouper
+from inspector.layout.names import ScopeNames
 from inspector.layout.outline import Outline, make_outline
 from inspector.layout.overview import overview, used_boxes, whole
 from inspector.layout.placement.dot import DOT
@@ -52,6 +53,7 @@ class ViewTree:
         wiring = Wiring(graph, self.uses, self.box_graph, self.features)
         self.scopes = ScopeTree(wiring, names, grouper(wiring))
         self.summaries = ScopeSummaries(self.scopes, wiring, names)
+        self.scope_names = ScopeNames(self.scopes, self.summaries)
         self._names = names
         self._result_index: ResultIndex | None = None
 
@@ -156,7 +158,7 @@ class ViewTree:
         result_index = self.index_of(result) if result else None
         revealed = state.revealed if (state.revealed or 0) < self.uses.node_count else None
         box_graph = self._box_graph_for(revealed, result_index)
-        visible = VisibleBoxes(self.scopes, box_graph, state, result_index)
+        visible = VisibleBoxes(self.scopes, self.scope_names, box_graph, state, result_index)
         chip = None if revealed is None else next(iter(self.graph.outputs[revealed]), None)
         builder = SceneBuilder(
             self.uses, box_graph, self.features, self.summaries, captions, visible, result_index
@@ -206,13 +208,16 @@ class ViewTree:
 
     def outline(self, result: Result | None = None) -> Outline:
         nodes = np.flatnonzero(self.box_graph.is_box[: self.uses.node_count])
-        return make_outline(self.scopes, self.summaries, nodes, result.findings if result else ())
+        return make_outline(self.scopes, self.scope_names, nodes, result.findings if result else ())
 
     def breadcrumb(self, node: int) -> list[tuple[int, str]]:
-        """The scopes around a node, outermost first. A layer's name says which stack it is in."""
-        scopes = self.scopes
-        named = (s for s in scopes.scopes_around(node) if scopes.kinds[s] is not ScopeKind.STACK)
-        return [(scope, elide(scopes.titles[scope])) for scope in named]
+        """The scopes around a node, outermost first."""
+        return self.way_to(int(self.scopes.of_item[node]))
+
+    def way_to(self, scope: int) -> list[tuple[int, str]]:
+        """A scope, after those around it. A layer's name says which stack it is in."""
+        named = [s for s in self.scopes.ancestry(scope) if not self.scopes.is_stack(s)]
+        return [(s, elide(self.scope_names.name(s))) for s in reversed(named)]
 
 
 def scope_paths(graph: Instances, names: Names) -> list[str]:

@@ -70,13 +70,6 @@ def purposes(tree):
     return list(map(tree.summaries.purpose, products))
 
 
-def test_the_outline_tells_siblings_of_one_title_apart():
-    tree = tree_of_transformer(4)
-    titles = tree.scopes.titles
-    titles[:] = ["block" if title in ("attention", "MLP") else title for title in titles]
-    assert len({title for title in tree.outline().titles if title.startswith("block · ")}) == 2
-
-
 def test_the_products_of_a_layer_say_what_they_are_for():
     tree = tree_of_transformer(4)
     layer = ["query", "key", "value", "scores", "weighted values", "output", "up", "down"]

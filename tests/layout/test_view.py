@@ -53,7 +53,7 @@ def test_the_outline_does_not_count_notes(faulty):
     tree, result = faulty
     error = result.findings[0]
     findings = [error, replace(error, severity=Severity.NOTE)]
-    outline = make_outline(tree.scopes, tree.summaries, np.array([error.node]), findings)
+    outline = make_outline(tree.scopes, tree.scope_names, np.array([error.node]), findings)
     assert outline.findings.max() == 1
 
 

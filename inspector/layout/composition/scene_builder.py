@@ -80,7 +80,7 @@ class SceneBuilder:
         self._visible = visible
         self._result_index = result_index
         self._result = result_index.result if result_index else None
-        self._headings = [summaries.open_title(one.scope, one.title) for one in visible.outlines]
+        self._headings = [outline.title for outline in visible.outlines]
         self._diagram = Diagram(
             cluster_parents=[outline.parent for outline in visible.outlines],
             cluster_widths=[box_sizes.heading_width(elide(title)) for title in self._headings],

@@ -11,6 +11,7 @@ import numpy as np
 from inspector.layout.arrays import ints
 from inspector.layout.composition.result_index import ResultIndex
 from inspector.layout.composition.stacks import similar_runs
+from inspector.layout.names import ScopeNames
 from inspector.layout.scene import NONE, BoxKind, Flags, Ints
 from inspector.layout.state import ViewState
 from inspector.layout.tree.box_graph import BoxGraph
@@ -44,11 +45,13 @@ class VisibleBoxes:
     def __init__(
         self,
         scopes: ScopeTree,
+        names: ScopeNames,
         box_graph: BoxGraph,
         state: ViewState,
         result_index: ResultIndex | None,
     ) -> None:
         self._scopes = scopes
+        self._names = names
         self._state = state
         self._layer_comparer = result_index.layer_comparer if result_index else None
         groups = result_index.groups if result_index else ()
@@ -87,14 +90,13 @@ class VisibleBoxes:
                 continue
             inner = scopes.children[scope]
             if scope in opened:
-                self.outlines.append(OpenScope(scope, scopes.heading(scope), outline))
+                self.outlines.append(OpenScope(scope, self._names.name(scope), outline))
                 outline = self._outline_of_scope[scope] = len(self.outlines) - 1
             elif scopes.kinds[scope] is ScopeKind.STACK:
                 inner = self._collapse_runs(scope, outline, counts)
             else:
-                box = CollapsedBox(
-                    BoxKind.SCOPE, scope, scopes.titles[scope], "", scopes.ops[scope]
-                )
+                title = self._names.title(scope)
+                box = CollapsedBox(BoxKind.SCOPE, scope, title, "", scopes.ops[scope])
                 self._box_of_scope[scope : scopes.ends[scope]] = self._add_collapsed(box, outline)
                 continue
             pending += [(child, outline) for child in reversed(inner)]
@@ -111,9 +113,10 @@ class VisibleBoxes:
             if len(run) < 2:
                 alone += run
                 continue
-            first, last = scopes.titles[run[0]], scopes.titles[run[-1]]
-            detail = _number_range(first, last) if len(run) < len(layers) else ""
-            title = f"{scopes.titles[stack]} ×{len(run)}"
+            title, detail = self._names.title(stack), ""
+            if len(run) < len(layers):
+                title = f"{scopes.titles[stack]} ×{len(run)}"
+                detail = _number_range(scopes.titles[run[0]], scopes.titles[run[-1]])
             ops = sum(scopes.ops[layer] for layer in run)
             box = CollapsedBox(BoxKind.STACK, stack, title, detail, ops)
             self._box_of_scope[run[0] : scopes.ends[run[-1]]] = self._add_collapsed(box, outline)

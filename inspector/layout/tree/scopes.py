@@ -89,9 +89,12 @@ class ScopeTree:
     def __len__(self) -> int:
         return len(self.titles)
 
+    def is_stack(self, scope: int) -> bool:
+        return self.kinds[scope] is ScopeKind.STACK
+
     def heading(self, scope: int) -> str:
         title, count = self.titles[scope], len(self.children[scope])
-        return f"{title} ×{count}" if self.kinds[scope] is ScopeKind.STACK else title
+        return f"{title} ×{count}" if self.is_stack(scope) else title
 
     @cached_property
     def unused(self) -> list[int]:
@@ -133,6 +136,14 @@ class ScopeTree:
         before = np.concatenate([[0], np.cumsum(self._count(scopes))])
         totals: Ints = before[self.ends] - before[:-1]
         return totals
+
+    def first_inside(self, items: Ints) -> Ints:
+        """By scope, the first of `items`, in their order, that is inside it; or else `NONE`."""
+        own = np.full(len(self) + 1, len(items))
+        np.minimum.at(own, self.of_item[items], np.arange(len(items)))
+        subtrees = np.column_stack([np.arange(len(self)), self.ends]).ravel()
+        firsts: Ints = np.append(items, NONE)[np.minimum.reduceat(own, subtrees)[::2]]
+        return firsts
 
     def _count(self, scopes: Ints) -> Ints:
         return np.bincount(scopes, minlength=len(self))

@@ -38,13 +38,13 @@ def summarise(
     scopes = tree.scopes
     if scope >= len(scopes):
         return _of_group(tree, result, scope - len(scopes), node) if result else None
-    title, members, parts = scopes.heading(scope), [scope], scopes.children[scope]
+    title, members, parts = tree.scope_names.title(scope), [scope], scopes.children[scope]
     if layers := _stacked_layers(tree, scene, scope, node):
         title, members, parts = f"{scopes.titles[scope]} ×{len(layers)}", layers, layers
     homes = scopes.of_item[: scopes.node_count]
     nodes = np.flatnonzero((members[0] <= homes) & (homes < scopes.ends[members[-1]]))
     ops = counted(sum(scopes.ops[member] for member in members), "op")
-    around = scopes.display_paths[scopes.parents[scope]]
+    around = "/".join(name for _, name in tree.way_to(scopes.parents[scope])[1:])
     return BoxSummary(
         " · ".join(filter(None, [title, tree.summaries.detail(scope)])),
         f"{ops}, in {around}" if around else ops,

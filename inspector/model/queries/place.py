@@ -39,7 +39,11 @@ def place_of_value(context: WorkerContext, value: int) -> GraphPlace:
 
 def scope_of(context: WorkerContext, node: int) -> str:
     """The scopes around a node, below its outermost function if it has any: `layer_3/mlp`."""
-    titles = [title for _, title in context.tree.breadcrumb(node)]
+    return path_of(context, int(context.tree.scopes.of_item[node]))
+
+
+def path_of(context: WorkerContext, scope: int) -> str:
+    titles = [title for _, title in context.tree.way_to(scope)]
     return "/".join(titles[1:] or titles)
 
 

@@ -1,35 +1,51 @@
-"""Finds nodes by any name that the window shows, or by shape or source line."""
+"""Finds nodes and scopes by any name that the window shows, or by shape or source line."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from functools import cache, partial
+from collections.abc import Iterable, Sequence
+from enum import IntEnum, auto
+from functools import cache, cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from inspector.graph.outputs import output_name
+from inspector.layout.arrays import ints
+from inspector.layout.scene import NONE, Ints
 from inspector.model.queries.details import describe
-from inspector.model.queries.place import GraphPlace, scope_of, shorten
+from inspector.model.queries.place import GraphPlace, path_of, shorten
 from inspector.model.worker.context import WorkerContext
-from inspector.progress import REPORT_EVERY
+from inspector.progress import REPORT_EVERY, Progress
+from inspector.wording import counted
 
 if TYPE_CHECKING:
-    from inspector.layout.tree.scopes import ScopeTree
-    from inspector.model.document import Document
+    from inspector.graph.names import Names
+    from inspector.layout.view import ViewTree
 
-_MAX_SCOPE_TITLES = 8
+_MAX_SCOPE_NAMES = 8
+_MAX_PATH_LENGTH = 200
+"""Calls may nest thousands deep."""
+_SCOPES_AT_A_TIME = 256
 _CROSSED_SHAPE = re.compile(r"\d+([x×]\d+)+")
+_SPACED_SHAPE = re.compile(r"\[[^\]]*|\b\d+(, \d+)+\b")
 
 
 class Hit(NamedTuple):
-    """One node that matches a search."""
+    """One node, or one scope, that matches a search."""
 
     place: GraphPlace
     name: str
     opcode: str
     type: str
+    """For a scope, what its closed box says after its name."""
     scope: str
+
+    def is_at(self, place: GraphPlace) -> bool:
+        if place.scope is None:
+            return place.source is None and GraphPlace(place.node) == self.place
+        return place.scope == self.place.scope
 
 
 class SearchTerms(NamedTuple):
@@ -40,51 +56,71 @@ class SearchTerms(NamedTuple):
 
 
 class Hits(NamedTuple):
-    """The first hits of a search, and how many there are."""
+    """Some consecutive hits of a search, and how many there are."""
 
     terms: SearchTerms
     shown: list[Hit]
-    """Within each page, those of one scope are together."""
     total: int
+    start: int = 0
+    """The position of the first that is shown."""
     problem: str = ""
     """Why the regular expression is not valid."""
 
+    @property
+    def stop(self) -> int:
+        return self.start + len(self.shown)
+
+    def at(self, position: int) -> Hit | None:
+        return self.shown[position - self.start] if self.start <= position < self.stop else None
+
+
+class _Rank(IntEnum):
+    """Why something is a hit, in the order in which hits are listed."""
+
+    SCOPE_NAME = auto()
+    NODE_NAME = auto()
+    OPCODE = auto()
+    SCOPE_PHRASE = auto()
+    """Its box says those very words, in that order."""
+    SCOPE = auto()
+    OP = auto()
+    CONSTANT = auto()
+    """Or any other node that has no box of its own."""
+
 
 def prepare(context: WorkerContext) -> None:
-    if context.cached(_Index).complete(context):
+    if _index(context).nodes:
         # The first details make indexes of their own, for which the first hit would wait.
         with context.interrupter.allowed():
             describe(context, None, GraphPlace(0))
 
 
 def search(context: WorkerContext, terms: SearchTerms, start: int, stop: int) -> Hits:
-    """A page of the nodes that match: those with that very name first, then in graph order."""
-    entries = context.cached(_Index).complete(context)
+    """A page of the hits, the best first. Of equally good ones, those of one scope are together."""
+    index, tree = _index(context), context.tree
+    words = [] if terms.is_pattern else _words(terms.text)
     try:
         with context.interrupter.allowed():  # A regular expression can take any time.
-            nodes = _matching(entries, terms)
+            scopes, nodes = _matching(index, terms, words)
     except (re.error, OverflowError, RecursionError) as error:
-        return Hits(terms, [], 0, str(error))
-    exact = _normal(terms.text.lower().partition(" ")[0]) + "\n"
-    named = [node for node in nodes if entries[node].startswith(exact)][:stop]
-    by_scope: dict[str, list[Hit]] = {}
-    paths: dict[int, str] = {}
-    for node in list(dict.fromkeys([*named, *nodes[:stop]]))[start:stop]:
-        if (scope := int(context.tree.scopes.of_item[node])) not in paths:
-            paths[scope] = scope_of(context, node)
-        hit = _hit(context, node, paths[scope])
-        by_scope.setdefault(hit.scope, []).append(hit)
-    return Hits(terms, [hit for hits in by_scope.values() for hit in hits], len(nodes))
+        return Hits(terms, [], 0, problem=str(error))
+    found, parents = ints(nodes), ints(map(tree.scopes.parents.__getitem__, scopes))
+    ranks = np.append(index.scope_ranks(scopes, words), index.node_ranks(found, words))
+    holders = np.append(parents, tree.scopes.of_item[found])
+    rows = _ordered(ranks, holders, len(tree.scopes))[start:stop].tolist()
+    paths = {holder: path_of(context, holder) for holder in set(holders[rows].tolist())}
+    shown = [
+        _scope_hit(tree, scopes[row], index.node_of_scope[scopes[row]], paths[holders[row]])
+        if row < len(scopes)
+        else _node_hit(context, nodes[row - len(scopes)], paths[holders[row]])
+        for row in rows
+    ]
+    return Hits(terms, shown, len(ranks), start)
 
 
-def _matching(entries: Sequence[str], terms: SearchTerms) -> Sequence[int]:
-    if terms.is_pattern:
-        find = re.compile(terms.text, re.IGNORECASE | re.MULTILINE).search
-        return [node for node, entry in enumerate(entries) if find(entry)]
-    nodes: Sequence[int] = range(len(entries))
-    for word in map(_normal, terms.text.lower().replace(", ", ",").split()):
-        nodes = [node for node in nodes if word in entries[node]]
-    return nodes
+def _words(text: str) -> list[str]:
+    joined = _SPACED_SHAPE.sub(lambda shape: shape[0].replace(", ", ","), text.lower())
+    return [_normal(word) for word in joined.split() if word != "·"]
 
 
 def _normal(word: str) -> str:
@@ -92,43 +128,156 @@ def _normal(word: str) -> str:
     return re.sub("[x×]", ",", word) if _CROSSED_SHAPE.fullmatch(word) else word.lstrip("%@")
 
 
-def _hit(context: WorkerContext, node: int, scope: str) -> Hit:
+def _matching(
+    index: _Index, terms: SearchTerms, words: list[str]
+) -> tuple[Sequence[int], Sequence[int]]:
+    """The scopes and the nodes. A scope's own box must say at least one of the words."""
+    if terms.is_pattern:
+        find = re.compile(terms.text, re.IGNORECASE | re.MULTILINE).search
+        return (
+            [scope for scope, label in enumerate(index.labels) if label and find(label)],
+            [node for node, entry in enumerate(index.nodes) if find(entry)],
+        )
+    ends = {word.rpartition("/")[2] for word in words} - {""}
+    scopes = sorted({scope for end in ends for scope in _containing(index.labels, [end])})
+    around = _containing([index.scopes[scope] for scope in scopes], words)
+    return [scopes[row] for row in around], _containing(index.nodes, words)
+
+
+def _containing(texts: Sequence[str], words: list[str]) -> list[int]:
+    """The longest word is tried first, since it tends to leave the fewest texts."""
+    first, *others = sorted(words, key=len, reverse=True) or [""]
+    rows = [row for row, text in enumerate(texts) if first in text]
+    for word in others:
+        rows = [row for row in rows if word in texts[row]]
+    return rows
+
+
+def _ordered(ranks: Ints, holders: Ints, scope_count: int) -> Ints:
+    """The rows by rank, and then by the first row of that rank in the same scope."""
+    groups = ranks * scope_count + holders
+    firsts = np.full((max(_Rank) + 1) * scope_count, len(groups))
+    np.minimum.at(firsts, groups, np.arange(len(groups)))
+    return np.argsort(ranks * len(groups) + firsts[groups], kind="stable")
+
+
+def _scope_hit(tree: ViewTree, scope: int, node: int, path: str) -> Hit:
+    name, detail = tree.scope_names.name(scope), tree.summaries.detail(scope)
+    rest = ["" if name.endswith(detail) else detail, counted(tree.scopes.ops[scope], "op")]
+    return Hit(GraphPlace(node, scope=scope), name, "", ", ".join(filter(None, rest)), path)
+
+
+def _node_hit(context: WorkerContext, node: int, path: str) -> Hit:
     op = context.document.graph.ops[node]
     types = shorten(", ".join(str(result.type) for result in op.results), 80)
     name = context.document.names.short_of_node(node)
-    return Hit(GraphPlace(node), name, op.short_opcode, types, scope)
+    return Hit(GraphPlace(node), name, op.short_opcode, types, path)
+
+
+def _index(context: WorkerContext) -> _Index:
+    index = context.latest(_Index, context.tree, context.document.names)
+    index.complete(context.progress)
+    return index
 
 
 class _Index:
-    """A text for each node, with one name on each line. It survives a cancellation half made."""
+    """Texts to search, with one name on each line. It survives a cancellation half made."""
 
-    def __init__(self, document: Document) -> None:
-        self._graph = graph = document.graph
-        self._names = document.names
-        self._entries: list[str] = []
+    def __init__(self, tree: ViewTree, names: Names) -> None:
+        from inspector.layout.captions import CaptionBuilder
+        from inspector.layout.tree.features import HEAVY
+
+        self.nodes: list[str] = []
+        self.labels: list[str] = []
+        """By scope, what its own box says, if it has one."""
+        self.scopes: list[str] = []
+        """By scope, its label and the names of the scopes around it."""
+        self._paths: list[str] = []
+        self._around: list[str] = []
+        self._exact_names: list[set[str]] = []
+        self._tree = tree
+        self._graph = graph = tree.graph
+        self._names = names
+        self._captions = CaptionBuilder(graph, names, tree.scopes, {})
+        self._products = set(np.flatnonzero(tree.features.bits & HEAVY).tolist())
         self._format = cache(str)
+        self._hashes = np.zeros((len(graph.ops), 2), dtype=np.int64)
+        """By node, those of its name and of its opcode, so that all are compared at once."""
         self._output_names: dict[int, list[str]] = {}
         for index, value in enumerate(graph.entry.results):
             producer = graph.producer[graph.original(value)]
             self._output_names.setdefault(producer, []).append(output_name(graph, index))
 
-    def complete(self, context: WorkerContext) -> list[str]:
-        from inspector.layout.captions import CaptionBuilder
-
-        total, scopes = len(self._graph.ops), context.tree.scopes
-        captions = CaptionBuilder(self._graph, self._names, scopes, {})
-        scope_names = cache(partial(_scope_names, scopes))
-        while (start := len(self._entries)) < total:
+    def complete(self, progress: Progress) -> None:
+        scopes, ops, total = self._tree.scopes, self._graph.ops, len(self._graph.ops)
+        while (start := len(self.scopes)) < len(scopes):
+            for scope in range(start, min(start + _SCOPES_AT_A_TIME, len(scopes))):
+                self._add_scope(scope)
+            progress("Preparing to search", 0)
+        while (start := len(self.nodes)) < total:
             nodes = range(start, min(start + REPORT_EVERY, total))
-            around = map(scope_names, scopes.of_item[nodes].tolist())
-            self._entries += map(self._entry, nodes, map(captions.detail, nodes), around)
-            context.progress("Preparing to search", start / total)
-        return self._entries
+            around = map(self._around.__getitem__, scopes.of_item[nodes].tolist())
+            entries = list(map(self._entry, nodes, around))
+            self._hashes[nodes, 0] = [hash(entry.partition("\n")[0]) for entry in entries]
+            self._hashes[nodes, 1] = [hash(ops[node].short_opcode.lower()) for node in nodes]
+            self.nodes += entries
+            progress("Preparing to search", start / total)
 
-    def _entry(self, node: int, detail: str, scope_names: str) -> str:
+    @cached_property
+    def node_of_scope(self) -> list[int]:
+        """By scope, the node that stands for it: its last, and if possible one that is a box."""
+        is_box = self._tree.box_graph.is_box[: len(self._graph.ops)]
+        nodes: list[int] = self._tree.scopes.first_inside(
+            np.argsort(is_box, kind="stable")[::-1]
+        ).tolist()
+        return nodes
+
+    def scope_ranks(self, scopes: Sequence[int], words: list[str]) -> Ints:
+        phrase = " ".join(words)
+        find_phrase = re.compile(rf"(?<!\w){re.escape(phrase)}(?!\w)").search
+
+        def rank(scope: int) -> _Rank:
+            if phrase in self._exact_names[scope]:
+                return _Rank.SCOPE_NAME
+            return _Rank.SCOPE_PHRASE if find_phrase(self.labels[scope]) else _Rank.SCOPE
+
+        return ints(map(rank, scopes))
+
+    def node_ranks(self, nodes: Ints, words: list[str]) -> Ints:
+        ranks = np.where(self._tree.box_graph.is_box[nodes], _Rank.OP, _Rank.CONSTANT)
+        names, opcodes = self._hashes[nodes].T
+        ranks[np.isin(opcodes, [hash(word.rpartition(".")[2]) for word in words])] = _Rank.OPCODE
+        ranks[np.isin(names, list(map(hash, words[:1])))] = _Rank.NODE_NAME
+        return ranks
+
+    def _add_scope(self, scope: int) -> None:
+        scopes, names = self._tree.scopes, self._tree.scope_names
+        path = around = label = ""
+        exact: set[str] = set()
+        if scope:
+            title, name = names.title(scope), names.name(scope)
+            step = "" if scopes.is_stack(scope) else f"/{name}"
+            path = (self._paths[scopes.parents[scope]] + step).lstrip("/")[-_MAX_PATH_LENGTH:]
+            nearest = islice(scopes.ancestry(scope), _MAX_SCOPE_NAMES)
+            around = _lines([path, *(names.name(one) for one in nearest if one)])
+            if self.node_of_scope[scope] != NONE:
+                detail = self._tree.summaries.detail(scope)
+                label = _lines([title, detail, detail and f"{title} · {detail}"])
+                spellings = scopes.titles[scope], title, name.replace(" · ", " ")
+                exact = {one.lower() for one in spellings}
+        self._paths.append(path)
+        self._around.append(around)
+        self._exact_names.append(exact)
+        self.labels.append(label)
+        self.scopes.append(f"{label}\n{around}")
+
+    def _entry(self, node: int, scope_names: str) -> str:
         op = self._graph.ops[node]
         origin, shown = op.origin, self._names.short_of_node(node)
         written = op.results[0].name if op.results else op.opcode
+        detail = self._captions.detail(node)
+        if not detail and node in self._products:
+            detail = self._tree.summaries.purpose(node)
         names = (
             shown.lstrip("%"),
             shown,
@@ -138,15 +287,14 @@ class _Index:
             op.opcode,
             op.short_opcode,
             detail,
+            detail.replace("×", ","),
             *[self._format(result.type) for result in op.results],
             origin.name,
             scope_names,
             origin.source,
         )
-        return "\n".join(filter(None, dict.fromkeys(names))).lower()
+        return _lines(names)
 
 
-def _scope_names(scopes: ScopeTree, scope: int) -> str:
-    """A scope's path, and its own and the nearest other titles as the outline has them."""
-    nearest = islice(scopes.ancestry(scope), _MAX_SCOPE_TITLES)
-    return "\n".join([scopes.display_paths[scope], *(scopes.heading(s) for s in nearest if s)])
+def _lines(names: Iterable[str | None]) -> str:
+    return "\n".join(filter(None, dict.fromkeys(names))).lower()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 from inspector.model.events import Observable
@@ -18,7 +18,7 @@ from inspector.model.queries.cards import (
 )
 from inspector.model.queries.details import Details
 from inspector.model.queries.outcome import Ports, ports
-from inspector.model.queries.search import Hit, Hits, SearchTerms
+from inspector.model.queries.search import Hits, SearchTerms
 from inspector.model.state.selection import Selection
 from inspector.model.worker.client import RequestSlot, WorkerClient
 from inspector.model.worker.context import Run
@@ -154,15 +154,18 @@ class PortList:
 
 
 class Search:
-    """The search words and their hits."""
+    """The search words, and one unbroken stretch of their hits."""
 
     def __init__(self, client: WorkerClient, selection: Selection) -> None:
         self.hits: Observable[Hits | None] = Observable(None)
+        self.position: Observable[int | None] = Observable(None)
+        """Which of all the hits is selected."""
         self.terms = SearchTerms()
         self._selection = selection
         self._request = RequestSlot(client)
         self._pattern_request = RequestSlot(client, "Searching")
         self._index_request = RequestSlot(client, "Preparing to search")
+        selection.place.connect(self._follow)
 
     def prepare(self) -> None:
         """Have the worker make its index before the user starts typing."""
@@ -170,24 +173,43 @@ class Search:
 
     def find(self, text: str, is_pattern: bool = False) -> None:
         self.terms = SearchTerms(text.strip(), is_pattern)
-        self._load()
+        self.position.set(None)
+        self._load(range(HITS_AT_FIRST))
 
-    def show_more(self) -> None:
-        if (hits := self._current) and len(hits.shown) < hits.total:
-            self._load(hits.shown)
+    def show_more(self, then: Callable[[], object] = lambda: None) -> None:
+        if (hits := self._current) and hits.stop < hits.total:
+            self._load(range(hits.stop, hits.stop + ROWS_AT_A_TIME), then, beside=hits)
+
+    def show_earlier(self, then: Callable[[], object] = lambda: None) -> None:
+        if (hits := self._current) and hits.start:
+            self._load(range(hits.start)[-ROWS_AT_A_TIME:], then, beside=hits)
 
     def step(self, step: int) -> None:
         """Go to the next (1) or the previous (-1) hit, wrapping round."""
         if (hits := self._current) is None:
             if self.terms.text:
-                self._load(then=partial(self.step, step))
+                self._load(range(HITS_AT_FIRST), partial(self.step, step))
             return
-        places, place = [hit.place for hit in hits.shown], self._selection.place.value
-        row = places.index(place) + step if place in places else min(step, 0)
-        if row == len(places) < hits.total:
-            self._load(hits.shown, partial(self.step, step))
-        elif places:
-            self._selection.go(places[row % len(places)])
+        if not hits.total:
+            return
+        here = self.position.value
+        position = (min(step, 0) if here is None else here + step) % hits.total
+        go = partial(self.go, position)
+        if hits.start <= position < hits.stop:
+            go()
+        elif position == hits.stop:
+            self.show_more(go)
+        elif position == hits.start - 1:
+            self.show_earlier(go)
+        else:
+            self._load(
+                range(position + 1)[-HITS_AT_FIRST:] if position else range(HITS_AT_FIRST), go
+            )
+
+    def go(self, position: int) -> None:
+        """Select one of the loaded hits, and bring it into view."""
+        if (hits := self.hits.value) and (hit := hits.at(position)):
+            self._selection.go(hit.place)
 
     @property
     def _current(self) -> Hits | None:
@@ -195,11 +217,23 @@ class Search:
         hits = self.hits.value
         return hits if hits and hits.terms == self.terms else None
 
-    def _load(self, earlier: Sequence[Hit] = (), then: Callable[[], object] = lambda: None) -> None:
-        """Load the page that follows the `earlier` hits."""
+    def _follow(self, _: object = None) -> None:
+        """Keep the position at the selection."""
+        hits, place = self._current, self._selection.place.value
+        rows = enumerate(hits.shown, hits.start) if hits and place else ()
+        self.position.set(next((n for n, hit in rows if place and hit.is_at(place)), None))
+
+    def _load(
+        self, rows: range, then: Callable[[], object] = lambda: None, beside: Hits | None = None
+    ) -> None:
+        """Load a page, in place of the loaded hits or `beside` them."""
 
         def show(page: Hits) -> None:
-            self.hits.set(page._replace(shown=[*earlier, *page.shown]))
+            if beside:
+                first, second = (page, beside) if page.start < beside.start else (beside, page)
+                page = first._replace(shown=first.shown + second.shown)
+            self.hits.set(page)
+            self._follow()
             then()
 
         self._request.cancel()
@@ -207,7 +241,6 @@ class Search:
         if self.terms.text:
             # Only a long job can be cancelled, and only a short one is answered during a pass.
             request = self._pattern_request if self.terms.is_pattern else self._request
-            stop = len(earlier) + (ROWS_AT_A_TIME if earlier else HITS_AT_FIRST)
-            request.send(show, search.search, self.terms, len(earlier), stop)
+            request.send(show, search.search, self.terms, rows.start, rows.stop)
         else:
             self.hits.set(None)

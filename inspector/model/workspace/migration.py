@@ -57,7 +57,9 @@ class ViewMigration:
 
     def _matching_state(self) -> ViewState:
         old, new, graph = self._old.scopes, self._new.scopes, self._new.graph
-        visible = VisibleBoxes(old, self._old.box_graph, self._old_state, None)
+        visible = VisibleBoxes(
+            old, self._old.scope_names, self._old.box_graph, self._old_state, None
+        )
         is_activation = self._new.features.is_activation
         weights = {graph.producer[v] for v in graph.entry.parameters if not is_activation[v]}
         ops = [

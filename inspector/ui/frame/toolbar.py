@@ -165,7 +165,7 @@ class SearchField(QLineEdit):
         self.setAccessibleName("Search")
         self.setToolTip(
             "Search names, opcodes, shapes, scopes and source lines. Press Enter for the next "
-            "match."
+            "match, or Shift+Enter for the previous one."
         )
         self.setMinimumWidth(150)
         self.setMaximumWidth(260)

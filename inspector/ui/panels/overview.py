@@ -38,7 +38,7 @@ class OverviewPanel(QWidget):
     ) -> None:
         super().__init__()
         scroller = ScrollColumn("Overview", margin=10)
-        self.hits = HitsSection(session.search, session.selection, theme)
+        self.hits = HitsSection(session.search, theme)
         self.outline = OutlineTree(session.outline, session.selection, session.replay, theme)
         self.inputs = PortsSection(
             "Inputs", session.analysis, session.selection, session.replay, session.inputs, theme

@@ -312,3 +312,12 @@ def test_the_list_of_hits_grows_when_scrolled_to_its_end(make_window):
     bar.triggerAction(bar.SliderAction.SliderToMaximum)
     assert len(settled(tab).session.search.hits.value.shown) > first
     assert bar.value() == end < bar.maximum()
+
+
+def test_the_heading_of_the_hits_says_which_one_is_selected(make_window, qtbot):
+    tab = make_window(layered(200))
+    tab.search.setText("tanh")
+    qtbot.keyClick(tab.search, Key.Key_Return)
+    assert "1 of 2,400 hits" in shown_text(tab.findChild(HitsSection)).lower()
+    qtbot.keyClick(tab.search, Key.Key_Return, Qt.KeyboardModifier.ShiftModifier)
+    assert "2,400 of 2,400 hits" in shown_text(tab.findChild(HitsSection)).lower()
