@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from inspector.diff.counts import counted_ops
 from inspector.diff.difference import Difference
 from inspector.graph.ir import File
 from inspector.passes.exhibits import Table
@@ -21,14 +22,15 @@ class _TableRow(NamedTuple):
 
 def headline(difference: Difference) -> str:
     """The whole difference in one line."""
+    values, new, resolved = difference.values, difference.new_findings, difference.resolved_findings
     counts = (
-        (len(difference.values), "value", "changed"),
-        (len(difference.added), "op", "added"),
-        (len(difference.removed), "op", "removed"),
-        (len(difference.new_findings), "finding", "added"),
-        (len(difference.resolved_findings), "finding", "resolved"),
+        (values and counted(len(values), "value"), "changed"),
+        (counted_ops(difference.after.graph, difference.added), "added"),
+        (counted_ops(difference.before.graph, difference.removed), "removed"),
+        (new and counted(len(new), "finding"), "added"),
+        (resolved and counted(len(resolved), "finding"), "resolved"),
     )
-    clauses = [f"{counted(count, noun)} {verb}" for count, noun, verb in counts if count]
+    clauses = [f"{count} {verb}" for count, verb in counts if count]
     if not difference:
         return "Nothing differs."
     return f"{listed(clauses, most=len(counts)) or 'Only the costs changed'}."

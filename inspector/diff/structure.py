@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from inspector.graph.attributes import Literal
 from inspector.graph.instances import Instances
@@ -16,6 +17,14 @@ _ANNOTATION = "sharding"
 _ABSENT = "none"
 
 
+class Edit(NamedTuple):
+    """One thing about an op that differs, with its earlier and its later value."""
+
+    subject: str
+    before: str
+    after: str
+
+
 @dataclass(frozen=True, slots=True)
 class StructureDifference:
     """The ops that were added, removed and changed."""
@@ -25,7 +34,7 @@ class StructureDifference:
     """Nodes of the later version."""
     removed: Sequence[int]
     """Nodes of the earlier version."""
-    changed: Mapping[int, str]
+    changed: Mapping[int, Sequence[Edit]]
     """By node of the later version, how it differs from its partner."""
 
 
@@ -40,18 +49,18 @@ def compare_structure(
             differences = [*_op_differences(before.ops[old], after.ops[new])]
             differences += _rewirings(before, after, old, new, matching)
             if differences:
-                changed[new] = "; ".join(differences)
+                changed[new] = differences
     return StructureDifference(matching, matching.added, matching.removed, changed)
 
 
-def _op_differences(old: Op, new: Op) -> Iterator[str]:
+def _op_differences(old: Op, new: Op) -> Iterator[Edit]:
     first, second = _settings(old), _settings(new)
     for name in dict.fromkeys([*first, *second]):
         if first.get(name) != second.get(name):
-            yield f"{name}: {first.get(name, _ABSENT)} → {second.get(name, _ABSENT)}"
+            yield Edit(name, first.get(name, _ABSENT), second.get(name, _ABSENT))
     types = [[result.type for result in op.results] for op in (old, new)]
     if types[0] != types[1]:
-        yield " → ".join(", ".join(map(str, side)) for side in types)
+        yield Edit("type", *(", ".join(map(str, side)) for side in types))
 
 
 def _settings(op: Op) -> dict[str, str]:
@@ -69,13 +78,18 @@ def _format(value: object) -> str:
 
 def _rewirings(
     before: Instances, after: Instances, old: int, new: int, matching: Matching
-) -> Iterator[str]:
+) -> Iterator[Edit]:
     """Operands that now come from elsewhere, unless an added or removed op explains that."""
     first, second = before.inputs[old], after.inputs[new]
     if len(first) != len(second):
-        yield f"operands: {len(first)} → {len(second)}"
+        yield Edit("operands", str(len(first)), str(len(second)))
         return
     for position, (old_value, new_value) in enumerate(zip(first, second, strict=True)):
         expected, actual = matching.forwards[before.producer[old_value]], after.producer[new_value]
         if expected not in (None, actual) and matching.backwards[actual] is not None:
-            yield f"operand {position} comes from another op"
+            sources = before.op_of(old_value), after.op_of(new_value)
+            yield Edit(f"operand {position}", *map(_format_source, sources))
+
+
+def _format_source(op: Op) -> str:
+    return f"from {op.short_opcode} {op.results[0].name}"

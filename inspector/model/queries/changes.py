@@ -20,6 +20,7 @@ from inspector.wording import counted, listed
 
 if TYPE_CHECKING:
     from inspector.diff.difference import Difference
+    from inspector.diff.structure import Edit
     from inspector.passes.result import Result
 
 MAX_ROWS = 1000
@@ -37,6 +38,8 @@ class ChangeRow(NamedTuple):
     """Of a new finding."""
     earlier_node: int | None = None
     """Of an op that only the earlier version has."""
+    edits: Sequence[Edit] = ()
+    """What the note says, for where there is room to show it whole."""
 
 
 class Pairing(NamedTuple):
@@ -131,12 +134,18 @@ class _EarlierVersion:
         self.pairing = Pairing(source, modified, forwards, backwards, found.added, found.removed)
 
     def op_changes(self) -> Changes:
+        from inspector.diff.counts import counted_ops
+
         found = self._structure
-        counts = {"added": found.added, "removed": found.removed, "changed": found.changed}
-        clauses = [f"{counted(len(ops), 'op')} {verb}" for verb, ops in counts.items() if ops]
+        counts = {
+            "added": counted_ops(self._later.graph, found.added),
+            "removed": counted_ops(self.document.graph, found.removed),
+            "changed": counted(len(found.changed), "op") if found.changed else "",
+        }
+        clauses = [f"{count} {verb}" for verb, count in counts.items() if count]
         sentence = f"{listed(clauses, most=3)}." if clauses else "No op differs."
         rows = list(islice(self._rows(), MAX_ROWS))
-        total = sum(map(len, counts.values()))
+        total = len(found.added) + len(found.removed) + len(found.changed)
         return Changes([sentence], [*found.added, *found.changed], rows, total - len(rows), total)
 
     def with_facts(self, context: WorkerContext, earlier_run: Run, run: Run) -> Changes:
@@ -165,8 +174,10 @@ class _EarlierVersion:
         yield from self._changed_rows()
 
     def _changed_rows(self) -> Iterator[ChangeRow]:
-        for node, how in self._structure.changed.items():
-            yield ChangeRow(node, self._later.names.short_of_node(node), how, "changed")
+        for node, edits in self._structure.changed.items():
+            name = self._later.names.short_of_node(node)
+            note = "; ".join(f"{edit.subject}: {edit.before} → {edit.after}" for edit in edits)
+            yield ChangeRow(node, name, note, "changed", edits=edits)
 
 
 def _format_settings(
@@ -223,10 +234,12 @@ def _lone_ops(
 
 def _ops_and_values(difference: Difference, leading: Iterable[int]) -> Iterator[ChangeRow]:
     from inspector.diff.rows import format_facts
+    from inspector.diff.structure import Edit
 
     before, after = difference.before, difference.after
     yield from _lone_ops(before, after, difference.added, difference.removed)
     for value in dict.fromkeys([*leading, *difference.values]):
         if value in difference.values:
-            note = " → ".join(format_facts(difference, value)).replace("`", "")
-            yield ChangeRow(after.graph.producer[value], after.names.distinct(value), note)
+            old, new = (fact.replace("`", "") for fact in format_facts(difference, value))
+            node, name = after.graph.producer[value], after.names.distinct(value)
+            yield ChangeRow(node, name, f"{old} → {new}", edits=[Edit("", old, new)])

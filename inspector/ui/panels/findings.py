@@ -62,6 +62,7 @@ class FindingsPanel(QWidget):
         self.cards: list[CardWidget] = []
         self.tabs = tab_bar("Lists of findings", [""] * (CHANGES_TAB + 1))
         self.changes = ChangeList(session.selection, session.comparison, theme)
+        self.changes.resized.connect(self.resized)
         self._topic = Topic.CONFLICTS
         self._had_tabs = False
         self.filter = filter_field("Filter the findings", self._filter)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, QTimer
+from PySide6.QtCore import QSize, QTimer, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from inspector.drawing.emphasis import Change
@@ -19,15 +21,22 @@ from inspector.model.state.viewer import Viewer
 from inspector.passes.exhibits import Category
 from inspector.ui.canvas.scene_view import MIN_SHRINK
 from inspector.ui.canvas.view import Canvas
+from inspector.ui.kit import markup
 from inspector.ui.kit.rows import ROW_HEIGHT, ListRow, RowList
 from inspector.ui.kit.styling import SEVERITY_TONES
-from inspector.ui.kit.widgets import column, matches
+from inspector.ui.kit.widgets import ScrollColumn, add, column, label, matches
+
+if TYPE_CHECKING:
+    from inspector.diff.structure import Edit
 
 _MARGIN = 10
+_MIN_ROWS = 3
 
 
 class ChangeList(QWidget):
-    """The rows of the Changes tab."""
+    """The rows of the Changes tab, above the earlier and later values of the current one."""
+
+    resized = Signal()
 
     def __init__(
         self, selection: Selection, comparison: Comparison, theme: Observable[Theme]
@@ -37,20 +46,52 @@ class ChangeList(QWidget):
         self._comparison = comparison
         self.words = ""
         self.rows = RowList("Changes", theme, max_rows=0)
-        column(self, self.rows).setContentsMargins(_MARGIN, 4, _MARGIN, 4)
+        self._listed: list[ChangeRow] = []
+        self._edits = label()
+        self._scroller = ScrollColumn("The selected change", margin=0)
+        add(self._scroller.body, self._edits)
+        self._scroller.hide()
+        column(self, self.rows, self._scroller, spacing=0).setContentsMargins(
+            _MARGIN, 4, _MARGIN, 4
+        )
+        self.rows.currentItemChanged.connect(lambda _: self._show_edits())
 
     def sizeHint(self) -> QSize:
-        return QSize(0, self.rows.topLevelItemCount() * ROW_HEIGHT + _MARGIN)
+        return QSize(0, self.rows.topLevelItemCount() * ROW_HEIGHT + self._edits_height + _MARGIN)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_edits()
+
+    @property
+    def _edits_height(self) -> int:
+        width = self.width() - 2 * _MARGIN
+        return 0 if self._scroller.isHidden() else self._edits.heightForWidth(width) + _MARGIN
+
+    def _show_edits(self) -> None:
+        row = self.rows.currentIndex().row()
+        edits = self._listed[row].edits if 0 <= row < len(self._listed) else ()
+        self._edits.setText("".join(map(_format_edit, edits)))
+        self._scroller.setVisible(bool(edits))
+        self._fit_edits()
+        self.resized.emit()
+
+    def _fit_edits(self) -> None:
+        """They scroll if they would leave too few rows in sight."""
+        room = max(self.height() - _MIN_ROWS * ROW_HEIGHT - _MARGIN, 0)
+        self._scroller.setFixedHeight(min(self._edits_height, room))
+        QTimer.singleShot(0, self, lambda: self.rows.scrollTo(self.rows.currentIndex()))
 
     def show_changes(self, changes: Changes | None) -> None:
         shown = changes.shown if changes else []
-        rows = [self._row(change) for change in shown if matches(self.words, change[1:4])]
+        self._listed = [change for change in shown if matches(self.words, change[1:4])]
+        rows = list(map(self._row, self._listed))
         if changes and changes.unlisted:
             rows.append(ListRow("", note=f"and {changes.unlisted:,} more"))
         nothing = "Nothing matches the filter." if self.words else "Nothing differs."
         self.rows.set_rows(rows or [ListRow("", note=nothing)])
         # It fills its pane, where other lists are as tall as their rows.
         self.rows.setMaximumHeight(self.maximumHeight())
+        self._show_edits()
         self.updateGeometry()
 
     def _row(self, change: ChangeRow) -> ListRow:
@@ -69,6 +110,13 @@ class ChangeList(QWidget):
             self._selection.go(GraphPlace(change.node))
         elif change.earlier_node is not None:
             self._comparison.earlier_requested.emit(change.earlier_node)
+
+
+def _format_edit(edit: Edit) -> str:
+    subject = f"<b>{markup.escape(edit.subject)}</b>" if edit.subject else ""
+    sides = (("Before", edit.before), ("After", edit.after))
+    rows = (f"<tr><td>{side}&nbsp;</td><td>{markup.code(text)}</td></tr>" for side, text in sides)
+    return f'{subject}<table cellspacing="0">{"".join(rows)}</table>'
 
 
 def mark_changes(comparison: Comparison, viewer: Viewer, canvas: Canvas) -> None:

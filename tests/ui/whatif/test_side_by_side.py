@@ -1,7 +1,9 @@
 import pytest
+from PySide6.QtWidgets import QScrollArea
 
 from inspector.model.queries.opening import DocumentSource
 from inspector.ui.canvas.camera import Viewport
+from inspector.ui.whatif.changes import ChangeList
 from tests.support.sessions import BATCH, CENTRED, find, selected
 from tests.support.windows import settled, shown_text
 
@@ -40,9 +42,21 @@ def test_two_versions_are_compared_with_no_pass(window):
     assert marks(earlier) == {"act": "removed", "mean": "changed"}
     assert marks(later) == {"act": "added", "mean": "changed"}
     note = window.session.comparison.changes.value.shown[-1].note
-    assert note == "dimensions: [1] → [0]; f32[8] → f32[4]"
+    assert note == "dimensions: [1] → [0]; type: f32[8] → f32[4]"
     window.session.comparison.stop()
     assert not earlier.isVisible() and window.docks.left.isVisible()
+
+
+def test_the_selected_change_shows_its_earlier_and_later_values_whole(window):
+    changes = window.findChild(ChangeList)
+    changes.rows.setCurrentItem(changes.rows.topLevelItem(2))
+    assert shown_text(changes).split() == [
+        *("dimensions", "Before", "[1]", "After", "[0]"),
+        *("type", "Before", "f32[8]", "After", "f32[4]"),
+    ]
+    assert not changes.findChild(QScrollArea).verticalScrollBar().maximum()
+    changes.rows.setCurrentItem(changes.rows.topLevelItem(0))
+    assert not shown_text(changes)
 
 
 def test_the_view_the_selection_and_the_pass_are_shared(window):
