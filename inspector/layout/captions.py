@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from inspector.graph.instances import Instances
@@ -81,7 +81,19 @@ class CaptionBuilder:
     def type_of(self, value: int) -> str:
         if value == NONE:
             return ""
-        return _format(self._retyped.get(value, self._graph.types[value]))
+        if value in self._retyped:
+            return _format(self._retyped[value])
+        index = self._declared_outputs.get(value)
+        return _format(
+            self._graph.types[value] if index is None else output_type(self._graph, index)
+        )
+
+    @cached_property
+    def _declared_outputs(self) -> dict[int, int]:
+        """By value, which output it is, if the file's type for that may say more than ours."""
+        graph = self._graph
+        results = graph.entry.results if graph.module.untyped else ()
+        return {graph.original(value): index for index, value in enumerate(results)}
 
     def of_chip(self, value: int) -> str:
         op = self._graph.op_of(value)

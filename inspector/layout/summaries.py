@@ -14,7 +14,7 @@ from inspector.layout.blocks import naming
 from inspector.layout.blocks.phases import BACKWARD, LOSS
 from inspector.layout.blocks.projections import ProjectionNamer
 from inspector.layout.families import family_of_block
-from inspector.layout.scene import NONE, Ints
+from inspector.layout.scene import NONE, Family, Ints
 from inspector.layout.tree.features import Feature
 from inspector.layout.tree.file_scopes import FIRST_BRANCH, GENERATED, ScopeKind
 from inspector.layout.tree.members import Wiring
@@ -136,7 +136,12 @@ class ScopeSummaries:
         return ItemsByScope(self._scopes, np.flatnonzero(self._wiring.features.bits & Feature.SUM))
 
     def family(self, scope: int) -> int:
-        return NONE if self._is_nondescript(scope) else family_of_block(self.features[scope])
+        bits, products = self.features[scope], self._scopes.products[scope]
+        if self._scopes.titles[scope] == LOSS and not products:
+            return Family.REDUCTION  # Its softmax is no attention.
+        if products == 1 and bits & Feature.PRODUCT:
+            bits &= ~Feature.ATTENTION  # One of attention's products is still only a product.
+        return NONE if self._is_nondescript(scope) else family_of_block(bits)
 
     def _is_nondescript(self, scope: int) -> bool:
         """Whether it is unused, or is a long stretch without products, which has a bit of all."""

@@ -9,7 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from inspector.layout.blocks import naming
 from inspector.layout.scene import BoxKind, Family
+from inspector.layout.tree.features import Feature
 from inspector.layout.tree.scopes import ROOT
 from tests.support.networks import Network, resnet, training_step, transformer
 from tests.support.scenes import check_geometry, edges, titles, tree_of, tree_of_text
@@ -276,3 +278,26 @@ def test_a_repeated_run_that_is_not_recognised_has_its_colour_and_its_python_fun
     boxes = tree.scene(tree.collapse_all(tree.initial())).boxes
     stack = boxes.kinds.tolist().index(BoxKind.STACK)
     assert (boxes.details[stack], boxes.families[stack]) == ("in integrate", Family.COLLECTIVE)
+
+
+def test_what_follows_the_layers_is_no_head_without_a_product():
+    net, _ = transformer(6)
+    del net.lines[-2:]  # The last weight, and the product with it.
+    tree = net.tree(f"v{len(net.lines) - 1}")
+    assert children(tree)[-1] == "output ops"
+
+
+def test_neither_a_loss_nor_one_product_has_the_colour_of_attention():
+    tree = tree_of_transformer(4)
+    scopes, summaries = tree.scopes, tree.summaries
+    products = [scope for scope, title in enumerate(scopes.titles) if title == "head"]
+    for scope in products:
+        summaries.features[scope] |= Feature.ATTENTION
+    assert set(map(summaries.family, products)) == {Family.PRODUCT}
+    scopes.titles[loss := scopes.titles.index("softmax")] = "loss"
+    assert summaries.family(loss) == Family.REDUCTION
+
+
+def test_ops_that_take_the_shape_of_an_activation_are_not_called_weights():
+    names = [naming.side_input(0, reads_activation) for reads_activation in (False, True)]
+    assert names == ["weights, constants", "sizes, constants"]

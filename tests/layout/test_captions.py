@@ -73,6 +73,7 @@ def test_an_output_whose_shape_cannot_be_inferred_has_its_declared_name_and_type
     tree = ViewTree(opened.graph, opened.names)
     boxes = tree.scene(tree.initial()).boxes
     assert (boxes.titles[-1], boxes.types[-1]) == ("speech", "float32[batch,1]")
+    assert boxes.types[boxes.opcodes.index("Detect")] == "float32[batch,1]"
 
 
 def test_an_svg_has_room_for_the_badge_of_an_output():

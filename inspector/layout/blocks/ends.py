@@ -33,10 +33,14 @@ def ends(graph: MemberGraph, is_backward: bool, is_in_loop: bool) -> list[Block]
     if is_in_loop and not graph.features_in(first) & Feature.EMBEDDING:
         first = last = set()  # The loop runs one layer, and not the whole model as decoding does.
     has_loss = graph.features_in(last) & _LOSS == _LOSS
+    last_name = "head, loss" if has_loss else "head" if graph.products_in(last) else "output ops"
     blocks = (
         Block(naming.first_part(graph.features_in(first)), sorted(first)),
-        Block(naming.side_input(graph.features_in(beside)), sorted(beside)),
-        Block("head, loss" if has_loss else "head", sorted(last)),
+        Block(
+            naming.side_input(graph.features_in(beside), graph.reads_activation(beside)),
+            sorted(beside),
+        ),
+        Block(last_name, sorted(last)),
     )
     return [block for block in blocks if _is_worth_a_box(graph, block.members)]
 

@@ -195,5 +195,5 @@ class _LayerFinder:
         )
         members = [member for member in loose if member not in dependent]
         is_worth_a_box = _MIN_RECOGNISED <= len(members) < len(graph)
-        title = naming.side_input(graph.features_in(members))
+        title = naming.side_input(graph.features_in(members), graph.reads_activation(members))
         return [Block(title, members)] if is_worth_a_box else []

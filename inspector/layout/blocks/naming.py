@@ -13,7 +13,14 @@ from inspector.wording import counted
 
 ATTENTION, MLP, EXPERTS = "attention", "MLP", "mixture of experts"
 INDEX_ARITHMETIC = "index arithmetic"
-SIDE_INPUTS = "positions", "mask", "positions, mask", "random numbers", "weights, constants"
+SIDE_INPUTS = (
+    "positions",
+    "mask",
+    "positions, mask",
+    "random numbers",
+    "weights, constants",
+    "sizes, constants",
+)
 
 _MIN_EXPERT_PRODUCTS = 3
 _SAMPLE_SIZE = 400
@@ -93,9 +100,10 @@ def first_part(bits: int) -> str:
     return "stem" if bits & Feature.CONVOLUTION else "input layer" if bits & HEAVY else "input"
 
 
-def side_input(bits: int) -> str:
+def side_input(bits: int, reads_activation: bool) -> str:
     """Ops that layers read, and that depend on no layer."""
-    plain = "other inputs" if bits & Feature.ACTIVE else "weights, constants"
+    inactive = "sizes, constants" if reads_activation else "weights, constants"
+    plain = "other inputs" if bits & Feature.ACTIVE else inactive
     return _hints(bits) or ("random numbers" if bits & Feature.RANDOM else plain)
 
 

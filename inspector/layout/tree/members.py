@@ -215,6 +215,14 @@ class MemberGraph:
     def products_in(self, members: Iterable[int]) -> int:
         return sum(map(self.products.__getitem__, members))
 
+    def reads_activation(self, members: Iterable[int]) -> bool:
+        """An op that takes an activation's shape does, though it is not active itself."""
+        return not self._activation_readers.isdisjoint(members)
+
+    @cached_property
+    def _activation_readers(self) -> set[int]:
+        return set(self.edge_heads[self.wiring.features.is_activation[self.edge_values]].tolist())
+
     def upstream(self, members: Iterable[int]) -> set[int]:
         """Those members, and all that they depend on."""
         return _closure(members, self.before)
