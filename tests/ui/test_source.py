@@ -27,8 +27,8 @@ GRAPH = """func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
 
 @pytest.fixture
 def show_source(make_window, tmp_path):
-    def show():
-        (tmp_path / "graph.mlir").write_text(GRAPH)
+    def show(graph=GRAPH):
+        (tmp_path / "graph.mlir").write_text(graph)
         tab = make_window()
         tab.files.open(tmp_path / "graph.mlir")
         settled(tab).session.selection.go(find(tab.session, "1"))
@@ -56,6 +56,11 @@ def test_a_link_opens_the_line_with_its_stack_and_a_line_selects_its_ops(
     assert selected(tab.session) == "%2"
     tab.session.source_browser.close()
     assert tab.docks.left.isVisible()
+
+
+def test_a_file_with_no_recorded_folder_is_not_said_to_be_missing_from_a_path(show_source):
+    tab = show_source(GRAPH.replace("/away/pkg/", ""))
+    assert "gives no folder for net.py, and it is not beside the graph." in shown_text(tab.source)
 
 
 def test_a_missing_or_changed_file_is_said_to_be_so_until_its_folder_is_picked(

@@ -120,10 +120,11 @@ def _counts_are_unknown(job: Job, collectives: Sequence[Collective]) -> Finding:
         fix += f" The listed ids suggest {' and '.join(flags)}."
         if all(is_unknown(c) or not c.error for c in CollectiveVerifier(job, grid).verify_module()):
             remedy = Choice(f"Try {' '.join(flags)}", options)
+    count = len(collectives)
+    which = "a collective's groups" if count == 1 else f"the groups of {count:,} collectives"
     message = (
-        "The module does not say how many replicas and partitions it runs on, and the groups of "
-        f"{counted(len(collectives), 'collective')} cannot be checked without --replicas or "
-        "--partitions."
+        "The module does not say how many replicas and partitions it runs on, so "
+        f"{which} cannot be checked. Set --replicas or --partitions to check them."
     )
     node = first_node(job.graph, collectives[0])
     return Finding(code, Severity.NOTE, node, message, fix, undecided=True, remedy=remedy)

@@ -217,7 +217,8 @@ _MAKERS = {
 def with_control_names(sentence: str, pass_name: str) -> str:
     """A sentence with each flag that has a control in the toolbar called by that control's label.
 
-    Flags inside a longer span of code are part of a command, and stay.
+    Flags inside a longer span of code are part of a command, and stay. Any other flag that is
+    alone in brackets is only a hint for the terminal, and goes.
     """
     for option in passes()[pass_name].options:
         if option.label:
@@ -225,4 +226,4 @@ def with_control_names(sentence: str, pass_name: str) -> str:
             pieces = re.sub(f"`{flag}`", option.label, sentence).split("`")
             pieces[::2] = [re.sub(flag, option.label, piece) for piece in pieces[::2]]
             sentence = "`".join(pieces)
-    return sentence
+    return re.sub(r" \(--[\w-]+\)", "", sentence)

@@ -117,10 +117,13 @@ class SourcePanel(QWidget):
                 f"`{listing.recorded}` is not a Python file, so it is not shown."
             )
         folder = self._browser.folder.value
-        places = f", beside the graph or under `{folder}`" if folder else " or beside the graph"
-        return (
-            f"{markup.sentence(f'`{listing.recorded}` was not found at that path{places}.')} {pick}"
-        )
+        places = ["beside the graph", *([f"under `{folder}`"] if folder else [])]
+        if file_name(listing.recorded) == listing.recorded:
+            start = f"The graph gives no folder for `{listing.recorded}`, and it is not"
+        else:
+            start, places = f"`{listing.recorded}` was not found", ["at that path", *places]
+        where = " or ".join(filter(None, [", ".join(places[:-1]), places[-1]]))
+        return f"{markup.sentence(f'{start} {where}.')} {pick}"
 
     def _scroll_to_frame(self, _: object) -> None:
         if (frame := self._browser.frame.value) and frame.line:

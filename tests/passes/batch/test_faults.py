@@ -1,5 +1,6 @@
 import pytest
 
+from inspector.model.document import Document
 from tests.support.hlo import batch, errors, fact
 
 X = "x = f32[4,6] parameter(0)\n"
@@ -153,3 +154,13 @@ def test_a_pin_replaces_a_values_fact_and_is_stated():
     result = batch(X + CENTRED, pin=("m=none",))
     assert result.verdict == "accepted"
     assert "pin" in result.assumption()
+
+
+@pytest.mark.parametrize(
+    ("root", "expected"),
+    [("f32[8,4] negate(r)", "the output."), ("(f32[8,4], f32[8,4]) tuple(x, r)", "output 1.")],
+)
+def test_an_affected_output_is_called_what_the_window_calls_it(root, expected):
+    body = f"x = f32[8,4] parameter(0)\nr = f32[8,4] reverse(x), dimensions={{0}}\nROOT y = {root}"
+    result = Document.from_text(f"HloModule m\nENTRY main {{\n{body}\n}}", "m.hlo").run("batch", {})
+    assert result.findings[0].consequence.endswith(expected)

@@ -9,6 +9,7 @@ from inspector.passes.batch import codes
 from inspector.passes.batch.analysis import BatchAnalysis
 from inspector.passes.batch.diagnostics.diagnose import diagnose
 from inspector.passes.batch.diagnostics.mistakes import Mistake, mistakes
+from inspector.passes.batch.diagnostics.phrases import format_outputs
 from inspector.passes.findings import Code, Finding, Severity
 from inspector.passes.job import Job
 from inspector.passes.waivers import waived
@@ -103,8 +104,7 @@ def _consequence(analysis: BatchAnalysis, mistake: Mistake) -> str:
         count = sum(each.affected_count for each in mistake.merged)
         parts = [counted(count, "downstream value")] if count else []
         if outputs:
-            noun = "outputs" if len(outputs) > 1 else "output"
-            parts.append(f"{noun} {listed([str(index) for index in outputs])}")
+            parts.append(format_outputs(analysis.propagation.job, outputs))
         if parts:
             sentences.append(
                 f"It affects {', and '.join(parts) if len(outputs) > 1 else ' and '.join(parts)}."

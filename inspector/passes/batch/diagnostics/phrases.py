@@ -1,11 +1,14 @@
 """The verbs and advice that diagnoses use, by kind of op and of fault."""
 
 import re
+from collections.abc import Sequence
 
+from inspector.graph import outputs
 from inspector.graph.dims import format_dim
 from inspector.passes.batch import codes
 from inspector.passes.batch.facts import BatchAxis
 from inspector.passes.job import Job
+from inspector.wording import listed
 
 REDUCTIONS = {
     "add": "sums",
@@ -115,8 +118,17 @@ def format_batch_axis(batch: BatchAxis) -> str:
 
 
 def output_name(job: Job, index: int) -> str:
-    """By the name that a client asks for it by, if the format has those, and else by position."""
-    module, name = job.graph.module, job.names.short(job.graph.entry.results[index])
-    if module.is_resizable:
-        return f"`{module.output_keys[index] if module.output_keys else name}`"
-    return f"output {index}" if len(job.graph.entry.results) > 1 else "the output"
+    """As the window calls it: by the model's name for it, or else by position."""
+    name = outputs.output_name(job.graph, index)
+    is_asked_for_by_name = job.graph.module.is_resizable and name != "output"
+    if len(job.graph.entry.results) == 1 and not is_asked_for_by_name:
+        return "the output"
+    return name if name == f"output {index}" else f"`{name}`"
+
+
+def format_outputs(job: Job, indices: Sequence[int]) -> str:
+    """`the output`, `output 1`, or `outputs 0 and 1`, with names where they have them."""
+    names = [output_name(job, index).removeprefix("output ") for index in indices]
+    if names == ["the output"]:
+        return names[0]
+    return f"{'outputs' if len(names) > 1 else 'output'} {listed(names)}"

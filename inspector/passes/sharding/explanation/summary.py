@@ -55,7 +55,10 @@ class ShardingSummary:
         if self._analysis.is_partitioned:
             return "Its shapes are per device. Run the collectives pass to see its communication."
         if not self._annotations.shardings:
-            return "The file has no annotations. To try a layout, give a --mesh and --pin an input."
+            return (
+                "The file has no annotations. To try a layout, set --mesh, then choose an input "
+                "and pin its sharding (--pin)."
+            )
         pinned = len(self._analysis.job.pins)
         shardings = self._annotations.shardings.keys()
         annotated = counted(len(shardings - self._annotations.pinned), "value")
