@@ -10,8 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from inspector.layout.blocks import naming
+from inspector.layout.blocks.ends import ends
 from inspector.layout.scene import BoxKind, Family
 from inspector.layout.tree.features import Feature
+from inspector.layout.tree.file_scopes import ScopeKind, ScopeNode
+from inspector.layout.tree.members import MemberGraph, Wiring, set_members
 from inspector.layout.tree.scopes import ROOT
 from tests.support.networks import Network, resnet, training_step, transformer
 from tests.support.scenes import check_geometry, edges, titles, tree_of, tree_of_text
@@ -280,11 +283,17 @@ def test_a_repeated_run_that_is_not_recognised_has_its_colour_and_its_python_fun
     assert (boxes.details[stack], boxes.families[stack]) == ("in integrate", Family.COLLECTIVE)
 
 
-def test_what_follows_the_layers_is_no_head_without_a_product():
-    net, _ = transformer(6)
-    del net.lines[-2:]  # The last weight, and the product with it.
-    tree = net.tree(f"v{len(net.lines) - 1}")
-    assert children(tree)[-1] == "output ops"
+@pytest.mark.parametrize(("has_product", "title"), [(True, "head"), (False, "output ops")])
+def test_what_follows_the_layers_is_a_head_only_with_a_product(has_product, title):
+    net = Network()
+    x = net.each("abs", net.mlp(net.mlp(net.input((4, 8), "x"))))
+    tree = net.tree(net.linear(x, 2) if has_product else net.each("sine", x))
+    *layers, before_last, last = (
+        node for node, op in enumerate(tree.graph.ops) if op.kind in ("dot", "tanh", "abs", "sine")
+    )
+    members = [set_members(ScopeNode(ScopeKind.PART, "layers"), layers), before_last, last]
+    graph = MemberGraph(Wiring(tree.graph, tree.uses, tree.box_graph, tree.features), members)
+    assert [block.title for block in ends(graph, False, False) if block.members] == [title]
 
 
 def test_neither_a_loss_nor_one_product_has_the_colour_of_attention():

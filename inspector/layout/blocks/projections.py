@@ -15,6 +15,8 @@ from inspector.ops.factors.rule import Layout, Mark
 from inspector.ops.rulebook import RuleBook
 
 _QUERY, _KEY, _VALUE = "query", "key", "value"
+PURPOSES = _QUERY, _KEY, _VALUE, "scores", "weighted values", "output", "gate", "up", "down"
+"""All the names that a product can get."""
 
 
 class ProjectionNamer:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum, auto
 from functools import cache, cached_property
 from itertools import islice
@@ -21,6 +21,7 @@ from inspector.progress import REPORT_EVERY, Progress
 from inspector.wording import counted
 
 if TYPE_CHECKING:
+    from inspector.graph.ir import Op
     from inspector.graph.names import Names
     from inspector.layout.view import ViewTree
 
@@ -30,6 +31,8 @@ _MAX_PATH_LENGTH = 200
 _SCOPES_AT_A_TIME = 256
 _CROSSED_SHAPE = re.compile(r"\d+([x×]\d+)+")
 _SPACED_SHAPE = re.compile(r"\[[^\]]*|\b\d+(, \d+)+\b")
+_RUN = re.compile(r"×\d+|\(\d+–\d+\)")
+"""What a box says of the layers in it, which may be only some of those of its stack."""
 
 
 class Hit(NamedTuple):
@@ -134,14 +137,19 @@ def _matching(
     """The scopes and the nodes. A scope's own box must say at least one of the words."""
     if terms.is_pattern:
         find = re.compile(terms.text, re.IGNORECASE | re.MULTILINE).search
+        index.add_purposes(find)
         return (
             [scope for scope, label in enumerate(index.labels) if label and find(label)],
             [node for node, entry in enumerate(index.nodes) if find(entry)],
         )
+    index.add_purposes(lambda purpose: any(word.rstrip(",") in purpose.split() for word in words))
     ends = {word.rpartition("/")[2] for word in words} - {""}
     scopes = sorted({scope for end in ends for scope in _containing(index.labels, [end])})
-    around = _containing([index.scopes[scope] for scope in scopes], words)
-    return [scopes[row] for row in around], _containing(index.nodes, words)
+    texts = [index.scopes[scope] for scope in scopes]
+    rows = set(_containing(texts, words))
+    if (plain := [word for word in words if not _RUN.fullmatch(word)]) != words:
+        rows.update(row for row in _containing(texts, plain) if index.is_stack(scopes[row]))
+    return [scopes[row] for row in sorted(rows)], _containing(index.nodes, words)
 
 
 def _containing(texts: Sequence[str], words: list[str]) -> list[int]:
@@ -195,11 +203,14 @@ class _Index:
         self._paths: list[str] = []
         self._around: list[str] = []
         self._exact_names: list[set[str]] = []
+        self.is_stack = tree.scopes.is_stack
         self._tree = tree
         self._graph = graph = tree.graph
         self._names = names
         self._captions = CaptionBuilder(graph, names, tree.scopes, {})
-        self._products = set(np.flatnonzero(tree.features.bits & HEAVY).tolist())
+        self._undescribed: list[int] = np.flatnonzero(tree.features.bits & HEAVY).tolist()
+        self._details: dict[Op, str] = {}
+        """A function's ops are nodes once for each call."""
         self._format = cache(str)
         self._hashes = np.zeros((len(graph.ops), 2), dtype=np.int64)
         """By node, those of its name and of its opcode, so that all are compared at once."""
@@ -222,6 +233,17 @@ class _Index:
             self._hashes[nodes, 1] = [hash(ops[node].short_opcode.lower()) for node in nodes]
             self.nodes += entries
             progress("Preparing to search", start / total)
+
+    def add_purposes(self, is_wanted: Callable[[str], object]) -> None:
+        """What each product is for takes long to work out, so it waits for a search that asks."""
+        from inspector.layout.blocks.projections import PURPOSES
+
+        is_asked = any(map(is_wanted, PURPOSES))
+        while is_asked and self._undescribed:
+            node = self._undescribed[-1]
+            if purpose := self._tree.summaries.purpose(node):
+                self.nodes[node] += f"\n{purpose}"
+            self._undescribed.pop()
 
     @cached_property
     def node_of_scope(self) -> list[int]:
@@ -275,9 +297,8 @@ class _Index:
         op = self._graph.ops[node]
         origin, shown = op.origin, self._names.short_of_node(node)
         written = op.results[0].name if op.results else op.opcode
-        detail = self._captions.detail(node)
-        if not detail and node in self._products:
-            detail = self._tree.summaries.purpose(node)
+        if (detail := self._details.get(op)) is None:
+            detail = self._details[op] = self._captions.detail(node)
         names = (
             shown.lstrip("%"),
             shown,

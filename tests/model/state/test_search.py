@@ -74,8 +74,7 @@ def test_whatever_a_box_says_finds_it(session, net, result):
     open_text(session, net.text(result))
     closed = session.viewer.scene.boxes
     for scope, *words in zip(closed.scopes.tolist(), closed.titles, closed.details, strict=True):
-        # A run of a stack's layers is no scope of its own.
-        if scope >= 0 and not words[1].startswith("("):
+        if scope >= 0:
             for text in filter(None, [*words, " · ".join(words)]):
                 assert scope in [hit.place.scope for hit in hits_of(session, text).shown], text
     session.viewer.expand_all()
