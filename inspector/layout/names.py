@@ -9,7 +9,7 @@ from inspector.layout.tree.file_scopes import ScopeKind
 from inspector.layout.tree.scopes import ROOT, ScopeTree
 
 
-class ScopeNames:
+class DisplayNames:
     """Names that tell siblings apart. They are made when first needed, a family at a time."""
 
     def __init__(self, scopes: ScopeTree, summaries: ScopeSummaries) -> None:

@@ -13,7 +13,7 @@ from inspector.passes.findings import Severity
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from inspector.layout.names import ScopeNames
+    from inspector.layout.names import DisplayNames
     from inspector.layout.tree.scopes import ScopeTree
     from inspector.passes.findings import Finding
 
@@ -38,7 +38,7 @@ class Outline(NamedTuple):
 
 
 def make_outline(
-    scopes: ScopeTree, names: ScopeNames, nodes: Ints, findings: Sequence[Finding]
+    scopes: ScopeTree, names: DisplayNames, nodes: Ints, findings: Sequence[Finding]
 ) -> Outline:
     """`nodes` are those that are boxes."""
     counts = np.zeros(len(scopes), dtype=np.int64)

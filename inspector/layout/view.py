@@ -18,10 +18,9 @@ from inspector.layout.composition.scene_builder import SceneBuilder
 from inspector.layout.composition.visible import VisibleBoxes
 from inspector.layout.elision import elide
 from inspector.layout.grouping.grouper import ScopeGrouper
-from inspector.layout.names import ScopeNames
+from inspector.layout.names import DisplayNames
 from inspector.layout.outline import Outline, make_outline
 from inspector.layout.overview import overview, used_boxes, whole
-from inspector.layout.placement.dot import DOT
 from inspector.layout.scene import NONE, BoxKind, Highlight, Scene
 from inspector.layout.state import ViewState
 from inspector.layout.summaries import ScopeSummaries
@@ -29,7 +28,7 @@ from inspector.layout.tree.box_graph import BoxGraph, UseGraph
 from inspector.layout.tree.features import op_features
 from inspector.layout.tree.file_scopes import ScopeKind
 from inspector.layout.tree.members import Wiring
-from inspector.layout.tree.scopes import ROOT, SMALL_GRAPH, Grouper, ScopeTree
+from inspector.layout.tree.scopes import ROOT, Grouper, ScopeTree
 from inspector.passes.result import Result
 from inspector.progress import Progress, silent
 
@@ -47,13 +46,11 @@ class ViewTree:
         self.graph = graph
         self.uses = UseGraph(graph, names)
         self.box_graph = self.uses.box_graph()
-        if self.box_graph.is_box.sum() <= SMALL_GRAPH:
-            DOT.start()
         self.features = op_features(graph, self.uses, self.box_graph)
         wiring = Wiring(graph, self.uses, self.box_graph, self.features)
         self.scopes = ScopeTree(wiring, names, grouper(wiring))
         self.summaries = ScopeSummaries(self.scopes, wiring, names)
-        self.scope_names = ScopeNames(self.scopes, self.summaries)
+        self.scope_names = DisplayNames(self.scopes, self.summaries)
         self._names = names
         self._result_index: ResultIndex | None = None
 
@@ -218,12 +215,3 @@ class ViewTree:
         """A scope, after those around it. A layer's name says which stack it is in."""
         named = [s for s in self.scopes.ancestry(scope) if not self.scopes.is_stack(s)]
         return [(s, elide(self.scope_names.name(s))) for s in reversed(named)]
-
-
-def scope_paths(graph: Instances, names: Names) -> list[str]:
-    """By node, the titles of the scopes around it: `layer_3/mlp`."""
-    uses = UseGraph(graph, names)
-    box_graph = uses.box_graph()
-    wiring = Wiring(graph, uses, box_graph, op_features(graph, uses, box_graph))
-    tree = ScopeTree(wiring, names, ScopeGrouper(wiring))
-    return [tree.display_paths[scope] for scope in tree.of_item[: tree.node_count].tolist()]

@@ -101,9 +101,10 @@ class Document:
 
 
 def _inferred_scopes(graph: Instances, names: Names) -> Sequence[str]:
-    from inspector.layout.view import scope_paths
+    from inspector.layout.view import ViewTree
 
-    return scope_paths(graph, names)
+    scopes = ViewTree(graph, names).scopes
+    return [scopes.display_paths[scope] for scope in scopes.of_item[: scopes.node_count].tolist()]
 
 
 def _with_advice(result: Result, job: Job) -> Result:

@@ -11,7 +11,7 @@ import numpy as np
 from inspector.layout.arrays import ints
 from inspector.layout.composition.result_index import ResultIndex
 from inspector.layout.composition.stacks import similar_runs
-from inspector.layout.names import ScopeNames
+from inspector.layout.names import DisplayNames
 from inspector.layout.scene import NONE, BoxKind, Flags, Ints
 from inspector.layout.state import ViewState
 from inspector.layout.tree.box_graph import BoxGraph
@@ -45,7 +45,7 @@ class VisibleBoxes:
     def __init__(
         self,
         scopes: ScopeTree,
-        names: ScopeNames,
+        names: DisplayNames,
         box_graph: BoxGraph,
         state: ViewState,
         result_index: ResultIndex | None,
