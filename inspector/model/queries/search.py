@@ -3,32 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from enum import IntEnum, auto
-from functools import cache, cached_property
-from itertools import islice
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from inspector.graph.outputs import output_name
 from inspector.layout.arrays import ints
-from inspector.layout.scene import NONE, Ints
+from inspector.layout.scene import Ints
 from inspector.model.queries.details import describe
 from inspector.model.queries.place import GraphPlace, path_of, shorten
+from inspector.model.queries.search_index import Rank, SearchIndex
 from inspector.model.worker.context import WorkerContext
-from inspector.progress import REPORT_EVERY, Progress
 from inspector.wording import counted
 
 if TYPE_CHECKING:
-    from inspector.graph.ir import Op
-    from inspector.graph.names import Names
     from inspector.layout.view import ViewTree
 
-_MAX_SCOPE_NAMES = 8
-_MAX_PATH_LENGTH = 200
-"""Calls may nest thousands deep."""
-_SCOPES_AT_A_TIME = 256
 _CROSSED_SHAPE = re.compile(r"\d+([x×]\d+)+")
 _SPACED_SHAPE = re.compile(r"\[[^\]]*|\b\d+(, \d+)+\b")
 _RUN = re.compile(r"×\d+|\(\d+–\d+\)")
@@ -77,20 +67,6 @@ class Hits(NamedTuple):
         return self.shown[position - self.start] if self.start <= position < self.stop else None
 
 
-class _Rank(IntEnum):
-    """Why something is a hit, in the order in which hits are listed."""
-
-    SCOPE_NAME = auto()
-    NODE_NAME = auto()
-    OPCODE = auto()
-    SCOPE_PHRASE = auto()
-    """Its box says those very words, in that order."""
-    SCOPE = auto()
-    OP = auto()
-    CONSTANT = auto()
-    """Or any other node that has no box of its own."""
-
-
 def prepare(context: WorkerContext) -> None:
     if _index(context).nodes:
         # The first details make indexes of their own, for which the first hit would wait.
@@ -132,7 +108,7 @@ def _normal(word: str) -> str:
 
 
 def _matching(
-    index: _Index, terms: SearchTerms, words: list[str]
+    index: SearchIndex, terms: SearchTerms, words: list[str]
 ) -> tuple[Sequence[int], Sequence[int]]:
     """The scopes and the nodes. A scope's own box must say at least one of the words."""
     if terms.is_pattern:
@@ -164,7 +140,7 @@ def _containing(texts: Sequence[str], words: list[str]) -> list[int]:
 def _ordered(ranks: Ints, holders: Ints, scope_count: int) -> Ints:
     """The rows by rank, and then by the first row of that rank in the same scope."""
     groups = ranks * scope_count + holders
-    firsts = np.full((max(_Rank) + 1) * scope_count, len(groups))
+    firsts = np.full((max(Rank) + 1) * scope_count, len(groups))
     np.minimum.at(firsts, groups, np.arange(len(groups)))
     return np.argsort(ranks * len(groups) + firsts[groups], kind="stable")
 
@@ -182,140 +158,7 @@ def _node_hit(context: WorkerContext, node: int, path: str) -> Hit:
     return Hit(GraphPlace(node), name, op.short_opcode, types, path)
 
 
-def _index(context: WorkerContext) -> _Index:
-    index = context.latest(_Index, context.tree, context.document.names)
+def _index(context: WorkerContext) -> SearchIndex:
+    index = context.latest(SearchIndex, context.tree, context.document.names)
     index.complete(context.progress)
     return index
-
-
-class _Index:
-    """Texts to search, with one name on each line. It survives a cancellation half made."""
-
-    def __init__(self, tree: ViewTree, names: Names) -> None:
-        from inspector.layout.captions import CaptionBuilder
-        from inspector.layout.tree.features import HEAVY
-
-        self.nodes: list[str] = []
-        self.labels: list[str] = []
-        """By scope, what its own box says, if it has one."""
-        self.scopes: list[str] = []
-        """By scope, its label and the names of the scopes around it."""
-        self._paths: list[str] = []
-        self._around: list[str] = []
-        self._exact_names: list[set[str]] = []
-        self.is_stack = tree.scopes.is_stack
-        self._tree = tree
-        self._graph = graph = tree.graph
-        self._names = names
-        self._captions = CaptionBuilder(graph, names, tree.scopes, {})
-        self._undescribed: list[int] = np.flatnonzero(tree.features.bits & HEAVY).tolist()
-        self._details: dict[Op, str] = {}
-        """A function's ops are nodes once for each call."""
-        self._format = cache(str)
-        self._hashes = np.zeros((len(graph.ops), 2), dtype=np.int64)
-        """By node, those of its name and of its opcode, so that all are compared at once."""
-        self._output_names: dict[int, list[str]] = {}
-        for index, value in enumerate(graph.entry.results):
-            producer = graph.producer[graph.original(value)]
-            self._output_names.setdefault(producer, []).append(output_name(graph, index))
-
-    def complete(self, progress: Progress) -> None:
-        scopes, ops, total = self._tree.scopes, self._graph.ops, len(self._graph.ops)
-        while (start := len(self.scopes)) < len(scopes):
-            for scope in range(start, min(start + _SCOPES_AT_A_TIME, len(scopes))):
-                self._add_scope(scope)
-            progress("Preparing to search", 0)
-        while (start := len(self.nodes)) < total:
-            nodes = range(start, min(start + REPORT_EVERY, total))
-            around = map(self._around.__getitem__, scopes.of_item[nodes].tolist())
-            entries = list(map(self._entry, nodes, around))
-            self._hashes[nodes, 0] = [hash(entry.partition("\n")[0]) for entry in entries]
-            self._hashes[nodes, 1] = [hash(ops[node].short_opcode.lower()) for node in nodes]
-            self.nodes += entries
-            progress("Preparing to search", start / total)
-
-    def add_purposes(self, is_wanted: Callable[[str], object]) -> None:
-        """What each product is for takes long to work out, so it waits for a search that asks."""
-        from inspector.layout.blocks.projections import PURPOSES
-
-        is_asked = any(map(is_wanted, PURPOSES))
-        while is_asked and self._undescribed:
-            node = self._undescribed[-1]
-            if purpose := self._tree.summaries.purpose(node):
-                self.nodes[node] += f"\n{purpose}"
-            self._undescribed.pop()
-
-    @cached_property
-    def node_of_scope(self) -> list[int]:
-        """By scope, the node that stands for it: its last, and if possible one that is a box."""
-        is_box = self._tree.box_graph.is_box[: len(self._graph.ops)]
-        nodes: list[int] = self._tree.scopes.first_inside(
-            np.argsort(is_box, kind="stable")[::-1]
-        ).tolist()
-        return nodes
-
-    def scope_ranks(self, scopes: Sequence[int], words: list[str]) -> Ints:
-        phrase = " ".join(words)
-        find_phrase = re.compile(rf"(?<!\w){re.escape(phrase)}(?!\w)").search
-
-        def rank(scope: int) -> _Rank:
-            if phrase in self._exact_names[scope]:
-                return _Rank.SCOPE_NAME
-            return _Rank.SCOPE_PHRASE if find_phrase(self.labels[scope]) else _Rank.SCOPE
-
-        return ints(map(rank, scopes))
-
-    def node_ranks(self, nodes: Ints, words: list[str]) -> Ints:
-        ranks = np.where(self._tree.box_graph.is_box[nodes], _Rank.OP, _Rank.CONSTANT)
-        names, opcodes = self._hashes[nodes].T
-        ranks[np.isin(opcodes, [hash(word.rpartition(".")[2]) for word in words])] = _Rank.OPCODE
-        ranks[np.isin(names, list(map(hash, words[:1])))] = _Rank.NODE_NAME
-        return ranks
-
-    def _add_scope(self, scope: int) -> None:
-        scopes, names = self._tree.scopes, self._tree.scope_names
-        path = around = label = ""
-        exact: set[str] = set()
-        if scope:
-            title, name = names.title(scope), names.name(scope)
-            step = "" if scopes.is_stack(scope) else f"/{name}"
-            path = (self._paths[scopes.parents[scope]] + step).lstrip("/")[-_MAX_PATH_LENGTH:]
-            nearest = islice(scopes.ancestry(scope), _MAX_SCOPE_NAMES)
-            around = _lines([path, *(names.name(one) for one in nearest if one)])
-            if self.node_of_scope[scope] != NONE:
-                detail = self._tree.summaries.detail(scope)
-                label = _lines([title, detail, detail and f"{title} · {detail}"])
-                spellings = scopes.titles[scope], title, name.replace(" · ", " ")
-                exact = {one.lower() for one in spellings}
-        self._paths.append(path)
-        self._around.append(around)
-        self._exact_names.append(exact)
-        self.labels.append(label)
-        self.scopes.append(f"{label}\n{around}")
-
-    def _entry(self, node: int, scope_names: str) -> str:
-        op = self._graph.ops[node]
-        origin, shown = op.origin, self._names.short_of_node(node)
-        written = op.results[0].name if op.results else op.opcode
-        if (detail := self._details.get(op)) is None:
-            detail = self._details[op] = self._captions.detail(node)
-        names = (
-            shown.lstrip("%"),
-            shown,
-            written,
-            f"{self._graph.frame_of[node].function.name}/{written}",
-            *self._output_names.get(node, ()),
-            op.opcode,
-            op.short_opcode,
-            detail,
-            detail.replace("×", ","),
-            *[self._format(result.type) for result in op.results],
-            origin.name,
-            scope_names,
-            origin.source,
-        )
-        return _lines(names)
-
-
-def _lines(names: Iterable[str | None]) -> str:
-    return "\n".join(filter(None, dict.fromkeys(names))).lower()
