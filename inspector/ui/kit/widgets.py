@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import (
+    QApplication,
     QBoxLayout,
     QFrame,
     QHBoxLayout,
@@ -163,6 +164,8 @@ def refilling(*layouts: QLayout) -> Iterator[None]:
     finally:
         whole.setEnabled(was_enabled)
         whole.invalidate()
+        # Qt would not ask, if the owner was first shown while its layout was disabled.
+        QApplication.postEvent(owner, QEvent(QEvent.Type.LayoutRequest))
 
 
 def _clear(layout: QLayout) -> None:
