@@ -111,8 +111,8 @@ class ViewTree:
             )
         return replace(state, only=only or None)
 
-    def neighbours(self, node: int) -> set[int]:
-        """The node, and the boxes that share an edge with it."""
+    def neighbours(self, *nodes: int) -> set[int]:
+        """The nodes, and the boxes that share an edge with them."""
         box_graph = self.box_graph
         chips = self.uses.producer[box_graph.chip_values]
         tails, heads = (
@@ -120,7 +120,7 @@ class ViewTree:
             np.append(box_graph.heads, box_graph.chip_users),
         )
         near = np.zeros(self.uses.item_count, dtype=bool)
-        near[[node, box_graph.owner[node]]] = True
+        near[list(nodes)] = near[box_graph.owner[list(nodes)]] = True
         near[np.append(heads[near[tails]], box_graph.tails[near[box_graph.heads]])] = True
         return set(np.flatnonzero(near[: self.uses.node_count]).tolist())
 

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 from inspector.model.state.analysis import AnalysisState
 from inspector.model.state.workspace_manager import NO_FILE
 from inspector.model.worker.context import Run
-from inspector.passes.job import COMMON_OPTIONS, RULE
+from inspector.passes.job import COMMON_OPTIONS, RULE, Option
 from inspector.passes.registry import passes
 from inspector.ui.kit import markup
 from inspector.ui.kit.option_controls import control
@@ -67,12 +67,18 @@ class OptionsDialog(Dialog):
     """Every option of the current pass, the rules for unknown ops among them."""
 
     def __init__(
-        self, parent: QWidget, analysis: AnalysisState, run: Run, new_rule: str = ""
+        self,
+        parent: QWidget,
+        analysis: AnalysisState,
+        run: Run,
+        new_rule: str = "",
+        only: Option | None = None,
     ) -> None:
         chosen = passes()[run.pass_name]
         super().__init__(parent, f"{chosen.title} options", "Run")
         self.setMinimumWidth(680)
-        options = (RULE,) if new_rule else (*chosen.options, *COMMON_OPTIONS)
+        only = RULE if new_rule else only
+        options = (only,) if only else (*chosen.options, *COMMON_OPTIONS)
         self.controls = {o.name: control(o, run.options.get(o.name)) for o in options}
         self._fields = fields = ScrollColumn("Options", margin=0, spacing=6)
         self.body.addWidget(fields)
@@ -81,8 +87,7 @@ class OptionsDialog(Dialog):
             title = f"<b>{markup.code('--' + option.name)}</b> {markup.sentence(text)}"
             add(fields.body, label(title), self.controls[option.name].widget)
             fields.body.addSpacing(6)
-        editor = self.controls[RULE.name].widget
-        if new_rule and isinstance(editor, QPlainTextEdit):
+        if new_rule and isinstance(editor := self.controls[RULE.name].widget, QPlainTextEdit):
             editor.appendPlainText(new_rule)
         self.controls[options[0].name].widget.setFocus()
         self.accepted.connect(lambda: analysis.run(self._edited(run)))

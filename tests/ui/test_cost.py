@@ -1,13 +1,14 @@
 """The cost pass in the window: its colours, its chart and its tables."""
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QComboBox, QLineEdit
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit
 
 from inspector.files.bundled import EXAMPLES
 from inspector.model.document import Document
 from inspector.model.worker.context import Run
+from inspector.ui.dialogs import OptionsDialog
 from tests.support.costs import H100
-from tests.support.sessions import selected
+from tests.support.sessions import open_text, selected
 from tests.support.windows import LEFT, settled, shown_text
 
 
@@ -107,3 +108,27 @@ def test_another_colouring_keeps_the_comparison_with_the_run_before(make_window)
     assert "Peak memory falls" in shown_text(window)
     choose(window, "Colour by", "time")
     assert "Peak memory falls" in shown_text(window)
+    assert "--colour" not in shown_text(window)
+
+
+def test_the_button_for_sizes_asks_for_nothing_else(make_window):
+    window = opened(make_window)
+    next(b for b in window.toolbar.findChildren(QAbstractButton) if b.text() == "Sizes…").click()
+    assert list(window.findChild(OptionsDialog).controls) == ["size"]
+
+
+def test_the_replay_bar_answers_for_a_box_as_a_whole(make_window):
+    window = opened(make_window, "replicated_weights")
+    window.docks.are_set_aside.set(True)
+    window.session.search.find("backward")
+    window.session.search.step(1)
+    assert "backward · MLP has 66 ops" in shown_text(settled(window).workbench.replay)
+    assert "As a whole: 32" in shown_text(window.workbench.replay)
+
+
+def test_the_cards_are_laid_out_when_their_list_comes_back_for_another_graph(make_window, qtbot):
+    window = opened(make_window)
+    open_text(window.session, (EXAMPLES / "cost" / "replicated_weights.mlir").read_text())
+    settled(window).session.analysis.run(Run("cost", H100))
+    findings = settled(window).workbench.findings
+    qtbot.waitUntil(lambda: findings.cards[0].width() < findings.width(), timeout=1000)

@@ -121,6 +121,11 @@ class ScopeTree:
             )
         return display_paths
 
+    def nodes_in(self, first: int, last: int) -> Ints:
+        """The nodes in a run of sibling scopes, at any depth."""
+        homes = self.of_item[: self.node_count]
+        return np.flatnonzero((first <= homes) & (homes < self.ends[last]))
+
     def scopes_around(self, item: int) -> list[int]:
         """The scopes that hold an item, outermost first."""
         return list(self.ancestry(int(self.of_item[item])))[::-1]

@@ -25,7 +25,9 @@ class BoxSummary(NamedTuple):
     title: str
     subtitle: str
     sentences: list[str]
-    """What it holds, and what the pass says of all that together."""
+    """What it holds."""
+    total: str
+    """What the pass says of all that together."""
     first_node: int
     scopes: list[int]
     """Those around it, outermost first, and then itself."""
@@ -41,14 +43,14 @@ def summarise(
     title, members, parts = tree.scope_names.title(scope), [scope], scopes.children[scope]
     if layers := _stacked_layers(tree, scene, scope, node):
         title, members, parts = f"{scopes.titles[scope]} ×{len(layers)}", layers, layers
-    homes = scopes.of_item[: scopes.node_count]
-    nodes = np.flatnonzero((members[0] <= homes) & (homes < scopes.ends[members[-1]]))
+    nodes = scopes.nodes_in(members[0], members[-1])
     ops = counted(sum(scopes.ops[member] for member in members), "op")
     around = "/".join(name for _, name in tree.way_to(scopes.parents[scope])[1:])
     return BoxSummary(
         " · ".join(filter(None, [title, tree.summaries.detail(scope)])),
         f"{ops}, in {around}" if around else ops,
-        [*_parts(tree, parts), *_opcodes(tree, nodes), *_total(result, nodes)],
+        [*_parts(tree, parts), *_opcodes(tree, nodes)],
+        _total(result, nodes),
         next(iter(nodes[tree.box_graph.is_box[nodes]][:1].tolist()), node),
         list(scopes.ancestry(scope))[::-1],
     )
@@ -59,9 +61,9 @@ def _of_group(tree: ViewTree, result: Result, index: int, node: int) -> BoxSumma
     if index >= len(groups) or node not in groups[index].nodes:
         return None
     name, nodes = groups[index].name, np.array(groups[index].nodes)
-    sentences = [*_opcodes(tree, nodes), *_total(result, nodes)]
+    sentences, total = _opcodes(tree, nodes), _total(result, nodes)
     scopes = tree.scopes.scopes_around(node)
-    return BoxSummary(name, counted(len(nodes), "op"), sentences, int(nodes.min()), scopes)
+    return BoxSummary(name, counted(len(nodes), "op"), sentences, total, int(nodes.min()), scopes)
 
 
 def _stacked_layers(tree: ViewTree, scene: Scene | None, stack: int, node: int) -> list[int]:
@@ -97,10 +99,10 @@ def _tally(counts: Iterable[tuple[str, int]]) -> str:
     return listed(texts, _MAX_LISTED)
 
 
-def _total(result: Result | None, nodes: Ints) -> list[str]:
+def _total(result: Result | None, nodes: Ints) -> str:
     """The badge that the box has when it is closed, if that is about all of its ops."""
     if result is None:
-        return []
+        return ""
     appearance = result.scope_appearance(members := nodes.tolist())
     badge = appearance.badge if appearance else result.scope_badge(members)
-    return [f"As a whole: {badge}."] if badge else []
+    return f"As a whole: {badge}." if badge else ""

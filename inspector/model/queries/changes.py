@@ -76,7 +76,7 @@ class Changes(NamedTuple):
 def between_runs(context: WorkerContext, before: Run, after: Run) -> Changes:
     from inspector.diff.difference import compare
 
-    old, new = settings_of(before.options), settings_of(after.options)
+    old, new = settings_of(before.analysed_options), settings_of(after.analysed_options)
     added, dropped = [s for s in new if s not in old], [s for s in old if s not in new]
     given = {one.setting: one for one in given_settings(context, after if added else before)}
     if added:

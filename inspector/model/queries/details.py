@@ -71,6 +71,8 @@ class Details:
     """Its types, then its attributes as they are written."""
     summary: list[str] = field(default_factory=list)
     """Of a box, sentences on what it holds."""
+    total: str = ""
+    """The last of those, if the pass says something of the box as a whole."""
     result: PlaceLink | None = None
     """Of a box, the value that leaves it. The fact, the chains and the exhibits are that one's."""
     fact: str = ""
@@ -210,8 +212,9 @@ def _add_box(
     scope, value, scene = details.place.scope, details.place.value, recent_scene(context, drawing)
     if scope is None or not (box := summarise(context.tree, result, scene, scope, node)):
         return False
-    details.title, details.subtitle, details.summary, first_node, details.scopes = box
-    _add_lines(details, context, first_node)
+    details.title, details.subtitle, details.total = box.title, box.subtitle, box.total
+    details.summary, details.scopes = list(filter(None, [*box.sentences, box.total])), box.scopes
+    _add_lines(details, context, box.first_node)
     if value is not None:
         name, type_ = context.document.names.short(value), context.document.graph.types[value]
         details.result = PlaceLink(f"`{name}` `{type_}`", place_of_value(context, value), name)

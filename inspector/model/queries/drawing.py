@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from inspector.model.worker.context import Run, WorkerContext
@@ -129,5 +130,10 @@ def only(view: EditContext, nodes: Collection[int] | None) -> ViewState:
     return view.tree.only(view.state, nodes)
 
 
-def only_neighbours(view: EditContext, node: int) -> ViewState:
-    return only(view, view.tree.neighbours(node))
+def only_neighbours(view: EditContext, node: int, scope: int | None) -> ViewState:
+    """Those of the node, or of the scope around it, which stays as open as it is."""
+    scopes = view.tree.scopes
+    if scope is None or scope >= len(scopes):
+        return only(view, view.tree.neighbours(node))
+    near = view.tree.neighbours(*scopes.nodes_in(scope, scope).tolist())
+    return replace(view.state, only=frozenset(near))

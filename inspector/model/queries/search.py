@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from inspector.layout.scene import Ints
 from inspector.model.queries.details import describe
 from inspector.model.queries.place import GraphPlace, path_of, shorten
 from inspector.model.queries.search_index import Rank, SearchIndex
-from inspector.model.worker.context import WorkerContext
+from inspector.model.worker.context import Run, WorkerContext
 from inspector.wording import counted
 
 if TYPE_CHECKING:
@@ -74,27 +74,35 @@ def prepare(context: WorkerContext) -> None:
             describe(context, None, GraphPlace(0))
 
 
-def search(context: WorkerContext, terms: SearchTerms, start: int, stop: int) -> Hits:
+def search(context: WorkerContext, terms: SearchTerms, page: range, run: Run | None) -> Hits:
     """A page of the hits, the best first. Of equally good ones, those of one scope are together."""
     index, tree = _index(context), context.tree
     words = [] if terms.is_pattern else _words(terms.text)
+    all_groups = tree.index_of(context.result(run)).groups if run else ()
     try:
         with context.interrupter.allowed():  # A regular expression can take any time.
             scopes, nodes = _matching(index, terms, words)
+            groups = _matching_names([group.name.lower() for group in all_groups], terms, words)
     except (re.error, OverflowError, RecursionError) as error:
         return Hits(terms, [], 0, problem=str(error))
-    found, parents = ints(nodes), ints(map(tree.scopes.parents.__getitem__, scopes))
-    ranks = np.append(index.scope_ranks(scopes, words), index.node_ranks(found, words))
-    holders = np.append(parents, tree.scopes.of_item[found])
-    rows = _ordered(ranks, holders, len(tree.scopes))[start:stop].tolist()
+    found, ends = ints(nodes), ints(max(all_groups[group].nodes) for group in groups)
+    parents = ints(map(tree.scopes.parents.__getitem__, scopes))
+    holders = np.concatenate([parents, tree.scopes.of_item[found], tree.scopes.of_item[ends]])
+    ranked = index.scope_ranks(scopes, words), index.node_ranks(found, words)
+    ranks = np.concatenate([*ranked, np.full(len(groups), Rank.SCOPE)])
+    rows = _ordered(ranks, holders, len(tree.scopes))[page.start : page.stop].tolist()
     paths = {holder: path_of(context, holder) for holder in set(holders[rows].tolist())}
-    shown = [
-        _scope_hit(tree, scopes[row], index.node_of_scope[scopes[row]], paths[holders[row]])
-        if row < len(scopes)
-        else _node_hit(context, nodes[row - len(scopes)], paths[holders[row]])
-        for row in rows
-    ]
-    return Hits(terms, shown, len(ranks), start)
+
+    def hit(row: int, path: str) -> Hit:
+        if row < len(scopes):
+            return _scope_hit(tree, scopes[row], index.node_of_scope[scopes[row]], path)
+        if (row := row - len(scopes)) < len(nodes):
+            return _node_hit(context, nodes[row], path)
+        group = all_groups[number := groups[row - len(nodes)]]
+        place = GraphPlace(max(group.nodes), scope=len(tree.scopes) + number)
+        return Hit(place, group.name, "", counted(len(group.nodes), "op"), path)
+
+    return Hits(terms, [hit(row, paths[holders[row]]) for row in rows], len(ranks), page.start)
 
 
 def _words(text: str) -> list[str]:
@@ -112,12 +120,8 @@ def _matching(
 ) -> tuple[Sequence[int], Sequence[int]]:
     """The scopes and the nodes. A scope's own box must say at least one of the words."""
     if terms.is_pattern:
-        find = re.compile(terms.text, re.IGNORECASE | re.MULTILINE).search
-        index.add_purposes(find)
-        return (
-            [scope for scope, label in enumerate(index.labels) if label and find(label)],
-            [node for node, entry in enumerate(index.nodes) if find(entry)],
-        )
+        index.add_purposes(_finder(terms))
+        return _matching_names(index.labels, terms, []), _matching_names(index.nodes, terms, [])
     index.add_purposes(lambda purpose: any(word.rstrip(",") in purpose.split() for word in words))
     ends = {word.rpartition("/")[2] for word in words} - {""}
     scopes = sorted({scope for end in ends for scope in _containing(index.labels, [end])})
@@ -126,6 +130,17 @@ def _matching(
     if (plain := [word for word in words if not _RUN.fullmatch(word)]) != words:
         rows.update(row for row in _containing(texts, plain) if index.is_stack(scopes[row]))
     return [scopes[row] for row in sorted(rows)], _containing(index.nodes, words)
+
+
+def _finder(terms: SearchTerms) -> Callable[[str], object]:
+    return re.compile(terms.text, re.IGNORECASE | re.MULTILINE).search
+
+
+def _matching_names(texts: Sequence[str], terms: SearchTerms, words: list[str]) -> list[int]:
+    if not terms.is_pattern:
+        return _containing(texts, words)
+    find = _finder(terms)
+    return [row for row, text in enumerate(texts) if text and find(text)]
 
 
 def _containing(texts: Sequence[str], words: list[str]) -> list[int]:

@@ -177,7 +177,7 @@ class AnalysisState:
         is_comparable = old and new and _comparison_key(old) == _comparison_key(new)
         if not (old and new and is_comparable) or old.options == new.options:
             self.before = None
-        elif _analysed_options(old) != _analysed_options(new):
+        elif old.analysed_options != new.analysed_options:
             self.before = old
         self._is_new_graph = False
         if outcome:
@@ -218,12 +218,6 @@ class AnalysisState:
         else:
             self.requested.set(self.shown)
         self.aborted.emit(None)
-
-
-def _analysed_options(run: Run) -> Options:
-    """Without those that only change how the result is shown, and so leave a what-if as it is."""
-    shown = {option.name for option in pass_named(run.pass_name).options if option.is_for_display}
-    return {name: value for name, value in run.options.items() if name not in shown}
 
 
 def _comparison_key(run: Run) -> tuple[object, ...]:

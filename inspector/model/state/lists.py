@@ -241,6 +241,6 @@ class Search:
         if self.terms.text:
             # Only a long job can be cancelled, and only a short one is answered during a pass.
             request = self._pattern_request if self.terms.is_pattern else self._request
-            request.send(show, search.search, self.terms, rows.start, rows.stop)
+            request.send(show, search.search, self.terms, rows, self._selection.run)
         else:
             self.hits.set(None)

@@ -62,6 +62,12 @@ def place_around(scene: Scene, node: int) -> GraphPlace:
     return (_place_of_item(scene, item) if item and is_hidden else None) or GraphPlace(node)
 
 
+def with_result(scene: Scene, place: GraphPlace) -> GraphPlace:
+    """A collapsed box as a click would select it, which includes the value that leaves it."""
+    item = item_of_box(scene, place)
+    return (item and _place_of_item(scene, item)) or place
+
+
 def item_of_scope(scene: Scene, scope: int) -> SceneItem | None:
     closed = _first(ItemKind.BOX, _rows(scene.boxes.scopes, scope))
     return _first(ItemKind.OUTLINE, _rows(scene.outlines.scopes, scope)) or closed

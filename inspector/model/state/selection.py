@@ -13,7 +13,7 @@ from inspector.model.queries.outcome import Outcome
 from inspector.model.queries.place import GraphPlace
 from inspector.model.queries.text import place_at
 from inspector.model.state.history import History
-from inspector.model.state.picking import item_of_box, place_around
+from inspector.model.state.picking import item_of_box, place_around, with_result
 from inspector.model.state.viewer import Framing, Viewer
 from inspector.model.worker.client import RequestSlot, WorkerClient
 from inspector.model.worker.context import Run
@@ -48,6 +48,11 @@ class Selection:
         self.details.connect(self._update_highlights)
         viewer.current.connect(self._update_highlights)
         viewer.current.connect(self._follow_box)
+
+    @property
+    def run(self) -> Run | None:
+        """The run whose result the details describe."""
+        return self._run
 
     @property
     def node(self) -> int | None:
@@ -117,7 +122,7 @@ class Selection:
     def go(self, place: GraphPlace | None) -> None:
         """Select, and bring into view."""
         if place and not self._viewer.is_stale:
-            self._set(place)
+            self._set(with_result(scene, place) if (scene := self._viewer.scene) else place)
             if place.scope is not None:
                 self._viewer.reveal_box(place)
             elif place.node is not None:
@@ -138,8 +143,8 @@ class Selection:
         self._viewer.only(None, self.node)
 
     def show_only_neighbours(self) -> None:
-        if self.node is not None:
-            self._viewer.only_neighbours(self.node)
+        if (place := self.place.value) and place.node is not None:
+            self._viewer.only_neighbours(place.node, place.scope)
 
     def request_text(self, then: Callable[[str], object], as_markdown: bool = False) -> None:
         """Give `then` the selection as plain text, or if asked its finding as Markdown."""
@@ -155,10 +160,13 @@ class Selection:
         """In a new drawing, a selected box may hold other layers, or be inside a closed one."""
         place, scene = self.place.value, self._viewer.scene
         if scene and place and place.scope is not None and place.node is not None:
-            if item_of_box(scene, place):
-                self._request_details(place)
-            else:
+            if not item_of_box(scene, place):
                 self._set(place_around(scene, place.node))
+            elif place.value is None and (whole := with_result(scene, place)) != place:
+                self.history.rewrite(lambda entry: whole if entry == place else entry)
+                self._set(whole)
+            else:
+                self._request_details(place)
 
     def _update_highlights(self, _: object) -> None:
         details, framed = self.details.value, self._viewer.current.value

@@ -89,7 +89,7 @@ class SideBySide:
         partners = self.partners(session)
         if self._is_following or partners is None or (place is None and session is self.earlier):
             return
-        node = NONE if place is None or place.node is None else int(partners[place.node])
+        node = _partner(session.viewer.scene, place, partners) if place else NONE
         follower, scene = self.other(session).selection, self.other(session).viewer.scene
         partner = None if node == NONE else GraphPlace(node)
         if partner and scene and place and place.scope is not None:
@@ -110,6 +110,16 @@ class SideBySide:
         if self.earlier.source and (framed := session.viewer.current.value):
             show, state = self.other(session).viewer.show_scopes, framed.drawing.state
             self._scopes_requests[session].send(show, drawing.names_of_open_scopes, state)
+
+
+def _partner(scene: Scene | None, place: GraphPlace, partners: Ints) -> int:
+    """A box's result may be new, so it is paired by the last of its nodes that has a partner."""
+    if place.node is None:
+        return NONE
+    if partners[place.node] != NONE or place.scope is None or scene is None:
+        return int(partners[place.node])
+    paired = partners[(scene.box_of_node == scene.box_of_node[place.node]) & (partners != NONE)]
+    return int(paired[-1]) if len(paired) else NONE
 
 
 def marks(

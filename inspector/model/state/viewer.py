@@ -133,8 +133,8 @@ class Viewer:
             partial(drawing.only, nodes=nodes), Framing.OPEN if nodes else Framing.CENTRE, selected
         )
 
-    def only_neighbours(self, node: int) -> None:
-        self._arrange(partial(drawing.only_neighbours, node=node), Framing.OPEN, node)
+    def only_neighbours(self, node: int, scope: int | None = None) -> None:
+        self._arrange(partial(drawing.only_neighbours, node=node, scope=scope), Framing.OPEN, node)
 
     def _arrange(self, edit: ViewEdit, framing: Framing, node: int | None) -> None:
         self._draw(edit, Framing.OPEN if node is None else framing, node)

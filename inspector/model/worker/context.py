@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, TypeVarTuple
 
 from inspector.model.worker.interrupter import Interrupter
 from inspector.passes.findings import Options
+from inspector.passes.registry import pass_named
 from inspector.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -26,6 +27,12 @@ class Run(NamedTuple):
     options: Options
     batch_size: int | str | None = None
     """If given, shapes are shown as they would be at this batch size."""
+
+    @property
+    def analysed_options(self) -> Options:
+        """Without those that only change how the result is shown."""
+        shown = {o.name for o in pass_named(self.pass_name).options if o.is_for_display}
+        return {name: value for name, value in self.options.items() if name not in shown}
 
 
 class WorkerContext:

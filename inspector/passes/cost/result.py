@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from inspector.passes.cost import COLOUR, codes
@@ -225,6 +225,16 @@ class CostResult(Result):
         badge = self._heat.badge(self._heat.by_value[value])
         is_sum = self._measure == "memory" and is_summed(self.graph, self.graph.producer[value])
         return f"{badge} in all" if badge and is_sum else badge
+
+    @cached_property
+    def outputs(self) -> Mapping[int, Appearance]:
+        """An output has its own size, not that of all its op's results."""
+        graph, heat, size = self.graph, self._heat, self._estimate.shares.bytes
+        return {
+            value: Appearance(heat.category(size[value]), heat.badge(size[value]))
+            for value in graph.entry.results
+            if self._measure == "memory" and is_summed(graph, graph.producer[value])
+        }
 
     def scope_appearance(self, nodes: Sequence[int]) -> Appearance:
         amount = self._heat.of_scope(nodes)

@@ -158,7 +158,8 @@ class OverlayLayout:
         path = _rects_over(camera.scene, self._canvas.emphasis.path)
         precious = self._selection, self._neighbourhood, self._opened, path
         near = camera.projection.of_rows(np.vstack(precious))
-        uncropped = np.vstack([shown, camera.projection.of_rows(self._opened)])
+        titles = map(camera.projection.of_rows, (self._selection, self._opened))
+        uncropped = np.vstack([shown, *titles])
 
         def spots(overlay: QWidget, order: tuple[_Corner, ...], shift: float) -> Iterator[_Spot]:
             if not may_pan:  # In a view that stays still, so does an overlay that can.

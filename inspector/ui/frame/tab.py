@@ -13,6 +13,7 @@ from inspector.drawing.theme import Theme
 from inspector.model.events import Observable
 from inspector.model.state.opener import Opened
 from inspector.model.state.session import Session
+from inspector.passes.job import Option
 from inspector.ui.autosave import Autosave
 from inspector.ui.dialogs import OptionsDialog
 from inspector.ui.editing.saving import EditSaver
@@ -125,7 +126,7 @@ class GraphTab(QMainWindow):
         self.source.addWidget(self.workbench)
 
     def _connect_parts(self) -> None:
-        self.toolbar.options_requested.connect(self.edit_options)
+        self.toolbar.option_requested.connect(lambda option: self.edit_options(only=option))
         self.toolbar.finished.connect(self.graph.setFocus)
         self.banner.options_requested.connect(self.edit_options)
         self.banner.modules_requested.connect(self.files.pick_module)
@@ -205,9 +206,9 @@ class GraphTab(QMainWindow):
             is_needed = workspaces.unsaved or workspaces.path.value
             self.edits.save(self.workspaces.save if is_needed else None)
 
-    def edit_options(self, new_rule: str = "") -> None:
+    def edit_options(self, new_rule: str = "", only: Option | None = None) -> None:
         if run := self.session.analysis.failed or self.session.analysis.requested.value:
-            OptionsDialog(self, self.session.analysis, run, new_rule).open()
+            OptionsDialog(self, self.session.analysis, run, new_rule, only).open()
 
     def present(self, is_on: bool) -> None:
         """Use large text, with no toolbar and no panels but a lesson's."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
@@ -33,7 +35,8 @@ _GROUP_GAP = 12
 class Toolbar(QToolBar):
     """Open, back and forward, the passes, the current pass's options, and search."""
 
-    options_requested = Signal()
+    option_requested = Signal(object)
+    """The user wants to edit an option that has too long a value for the toolbar."""
     finished = Signal()
     """The user has done with an option's control, so keys such as `F` are commands again."""
 
@@ -81,7 +84,8 @@ class Toolbar(QToolBar):
 
     def _controls(self, option: Option, run: Run) -> list[QWidget]:
         if option.kind == "texts":
-            return [button(f"{option.label}…", self.options_requested.emit, option.help)]
+            edit = partial(self.option_requested.emit, option)
+            return [button(f"{option.label}…", edit, option.help)]
 
         def commit() -> None:
             if shown := self._shown:

@@ -142,6 +142,10 @@ class ReplayBar(QFrame):
         self.sentence.setText(markup.paragraph(text))
 
     def _answer(self, details: Details) -> str:
+        if details.summary and not details.finding_message:
+            total = f" {details.total}" if details.total else ""
+            result = f" Its result: {details.fact}" if details.fact else ""
+            return markup.sentence(f"`{details.title}` has {details.subtitle}.{total}{result}")
         if answer := details.finding_message or details.fact:
             return self._marked(answer, details.severity)
         alive = next((chain for chain in details.chains if chain.steps), None)

@@ -1,8 +1,10 @@
 import pytest
 
+from inspector.files.bundled import EXAMPLES
 from inspector.layout.scene import BoxKind
 from inspector.model.state.lists import HITS_AT_FIRST
 from inspector.model.state.picking import items_of
+from inspector.model.worker.context import Run
 from tests.support.networks import resnet, transformer
 from tests.support.sessions import find, layered, open_text
 
@@ -85,3 +87,28 @@ def test_whatever_a_box_says_finds_it(session, net, result):
             assert node in [hit.place.node for hit in hits_of(session, " ".join(words)).shown], (
                 words
             )
+
+
+def test_a_fusion_group_is_found_by_its_name(session):
+    text = (EXAMPLES / "fusion" / "attention.relax").read_text()
+    hits = hits_of(open_text(session, text, Run("fusion", {})), "fused").shown
+    assert hits
+    step(session, 1)
+    assert session.selection.details.value.title == hits[0].name
+    assert hits[0].name.startswith("fused_")
+
+
+def test_a_box_that_a_search_reaches_has_its_result(session):
+    hits_of(open_text(session, layered(40)), "layer_17")
+    step(session, 1)
+    assert session.selection.details.value.result
+    assert not session.selection.history.can_move(-1)
+
+
+def test_the_neighbours_of_a_box_are_those_of_all_its_ops(session):
+    hits_of(open_text(session, layered(40)), "layer_17")
+    step(session, 1)
+    session.selection.show_only_neighbours()
+    session.client.wait()
+    assert len(session.viewer.current.value.drawing.state.only) == 12 + 2
+    assert session.selection.details.value.title.startswith("layer_17")

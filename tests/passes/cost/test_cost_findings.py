@@ -238,3 +238,14 @@ def test_a_loop_is_coloured_by_all_that_it_makes():
     result = square(3).run("cost")
     (loop,) = (node for node, op in enumerate(result.graph.ops) if op.kind == "while")
     assert result.badge(result.graph.outputs[loop][0]) == "1 MiB in all"
+
+
+def test_an_output_has_its_own_size_though_its_op_makes_more():
+    text = """
+    func.func @main(%x: tensor<512x512xf32>) -> tensor<512xf32> {
+      %both:2 = stablehlo.custom_call @mine(%x) : (tensor<512x512xf32>)
+          -> (tensor<512x512xf32>, tensor<512xf32>)
+      return %both#1 : tensor<512xf32>
+    }"""
+    result = Document.from_text(text).run("cost")
+    assert [shown.badge for shown in result.outputs.values()] == ["2 KiB"]

@@ -1,10 +1,11 @@
 import pytest
 from PySide6.QtWidgets import QScrollArea
 
+from inspector.layout.scene import NONE
 from inspector.model.queries.opening import DocumentSource
 from inspector.ui.canvas.camera import Viewport
 from inspector.ui.whatif.changes import ChangeList
-from tests.support.sessions import BATCH, CENTRED, find, selected
+from tests.support.sessions import BATCH, CENTRED, find, layered, selected
 from tests.support.windows import settled, shown_text
 
 EARLIER = (
@@ -71,3 +72,15 @@ def test_the_view_the_selection_and_the_pass_are_shared(window):
     window.session.analysis.run(BATCH)
     assert both_settled(window) and old.analysis.shown == BATCH
     assert selected(old) == "mean"
+
+
+def test_a_box_whose_result_is_new_is_paired_by_its_other_ops(make_window):
+    earlier = layered(40)
+    added = 'more = f32[8,4] cosine(t39.11), metadata={op_name="jit(f)/layer_39/op"}\n  r39 ='
+    window = make_window(earlier.replace("r39 =", added).replace("reduce(t39.11", "reduce(more"))
+    window.session.comparison.compare_with(DocumentSource("old", earlier.encode()))
+    both_settled(window).session.search.find("layer_39")
+    window.session.search.step(1)
+    pair = both_settled(window).workbench.versions.pair
+    assert pair.partners(pair.later)[window.session.selection.node] == NONE
+    assert pair.earlier.selection.details.value.title.startswith("layer ×40")
