@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from inspector.layout.arrays import ints
 from inspector.layout.scene import Ints
 from inspector.model.queries.details import describe
 from inspector.model.queries.place import GraphPlace, path_of, shorten
-from inspector.model.queries.search_index import Rank, SearchIndex
+from inspector.model.queries.search_index import Rank, SearchIndex, Test
 from inspector.model.worker.context import Run, WorkerContext
 from inspector.wording import counted
 
@@ -69,7 +69,8 @@ class Hits(NamedTuple):
 
 def prepare(context: WorkerContext) -> None:
     if _index(context).nodes:
-        # The first details make indexes of their own, for which the first hit would wait.
+        # The first hits and details make indexes of their own, for which the user would wait.
+        search(context, SearchTerms("a"), range(1), None)
         with context.interrupter.allowed():
             describe(context, None, GraphPlace(0))
 
@@ -81,14 +82,20 @@ def search(context: WorkerContext, terms: SearchTerms, page: range, run: Run | N
     all_groups = tree.index_of(context.result(run)).groups if run else ()
     try:
         with context.interrupter.allowed():  # A regular expression can take any time.
-            scopes, nodes = _matching(index, terms, words)
-            groups = _matching_names([group.name.lower() for group in all_groups], terms, words)
+            tests = _tests(terms, words)
+            if terms.is_pattern:
+                index.add_purposes(lambda purpose: _passing(tests, [purpose], [0]))
+            else:
+                index.add_purposes(lambda purpose: _names_purpose(words, purpose))
+            scopes, nodes = _matching_scopes(index, tests, words), index.nodes_with(tests)
+            names = [group.name.lower() for group in all_groups]
+            groups = _passing(tests, names, range(len(names)))
     except (re.error, OverflowError, RecursionError) as error:
         return Hits(terms, [], 0, problem=str(error))
-    found, ends = ints(nodes), ints(max(all_groups[group].nodes) for group in groups)
+    ends = ints(max(all_groups[group].nodes) for group in groups)
     parents = ints(map(tree.scopes.parents.__getitem__, scopes))
-    holders = np.concatenate([parents, tree.scopes.of_item[found], tree.scopes.of_item[ends]])
-    ranked = index.scope_ranks(scopes, words), index.node_ranks(found, words)
+    holders = np.concatenate([parents, tree.scopes.of_item[nodes], tree.scopes.of_item[ends]])
+    ranked = index.scope_ranks(scopes, words), index.node_ranks(nodes, words)
     ranks = np.concatenate([*ranked, np.full(len(groups), Rank.SCOPE)])
     rows = _ordered(ranks, holders, len(tree.scopes))[page.start : page.stop].tolist()
     paths = {holder: path_of(context, holder) for holder in set(holders[rows].tolist())}
@@ -97,7 +104,7 @@ def search(context: WorkerContext, terms: SearchTerms, page: range, run: Run | N
         if row < len(scopes):
             return _scope_hit(tree, scopes[row], index.node_of_scope[scopes[row]], path)
         if (row := row - len(scopes)) < len(nodes):
-            return _node_hit(context, nodes[row], path)
+            return _node_hit(context, int(nodes[row]), path)
         group = all_groups[number := groups[row - len(nodes)]]
         place = GraphPlace(max(group.nodes), scope=len(tree.scopes) + number)
         return Hit(place, group.name, "", counted(len(group.nodes), "op"), path)
@@ -110,46 +117,43 @@ def _words(text: str) -> list[str]:
     return [_normal(word) for word in joined.split() if word != "·"]
 
 
+def _names_purpose(words: list[str], purpose: str) -> bool:
+    return any(word.rstrip(",") in purpose.split() for word in words)
+
+
 def _normal(word: str) -> str:
     """People type `%5` and `8x64` for what the index spells `5` and `8,64`."""
     return re.sub("[x×]", ",", word) if _CROSSED_SHAPE.fullmatch(word) else word.lstrip("%@")
 
 
-def _matching(
-    index: SearchIndex, terms: SearchTerms, words: list[str]
-) -> tuple[Sequence[int], Sequence[int]]:
-    """The scopes and the nodes. A scope's own box must say at least one of the words."""
-    if terms.is_pattern:
-        index.add_purposes(_finder(terms))
-        return _matching_names(index.labels, terms, []), _matching_names(index.nodes, terms, [])
-    index.add_purposes(lambda purpose: any(word.rstrip(",") in purpose.split() for word in words))
-    ends = {word.rpartition("/")[2] for word in words} - {""}
-    scopes = sorted({scope for end in ends for scope in _containing(index.labels, [end])})
-    texts = [index.scopes[scope] for scope in scopes]
-    rows = set(_containing(texts, words))
-    if (plain := [word for word in words if not _RUN.fullmatch(word)]) != words:
-        rows.update(row for row in _containing(texts, plain) if index.is_stack(scopes[row]))
-    return [scopes[row] for row in sorted(rows)], _containing(index.nodes, words)
-
-
-def _finder(terms: SearchTerms) -> Callable[[str], object]:
-    return re.compile(terms.text, re.IGNORECASE | re.MULTILINE).search
-
-
-def _matching_names(texts: Sequence[str], terms: SearchTerms, words: list[str]) -> list[int]:
-    if not terms.is_pattern:
-        return _containing(texts, words)
-    find = _finder(terms)
-    return [row for row, text in enumerate(texts) if text and find(text)]
-
-
-def _containing(texts: Sequence[str], words: list[str]) -> list[int]:
+def _tests(terms: SearchTerms, words: list[str]) -> list[Test]:
     """The longest word is tried first, since it tends to leave the fewest texts."""
-    first, *others = sorted(words, key=len, reverse=True) or [""]
-    rows = [row for row, text in enumerate(texts) if first in text]
-    for word in others:
-        rows = [row for row in rows if word in texts[row]]
-    return rows
+    if not terms.is_pattern:
+        return list(map(_containing, sorted(words, key=len, reverse=True)))
+    find = re.compile(terms.text, re.IGNORECASE | re.MULTILINE).search
+    return [lambda texts, rows: [row for row in rows if find(texts[row])]]
+
+
+def _containing(word: str) -> Test:
+    return lambda texts, rows: [row for row in rows if word in texts[row]]
+
+
+def _passing(tests: Iterable[Test], texts: Sequence[str], rows: Iterable[int]) -> list[int]:
+    for test in tests:
+        rows = test(texts, rows)
+    return list(rows)
+
+
+def _matching_scopes(index: SearchIndex, tests: list[Test], words: list[str]) -> list[int]:
+    """A scope's own box must say at least one of the words."""
+    every = range(len(index.labels))
+    if not words:
+        return _passing(tests, index.labels, filter(index.labels.__getitem__, every))
+    rows = set(_passing(tests, index.scopes, every))
+    if (plain := [word for word in words if not _RUN.fullmatch(word)]) != words:
+        rows.update(filter(index.is_stack, _passing(map(_containing, plain), index.scopes, every)))
+    ends = {word.rpartition("/")[2] for word in words} - {""}
+    return sorted({scope for end in ends for scope in _containing(end)(index.labels, rows)})
 
 
 def _ordered(ranks: Ints, holders: Ints, scope_count: int) -> Ints:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum, auto
 from functools import cache, cached_property
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from inspector.graph.ir import Op
     from inspector.graph.names import Names
     from inspector.layout.view import ViewTree
+
+Test: TypeAlias = Callable[[Sequence[str], Iterable[int]], list[int]]
+"""Given some texts and which of them to look at, it returns the rows of those that match."""
 
 _MAX_SCOPE_NAMES = 8
 _MAX_PATH_LENGTH = 200
@@ -49,6 +52,7 @@ class SearchIndex:
         from inspector.layout.tree.features import HEAVY
 
         self.nodes: list[str] = []
+        """By node, its own names. Those of the scopes around it are in `_around`."""
         self.labels: list[str] = []
         """By scope, what its own box says, if it has one."""
         self.scopes: list[str] = []
@@ -80,12 +84,24 @@ class SearchIndex:
             progress("Preparing to search", 0)
         while (start := len(self.nodes)) < total:
             nodes = range(start, min(start + REPORT_EVERY, total))
-            around = map(self._around.__getitem__, scopes.of_item[nodes].tolist())
-            entries = list(map(self._entry, nodes, around))
+            entries = list(map(self._entry, nodes))
             self._hashes[nodes, 0] = [hash(entry.partition("\n")[0]) for entry in entries]
             self._hashes[nodes, 1] = [hash(ops[node].short_opcode.lower()) for node in nodes]
             self.nodes += entries
             progress("Preparing to search", start / total)
+
+    def nodes_with(self, tests: Iterable[Test]) -> Ints:
+        """Those that pass every test, by their own names or by those of their scopes."""
+        found, homes = np.arange(len(self.nodes)), self._tree.scopes.of_item
+        for test in tests:
+            scopes = np.flatnonzero(np.bincount(homes[found]))
+            by_scope = np.zeros(len(self._around), dtype=bool)
+            by_scope[test(self._around, scopes.tolist())] = True
+            passes = np.zeros(len(self.nodes), dtype=bool)
+            passes[found] = by_scope[homes[found]]
+            passes[test(self.nodes, found[~passes[found]].tolist())] = True
+            found = np.flatnonzero(passes)
+        return found
 
     def add_purposes(self, is_wanted: Callable[[str], object]) -> None:
         """What each product is for takes long to work out, so it waits for a search that asks."""
@@ -109,7 +125,7 @@ class SearchIndex:
 
     def scope_ranks(self, scopes: Sequence[int], words: list[str]) -> Ints:
         phrase = " ".join(words)
-        find_phrase = re.compile(rf"(?<!\w){re.escape(phrase)}(?!\w)").search
+        find_phrase = cache(re.compile(rf"(?<!\w){re.escape(phrase)}(?!\w)").search)
 
         def rank(scope: int) -> Rank:
             if phrase in self._exact_names[scope]:
@@ -121,8 +137,10 @@ class SearchIndex:
     def node_ranks(self, nodes: Ints, words: list[str]) -> Ints:
         ranks = np.where(self._tree.box_graph.is_box[nodes], Rank.OP, Rank.CONSTANT)
         names, opcodes = self._hashes[nodes].T
-        ranks[np.isin(opcodes, [hash(word.rpartition(".")[2]) for word in words])] = Rank.OPCODE
-        ranks[np.isin(names, list(map(hash, words[:1])))] = Rank.NODE_NAME
+        for word in words:
+            ranks[opcodes == hash(word.rpartition(".")[2])] = Rank.OPCODE
+        if words:
+            ranks[names == hash(words[0])] = Rank.NODE_NAME
         return ranks
 
     def _add_scope(self, scope: int) -> None:
@@ -146,7 +164,7 @@ class SearchIndex:
         self.labels.append(label)
         self.scopes.append(f"{label}\n{around}")
 
-    def _entry(self, node: int, scope_names: str) -> str:
+    def _entry(self, node: int) -> str:
         op = self._graph.ops[node]
         origin, shown = op.origin, self._names.short_of_node(node)
         written = op.results[0].name if op.results else op.opcode
@@ -164,7 +182,6 @@ class SearchIndex:
             detail.replace("×", ","),
             *[self._format(result.type) for result in op.results],
             origin.name,
-            scope_names,
             origin.source,
         )
         return _lines(names)
