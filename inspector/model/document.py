@@ -26,8 +26,11 @@ MAX_CACHED_RESULTS = 8
 
 
 def tune_garbage_collector() -> None:
-    """Collect rarely in a process of our own: passes make many objects and almost no cycles."""
-    gc.set_threshold(200_000)
+    """Collect rarely in a process of our own: passes make many objects and almost no cycles.
+
+    A collection cannot be cancelled, so the middle generation is kept as small as it can be.
+    """
+    gc.set_threshold(100_000, 0, 200)
 
 
 class Document:
