@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -73,6 +74,7 @@ def prepare(context: WorkerContext) -> None:
         search(context, SearchTerms("a"), range(1), None)
         with context.interrupter.allowed():
             describe(context, None, GraphPlace(0))
+        gc.collect(1)  # Or the collector would go through all of that at the first hit.
 
 
 def search(context: WorkerContext, terms: SearchTerms, page: range, run: Run | None) -> Hits:
