@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property, partial
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, Qt, QTimer, Signal
@@ -186,6 +187,8 @@ class Workbench(QMainWindow):
             lambda: self.parameters,
             lambda: self.chart,
         )
+        figures = partial(import_module, "inspector.ui.canvas.figures")
+        QTimer.singleShot(_PREPARE_MS // 2, self, figures)
         for turn, panel in enumerate(panels, 1):
             QTimer.singleShot(turn * _PREPARE_MS, self, partial(build, panel))
 
