@@ -7,9 +7,10 @@ from __future__ import annotations
 
 import gc
 import os
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from inspector.graph.instances import Instances
 from inspector.graph.ir import File
@@ -20,6 +21,9 @@ from inspector.passes.job import Job
 from inspector.passes.registry import pass_named
 from inspector.passes.result import Result
 from inspector.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from inspector.layout.view import ViewTree
 
 MAX_CACHED_RESULTS = 8
 """Enough to switch between all passes without running them again."""
@@ -52,7 +56,9 @@ class Document:
         self.module = pick_module(file, module)
         self.graph = expand(self.module, limits, progress)
         self.names = Names(self.graph)
-        inferred = cache(partial(_inferred_scopes, self.graph, self.names))
+        self.view_tree = cache(partial(_view_tree, self.graph, self.names))
+        """Not a method, since a job that referred to its document would form a cycle."""
+        inferred = partial(_inferred_scopes, self.view_tree)
         self._last_job = Job(self.graph, self.names, {}, limits, file=file, infer_scopes=inferred)
         self._results: dict[Hashable, Result] = {}
 
@@ -103,11 +109,16 @@ class Document:
         return result
 
 
-def _inferred_scopes(graph: Instances, names: Names) -> Sequence[str]:
+def _view_tree(graph: Instances, names: Names) -> ViewTree:
     from inspector.layout.view import ViewTree
 
-    scopes = ViewTree(graph, names).scopes
-    return [scopes.display_paths[scope] for scope in scopes.of_item[: scopes.node_count].tolist()]
+    return ViewTree(graph, names)
+
+
+def _inferred_scopes(view_tree: Callable[[], ViewTree]) -> Sequence[str]:
+    scopes = view_tree().scopes
+    paths = scopes.display_paths(scopes.titles.__getitem__)
+    return [paths[scope] for scope in scopes.of_item[: scopes.node_count].tolist()]
 
 
 def _with_advice(result: Result, job: Job) -> Result:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple, Protocol
@@ -110,16 +110,14 @@ class ScopeTree:
             paths.append(f"{path}#{seen[path]}" if seen[path] > 1 else path)
         return paths
 
-    @cached_property
-    def display_paths(self) -> list[str]:
+    def display_paths(self, name_of: Callable[[int], str]) -> list[str]:
         """By scope, the path to show to users: `layer_3/mlp`, without the stack."""
-        display_paths = [""]
+        paths = [""]
         for scope in range(1, len(self)):
-            step = "" if self.kinds[scope] is ScopeKind.STACK else f"/{self.titles[scope]}"
-            display_paths.append(
-                (display_paths[self.parents[scope]] + step).lstrip("/")[-_MAX_DISPLAY_PATH_LENGTH:]
-            )
-        return display_paths
+            step = "" if self.is_stack(scope) else f"/{name_of(scope)}"
+            path = (paths[self.parents[scope]] + step).lstrip("/")
+            paths.append(path[-_MAX_DISPLAY_PATH_LENGTH:])
+        return paths
 
     def nodes_in(self, first: int, last: int) -> Ints:
         """The nodes in a run of sibling scopes, at any depth."""

@@ -25,8 +25,6 @@ Test: TypeAlias = Callable[[Sequence[str], Iterable[int]], list[int]]
 """Given some texts and which of them to look at, it returns the rows of those that match."""
 
 _MAX_SCOPE_NAMES = 8
-_MAX_PATH_LENGTH = 200
-"""Calls may nest thousands deep."""
 _SCOPES_AT_A_TIME = 256
 
 
@@ -57,7 +55,7 @@ class SearchIndex:
         """By scope, what its own box says, if it has one."""
         self.scopes: list[str] = []
         """By scope, its label and the names of the scopes around it."""
-        self._paths: list[str] = []
+        self._paths = tree.scopes.display_paths(tree.scope_names.name)
         self._around: list[str] = []
         self._exact_names: list[set[str]] = []
         self.is_stack = tree.scopes.is_stack
@@ -145,20 +143,17 @@ class SearchIndex:
 
     def _add_scope(self, scope: int) -> None:
         scopes, names = self._tree.scopes, self._tree.scope_names
-        path = around = label = ""
+        around = label = ""
         exact: set[str] = set()
         if scope:
             title, name = names.title(scope), names.name(scope)
-            step = "" if scopes.is_stack(scope) else f"/{name}"
-            path = (self._paths[scopes.parents[scope]] + step).lstrip("/")[-_MAX_PATH_LENGTH:]
             nearest = islice(scopes.ancestry(scope), _MAX_SCOPE_NAMES)
-            around = _lines([path, *(names.name(one) for one in nearest if one)])
+            around = _lines([self._paths[scope], *(names.name(one) for one in nearest if one)])
             if self.node_of_scope[scope] != NONE:
                 detail = self._tree.summaries.detail(scope)
                 label = _lines([title, detail, detail and f"{title} · {detail}"])
                 spellings = scopes.titles[scope], title, name.replace(" · ", " ")
                 exact = {one.lower() for one in spellings}
-        self._paths.append(path)
         self._around.append(around)
         self._exact_names.append(exact)
         self.labels.append(label)

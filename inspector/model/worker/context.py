@@ -90,9 +90,8 @@ class WorkerContext:
 def view_tree(document: Document) -> ViewTree:
     from inspector.layout.placement.dot import DOT
     from inspector.layout.tree.scopes import SMALL_GRAPH
-    from inspector.layout.view import ViewTree
 
-    tree = ViewTree(document.graph, document.names)
+    tree = document.view_tree()
     if tree.box_graph.is_box.sum() <= SMALL_GRAPH:
         DOT.start()  # It starts up while the window takes in the file's summary.
     return tree
