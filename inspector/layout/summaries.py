@@ -146,7 +146,7 @@ class ScopeSummaries:
     def _is_nondescript(self, scope: int) -> bool:
         """Whether it is unused, or is a long stretch without products, which has a bit of all."""
         scopes = self._scopes
-        layers = len(scopes.children[scope]) if scopes.kinds[scope] is ScopeKind.STACK else 1
+        layers = len(scopes.children[scope]) if scopes.is_stack(scope) else 1
         is_mixed = scopes.boxes[scope] > _MAX_UNMIXED * layers and not scopes.products[scope]
         return is_mixed or scopes.kinds[scope] is ScopeKind.UNUSED
 

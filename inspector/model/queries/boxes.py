@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from inspector.layout.scene import NONE, BoxKind, Ints, Scene
-from inspector.layout.tree.file_scopes import ScopeKind
 from inspector.wording import counted, listed
 
 if TYPE_CHECKING:
@@ -81,7 +80,7 @@ def _parts(tree: ViewTree, parts: Sequence[int]) -> list[str]:
     scopes = tree.scopes
     if not parts:
         return []
-    if scopes.kinds[scopes.parents[parts[0]]] is ScopeKind.STACK:
+    if scopes.is_stack(scopes.parents[parts[0]]):
         return [f"It holds `{scopes.titles[parts[0]]}` to `{scopes.titles[parts[-1]]}`."]
     counts = Counter(map(scopes.heading, parts))
     return [f"It holds {_tally(counts.items())}."]

@@ -174,8 +174,7 @@ class AnalysisState:
 
     def _finish(self, outcome: Outcome | None) -> None:
         old, new = None if self._is_new_graph else self.shown, outcome.run if outcome else None
-        is_comparable = old and new and _comparison_key(old) == _comparison_key(new)
-        if not (old and new and is_comparable) or old.options == new.options:
+        if not (old and new and _is_what_if(old, new)):
             self.before = None
         elif old.analysed_options != new.analysed_options:
             self.before = old
@@ -218,6 +217,10 @@ class AnalysisState:
         else:
             self.requested.set(self.shown)
         self.aborted.emit(None)
+
+
+def _is_what_if(old: Run, new: Run) -> bool:
+    return old.options != new.options and _comparison_key(old) == _comparison_key(new)
 
 
 def _comparison_key(run: Run) -> tuple[object, ...]:

@@ -92,9 +92,10 @@ class SideBySide:
         node = _partner(session.viewer.scene, place, partners) if place else NONE
         follower, scene = self.other(session).selection, self.other(session).viewer.scene
         partner = None if node == NONE else GraphPlace(node)
-        if partner and scene and place and place.scope is not None:
+        is_box = node != NONE and place is not None and place.scope is not None
+        if is_box and scene:
             partner = place_around(scene, node)
-        if follower.node != node or (partner and place and place.scope is not None):
+        if is_box or follower.node != node:
             self.leader, self._is_following = session, True
             follower.pick(partner)
             self._is_following = False

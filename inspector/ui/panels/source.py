@@ -26,7 +26,7 @@ from inspector.ui.kit.rows import ListRow, RowList
 from inspector.ui.kit.strip import Strip
 from inspector.ui.kit.widgets import column, heading, label, link_button, restyle
 from inspector.ui.panels.text import mark_colour
-from inspector.wording import counted
+from inspector.wording import counted, listed
 
 _NO_SELECTION = "Select an op to see the line of Python that created it."
 _NO_STACK = "The graph records no source line for this op."
@@ -122,7 +122,7 @@ class SourcePanel(QWidget):
             start = f"The graph gives no folder for `{listing.recorded}`, and it is not"
         else:
             start, places = f"`{listing.recorded}` was not found", ["at that path", *places]
-        where = " or ".join(filter(None, [", ".join(places[:-1]), places[-1]]))
+        where = listed(places, conjunction="or")
         return f"{markup.sentence(f'{start} {where}.')} {pick}"
 
     def _scroll_to_frame(self, _: object) -> None:

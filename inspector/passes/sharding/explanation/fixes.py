@@ -20,7 +20,7 @@ from inspector.sharding.short_text import format_short
 from inspector.wording import format_bytes
 
 _MOST_OPS_RERUN = 25_000
-"""Fewer than for departures from the plan, since each of these trials is also priced."""
+"""For the trial runs of all conflicts together."""
 
 
 class AnnotationFix(NamedTuple):

@@ -26,11 +26,12 @@ def _finding(review: PlanReview, departure: Departure, trial: ShardingAnalysis |
     if others and departure.code is codes.BATCH_SPLIT_LOST:
         places = (f"`{job.names.distinct(other)}`" for other in others)
         advice.append(f"Do the same for {listed([*places], 3)}.")
+    improves = trial is not None and is_improvement(trial, analysis)
     if trial and not trial.annotations.errors:
         advice += format_effects(trial, analysis)
-        if not is_improvement(trial, analysis):
+        if not improves:
             advice.append("On its own, this change would not be an improvement.")
-    if trial and is_improvement(trial, analysis):
+    if improves:
         texts = {v: format_spec(review.plan.mesh, axes) for v, axes in departure.fixes.items()}
         remedy, pins = Choice("Try the fix", added_pins(job, texts)), spelt_pins(job, texts)
         if len(pins) <= _MOST_PINS_SPELT:
